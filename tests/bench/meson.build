@@ -1,11 +1,8 @@
 configure_file(output: 'kind', capture: true, command: ['echo', '@0@ @1@ -O@2@, sanitizer @3@'.format(
   cc.get_id(), cc.version().split('.')[0], get_option('optimization'), get_option('b_sanitize'))])
 
-test('instructions', pytest,
-  args: ['-q', '-rs', '-p', 'no:cacheprovider', files('test_instructions.py')],
-  env: {'WAYBILL_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
-  depends: [programs, find_program('valgrind', required: false).found() ? [] : disabler()],
-  suite: 'bench', timeout: 900)
+test('instructions', pytest_runner, args: pytest_args + files('test_instructions.py'),
+  env: pytest_env, depends: programs, suite: 'bench', timeout: 900)
 
 if has_tc
   executable('time_tc', 'time_tc.c', dependencies: kernel)

@@ -6,6 +6,7 @@ After a change that is meant to move them, run this file as a program to record 
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -40,6 +41,8 @@ def count(case, function=None):
 @pytest.fixture
 def record():
     record = json.loads(RECORD.read_text())
+    if not shutil.which("valgrind"):
+        pytest.skip("valgrind is not installed")
     if record["build"] != build_kind():
         pytest.skip(f"the counts are for {record['build']}, and this is {build_kind()}")
     return record

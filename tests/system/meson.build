@@ -1,39 +1,8 @@
-system_tests = [
-  'captures',
-  'config',
-  'control',
-  'docs',
-  'export',
-  'fabric',
-  'fleet',
-  'health',
-  'icmp',
-  'install',
-  'lab',
-  'limits',
-  'linux_reference',
-  'metrics',
-  'plan',
-  'queues',
-  'replay',
-  'run',
-  'sim',
-  'srv6',
-  'usage',
-  'watch',
-]
-
-if has_tc
-  system_tests += 'tc'
-endif
-
-foreach name : system_tests
-  test(name, pytest,
-    args: ['-q', '-rs', '-p', 'no:cacheprovider', files('test_' + name + '.py')],
-    env: {
-      'WAYBILL_BUILD': meson.project_build_root(),
-      'WAYBILL_SANITIZE': get_option('b_sanitize'),
-      'PYTHONDONTWRITEBYTECODE': '1',
-    },
-    depends: programs + man_pages, suite: 'system', timeout: 900)
+foreach name : run_command(list_suites, meson.current_source_dir(), check: true).stdout().split()
+  if name.startswith('tc') and not has_tc
+    test(name, shell, args: skip_because + 'the tc placer is not built', suite: 'system')
+  else
+    test(name, pytest_runner, args: pytest_args + files('test_' + name + '.py'), env: pytest_env,
+      depends: programs + man_pages, suite: 'system', timeout: 900)
+  endif
 endforeach

@@ -6,22 +6,20 @@ model = declare_dependency(
     dependencies: [cmocka, control, dataplane]),
   dependencies: rig)
 
-foreach name : ['clos', 'drains', 'flows', 'image', 'lpm', 'model', 'shaper', 'waiting']
-  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: model),
-    suite: 'unit', timeout: 300)
-endforeach
-
 virtual = declare_dependency(
-  link_with: static_library('virtual', 'virtual.c', dependencies: [cmocka, control, dataplane]),
-  dependencies: rig)
-
-foreach name : ['diagnosis', 'failover', 'marks']
-  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: virtual),
-    suite: 'unit', timeout: 300)
-endforeach
+  link_with: static_library('virtual', 'virtual.c', dependencies: [cmocka, control, dataplane]))
 
 if has_tc
   kernel = declare_dependency(sources: 'kernel.c', dependencies: model,
     compile_args: '-DSOURCE_DIR="@0@"'.format(meson.project_source_root()))
-  test('tc', executable('test_tc', 'test_tc.c', dependencies: kernel), suite: 'unit', timeout: 300)
 endif
+
+foreach name : run_command(list_suites, meson.current_source_dir(), check: true).stdout().split()
+  if name.startswith('tc') and not has_tc
+    test(name, shell, args: skip_because + 'the tc placer is not built', suite: 'unit')
+  else
+    test(name, executable('test_' + name, 'test_' + name + '.c',
+        dependencies: name.startswith('tc') ? kernel : [model, virtual]),
+      suite: 'unit', timeout: 300)
+  endif
+endforeach
