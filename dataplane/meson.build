@@ -1,24 +1,9 @@
-dataplane_sources = files(
-  'forward/choice.c', 'forward/endpoint.c', 'forward/flows.c', 'forward/forward.c',
-  'forward/group.c', 'forward/headers.c', 'forward/health.c', 'forward/icmp.c', 'forward/lanes.c',
-  'forward/local.c', 'forward/lookup.c', 'forward/lpm.c', 'forward/neighbour.c', 'forward/pages.c',
-  'forward/probe.c', 'forward/receive.c', 'forward/route.c', 'forward/table.c', 'forward/vlan.c',
-  'forward/wrap.c',
-  'port/capture_in.c', 'port/capture_out.c', 'port/device.c', 'port/ethdev.c', 'port/guard.c',
-  'port/interface.c', 'port/kernel_frame.c', 'port/link_layer.c', 'port/packet_socket.c',
-  'port/pool.c', 'port/stream.c', 'port/tap.c',
-  'queue/pfc.c', 'queue/shaper.c', 'queue/signals.c',
-  'engine/eal.c', 'engine/station.c', 'engine/worker.c',
-  'health/judge.c', 'health/prober.c', 'health/report.c',
-  'live/devices.c', 'live/exam.c', 'live/fault.c', 'live/link.c', 'live/live.c', 'live/mapping.c',
-  'live/monitor.c', 'live/poller.c', 'live/queues.c', 'live/reload.c', 'live/serve.c',
-  'live/state.c', 'live/waiting.c', 'live/world.c',
-  'offline/census.c', 'offline/craft.c', 'offline/feed.c', 'offline/icrc.c', 'offline/job.c',
-  'offline/replay_fabric.c', 'offline/replay_node.c', 'offline/roster.c', 'offline/trace.c',
-  'sim/dcqcn.c', 'sim/events.c', 'sim/network.c', 'sim/receiver.c', 'sim/sender.c', 'sim/sim.c',
-  'sim/transport.c',
-  'bench/bench.c', 'bench/companion.c', 'bench/workload.c',
-)
+dataplane_sources = []
+foreach folder : [
+  'bench', 'engine', 'forward', 'health', 'live', 'offline', 'port', 'queue', 'sim',
+]
+  subdir(folder)
+endforeach
 
 subdir('bpf')
 

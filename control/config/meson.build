@@ -1,0 +1,17 @@
+control_sources += files(
+  'claims.c',
+  'config.c',
+  'emit.c',
+  'fabric_read.c',
+  'fields.c',
+  'node_read.c',
+  'node_write.c',
+  'pin_keys.c',
+  'policy_read.c',
+  'port_keys.c',
+  'queue_keys.c',
+  'source.c',
+  'suggest.c',
+  'syntax.c',
+  'tree.c',
+)

@@ -1,0 +1,7 @@
+control_sources += files(
+  'changes.c',
+  'controller.c',
+  'daemon.c',
+  'deployment.c',
+  'watched.c',
+)

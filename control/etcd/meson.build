@@ -1,0 +1,6 @@
+control_sources += files(
+  'client.c',
+  'encoding.c',
+  'keys.c',
+  'watch.c',
+)

@@ -1,0 +1,15 @@
+control_sources += files(
+  'cabling.c',
+  'containerlab.c',
+  'dot.c',
+  'frr.c',
+  'interface.c',
+  'linux.c',
+  'locators.c',
+  'notes.c',
+  'quote.c',
+  'site.c',
+  'sonic.c',
+  'topology.c',
+  'tunnels.c',
+)

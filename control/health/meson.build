@@ -1,0 +1,5 @@
+control_sources += files(
+  'diagnosis.c',
+  'exam.c',
+  'survey.c',
+)

@@ -1,0 +1,6 @@
+control_sources += files(
+  'apart.c',
+  'instance.c',
+  'report.c',
+  'snapshot.c',
+)

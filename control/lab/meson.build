@@ -1,0 +1,4 @@
+control_sources += files(
+  'hosts.c',
+  'netlink.c',
+)

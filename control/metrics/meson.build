@@ -1,0 +1,6 @@
+control_sources += files(
+  'address.c',
+  'exposition.c',
+  'metrics.c',
+  'server.c',
+)

@@ -1,0 +1,5 @@
+control_sources += files(
+  'adaptive.c',
+  'scenario.c',
+  'schedule.c',
+)

@@ -1,0 +1,4 @@
+control_sources += files(
+  'compile.c',
+  'description.c',
+)

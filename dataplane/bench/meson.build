@@ -1,0 +1,5 @@
+dataplane_sources += files(
+  'bench.c',
+  'companion.c',
+  'workload.c',
+)

@@ -1,0 +1,5 @@
+dataplane_sources += files(
+  'eal.c',
+  'station.c',
+  'worker.c',
+)

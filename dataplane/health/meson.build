@@ -1,0 +1,5 @@
+dataplane_sources += files(
+  'judge.c',
+  'prober.c',
+  'report.c',
+)

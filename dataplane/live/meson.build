@@ -1,0 +1,16 @@
+dataplane_sources += files(
+  'devices.c',
+  'exam.c',
+  'fault.c',
+  'link.c',
+  'live.c',
+  'mapping.c',
+  'monitor.c',
+  'poller.c',
+  'queues.c',
+  'reload.c',
+  'serve.c',
+  'state.c',
+  'waiting.c',
+  'world.c',
+)

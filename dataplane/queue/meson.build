@@ -1,0 +1,5 @@
+dataplane_sources += files(
+  'pfc.c',
+  'shaper.c',
+  'signals.c',
+)
