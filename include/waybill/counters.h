@@ -34,6 +34,7 @@ struct wb_counters {
 	uint64_t drops[WB_DROP_END];
 	uint64_t errors_withheld; /* ICMP errors that the rate limit stopped */
 	uint64_t flows_unplaced;  /* packets hashed because the flow table was full */
+	uint64_t flows_moved;     /* times that a queue pair left a path that had become unusable */
 	struct wb_port_counters ports[];
 	/* Then one packet count for each SID. */
 };
