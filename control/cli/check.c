@@ -2,6 +2,8 @@
 
 #include <waybill/channel.h>
 
+#include "control/fabric/cables.h"
+#include "control/fabric/reach.h"
 #include "print.h"
 #include "verb.h"
 
@@ -20,6 +22,11 @@ static enum wb_distance farthest(const struct wb_clos *clos)
 	return clos->leaves > 1 ? WB_SAME_POD : WB_SAME_LEAF;
 }
 
+static uint64_t links_present(const struct wb_fabric *fabric)
+{
+	return wb_clos_links(&fabric->clos) - fabric->unplugged_links.count;
+}
+
 static json_t *fabric_json(const struct wb_fabric *fabric, size_t table_bytes)
 {
 	const struct wb_clos *clos = &fabric->clos;
@@ -27,14 +34,31 @@ static json_t *fabric_json(const struct wb_fabric *fabric, size_t table_bytes)
 
 	if (clos->pods > 1)
 		ratio *= WB_MAX(oversubscription(clos, WB_SPINE), 1);
-	return json_pack("{ss sI sI sI si si ss si sf si si sI}", "fabric", fabric->name, "hosts",
-			 (json_int_t)wb_clos_count(clos, WB_HOST), "switches",
+	return json_pack("{ss sI sI sI sI si si ss si sf si si sI}", "fabric", fabric->name,
+			 "hosts", (json_int_t)wb_hosts_present(fabric), "switches",
 			 (json_int_t)wb_clos_switches(clos), "links",
-			 (json_int_t)wb_clos_links(clos), "planes", clos->planes, "tiers",
+			 (json_int_t)links_present(fabric), "unplugged_links",
+			 (json_int_t)fabric->unplugged_links.count, "planes", clos->planes, "tiers",
 			 clos->super_spines ? 3 : 2, "style", wb_style_names[fabric->style],
 			 "paths", wb_clos_paths(clos, farthest(clos)), "oversubscription", ratio,
 			 "roce_mtu", wb_fabric_roce_mtu(fabric), "tenants",
 			 (int)fabric->tenants.count, "table_bytes", (json_int_t)table_bytes);
+}
+
+static void add_sizes(struct wb_grid *grid, const struct wb_fabric *fabric)
+{
+	uint32_t hosts = wb_hosts_present(fabric),
+		 absent = wb_clos_count(&fabric->clos, WB_HOST) - hosts;
+
+	wb_grid_row(grid, "hosts\t%s", wb_count_text(hosts).s);
+	if (absent)
+		wb_grid_row(grid, "\tand %s unplugged", wb_count_text(absent).s);
+	wb_grid_row(grid, "switches\t%s", wb_count_text(wb_clos_switches(&fabric->clos)).s);
+	wb_grid_row(grid, "links\t%s of %gG", wb_count_text(links_present(fabric)).s,
+		    (double)fabric->speed / 1e9);
+	if (fabric->unplugged_links.count)
+		wb_grid_row(grid, "\tand %s unplugged, which the figures below count as laid",
+			    wb_count_text(fabric->unplugged_links.count).s);
 }
 
 static void print_fabric(const struct wb_fabric *fabric, size_t table_bytes)
@@ -49,10 +73,7 @@ static void print_fabric(const struct wb_fabric *fabric, size_t table_bytes)
 	printf("%s: a valid fabric of %d tiers and %u plane%s, in style %s\n\n", fabric->name,
 	       clos->super_spines ? 3 : 2, clos->planes, wb_plural(clos->planes),
 	       wb_style_names[fabric->style]);
-	wb_grid_row(&grid, "hosts\t%s", wb_count_text(wb_clos_count(clos, WB_HOST)).s);
-	wb_grid_row(&grid, "switches\t%s", wb_count_text(wb_clos_switches(clos)).s);
-	wb_grid_row(&grid, "links\t%s of %gG", wb_count_text(wb_clos_links(clos)).s,
-		    (double)fabric->speed / 1e9);
+	add_sizes(&grid, fabric);
 	wb_grid_row(&grid, "oversubscription\t%.3g:1 at the leaves",
 		    oversubscription(clos, WB_LEAF));
 	if (clos->super_spines)
@@ -121,6 +142,7 @@ static enum wb_status check(struct wb_call *call, struct wb_config *config)
 {
 	struct wb_image *image =
 		wb_config_compile(config, config->is_fabric ? "h0" : NULL, call->err);
+	uint32_t parted[2];
 
 	if (!image)
 		return WB_BAD;
@@ -134,7 +156,14 @@ static enum wb_status check(struct wb_call *call, struct wb_config *config)
 	if (call->json && (config->fabric.placement == WB_PLACE_SPRAY || sprays(&config->node)))
 		fputs("waybill: " SPRAY_WARNING "\n", stderr);
 	free(image);
-	return WB_DONE;
+	if (!config->is_fabric ||
+	    !wb_find_parted(&config->fabric, WB_PARTED_THOUGH_PRESENT, parted))
+		return WB_DONE;
+	wb_fail_in(call->err, call->operands.at[0],
+		   "every path between h%u and h%u is unplugged or drained; give a port on one a "
+		   "device, or leave the host out with 'device: none'",
+		   parted[0], parted[1]);
+	return WB_NO;
 }
 
 const struct wb_verb wb_check_verb = {

@@ -3,6 +3,8 @@
 #include <waybill/channel.h>
 #include <waybill/drops.h>
 
+#include "control/fabric/cables.h"
+#include "control/fabric/drains.h"
 #include "offline.h"
 #include "operands.h"
 #include "print.h"
@@ -43,11 +45,27 @@ static bool choose_addresses(struct wb_call *call, const struct wb_fabric *fabri
 		       ipv4 ? "IPv4" : "address family");
 }
 
+/* Every EV that is cabled. With none, the first will show where it ends. */
+static void list_evs(const struct wb_fabric *fabric, uint32_t src, uint32_t dst, uint32_t paths,
+		     json_t *evs)
+{
+	for (uint32_t ev = 0; ev < paths; ev++) {
+		struct wb_walk walk = wb_clos_walk(&fabric->clos, src, dst, ev);
+
+		if (!wb_walk_is_unplugged(fabric, &walk))
+			json_array_append_new(evs, json_integer(ev));
+	}
+	if (json_array_size(evs) == 0)
+		json_array_append_new(evs, json_integer(0));
+}
+
 /* To ask for an EV is to be a NIC that chooses for itself, by its UDP source port. */
-static bool choose_evs(struct wb_call *call, struct wb_fabric *fabric, uint32_t paths,
+static bool choose_evs(struct wb_call *call, struct wb_fabric *fabric, uint32_t src, uint32_t dst,
 		       json_t *ports)
 {
+	uint32_t paths = wb_clos_paths(&fabric->clos, wb_clos_distance(&fabric->clos, src, dst));
 	uint32_t ev = USUAL_SOURCE_PORT;
+	struct wb_walk walk;
 
 	if (wb_option(call, "all") && wb_option(call, "ev"))
 		return wb_fail(call->err, "--ev and --all exclude each other; keep one");
@@ -55,8 +73,15 @@ static bool choose_evs(struct wb_call *call, struct wb_fabric *fabric, uint32_t 
 		return false;
 	if (wb_option(call, "all") || wb_option(call, "ev"))
 		fabric->placement = WB_PLACE_ENTROPY;
-	for (uint32_t i = 0; i < (wb_option(call, "all") ? paths : 1); i++)
-		json_array_append_new(ports, json_integer(wb_option(call, "all") ? i : ev));
+	if (wb_option(call, "all"))
+		list_evs(fabric, src, dst, paths, ports);
+	else
+		json_array_append_new(ports, json_integer(ev));
+	walk = wb_clos_walk(&fabric->clos, src, dst, ev);
+	if (wb_option(call, "ev") && !wb_walk_is_in_service(fabric, &walk))
+		fprintf(stderr,
+			"waybill: note: EV %u crosses a link that is %s, so the placer avoids it\n",
+			ev, wb_walk_is_unplugged(fabric, &walk) ? "unplugged" : "drained");
 	return true;
 }
 
@@ -128,9 +153,7 @@ static enum wb_status trace(struct wb_call *call, struct wb_config *config)
 			    wb_id_text(wb_host(src)).s, "length", length, "cuts", "source_ports");
 	if (!choose_addresses(call, fabric, src, dst, request) ||
 	    !wb_option_cuts(call, &fabric->clos, json_object_get(request, "cuts")) ||
-	    !choose_evs(call, fabric,
-			wb_clos_paths(&fabric->clos, wb_clos_distance(&fabric->clos, src, dst)),
-			json_object_get(request, "source_ports"))) {
+	    !choose_evs(call, fabric, src, dst, json_object_get(request, "source_ports"))) {
 		json_decref(request);
 		return WB_BAD;
 	}

@@ -1,6 +1,7 @@
 #include "fabric_file.h"
 
 #include "claims.h"
+#include "control/fabric/cables.h"
 #include "control/fabric/drains.h"
 #include "control/table/description.h"
 #include "fields.h"
@@ -251,11 +252,13 @@ bool wb_fabric_read(const struct wb_yaml *root, struct wb_fabric *fabric, struct
 	       (!keys.queues || read_queues(fabric, keys.queues, err));
 	WB_EACH(rule, keys.devices)
 		read = read && wb_wiring_read(*rule, fabric, err);
+	if (read)
+		wb_fabric_find_unplugged(fabric);
 	WB_EACH(name, keys.drained)
 		read = read && wb_expect_scalar(*name, "drained", err) &&
 		       (wb_fabric_drain(fabric, (*name)->text, err) || blame(err, *name));
 	read = read &&
-	       (wb_fabric_is_connected(fabric, err) || blame(err, wb_yaml_near(root, "drained")));
+	       (wb_drains_leave_paths(fabric, err) || blame(err, wb_yaml_near(root, "drained")));
 	free(claims.at);
 	return read;
 }

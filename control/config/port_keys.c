@@ -122,6 +122,6 @@ bool wb_wiring_read(const struct wb_yaml *entry, struct wb_fabric *fabric, struc
 			err, wb_yaml_near(entry, "device"),
 			"a device may hold {node}, {port} and {index}, and may come to %d bytes",
 			WB_DEVICE_SIZE - 1);
-	*WB_APPEND(fabric->wirings) = keys.rule;
+	wb_fabric_add_wiring(fabric, &keys.rule);
 	return true;
 }

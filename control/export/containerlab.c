@@ -1,6 +1,7 @@
 /* A topology of Linux containers, whose interfaces are those of the linux and frr formats. */
 #include <ctype.h>
 
+#include "control/fabric/cables.h"
 #include "control/fabric/describe.h"
 #include "control/fabric/wiring.h"
 #include "export.h"
@@ -40,6 +41,16 @@ static void put_name(const struct lab *lab)
 			"waybill.fabric has the original");
 }
 
+/* As the node's own formats see it, so that they agree on its interface. */
+static struct wb_port port_towards(const struct lab *lab, struct wb_id id, struct wb_id peer)
+{
+	struct wb_port port = wb_fabric_port(lab->fabric, id, peer);
+
+	if (wb_link_is_unplugged(lab->fabric, id, peer))
+		strcpy(port.device, WB_NO_DEVICE);
+	return port;
+}
+
 static uint32_t gather_ports(const struct lab *lab, struct wb_id id)
 {
 	const struct wb_clos *clos = &lab->fabric->clos;
@@ -50,9 +61,9 @@ static uint32_t gather_ports(const struct lab *lab, struct wb_id id)
 		wb_wire_port(lab->fabric, wb_id_text(id).s, 0, lab->ports);
 	}
 	for (uint32_t i = 0; i < wb_clos_downlinks(clos, id.tier); i++)
-		lab->ports[count++] = wb_fabric_port(lab->fabric, id, wb_clos_below(clos, id, i));
+		lab->ports[count++] = port_towards(lab, id, wb_clos_below(clos, id, i));
 	for (uint32_t i = 0; i < wb_clos_uplinks(clos, id.tier); i++)
-		lab->ports[count++] = wb_fabric_port(lab->fabric, id, wb_clos_above(clos, id, i));
+		lab->ports[count++] = port_towards(lab, id, wb_clos_above(clos, id, i));
 	return count;
 }
 
@@ -77,7 +88,7 @@ static void put_node(const struct lab *lab, uint64_t position)
 	if (tenant[0])
 		fprintf(lab->out, ", labels: {waybill.tenant: \"%s\"}", tenant);
 	/* No cable leads to a placer's NIC, but the interface must be there. */
-	if (id.tier == WB_HOST && wb_port_is_plugged(lab->ports)) {
+	if (id.tier == WB_HOST && !wb_port_is_unplugged(lab->ports)) {
 		fputs(", exec: [\"ip link add name ", lab->out);
 		wb_put_escaped(wb_shell_word(wb_interface_names(lab->ports, 0, clash).cabled).s,
 			       QUOTED, lab->out);
@@ -88,6 +99,11 @@ static void put_node(const struct lab *lab, uint64_t position)
 
 static void put_link(const struct lab *lab, const struct wb_cable *cable)
 {
+	if (cable->state == WB_CABLE_UNPLUGGED) {
+		wb_note(lab->notes, wb_link_text(cable->ends[0].id, cable->ends[1].id).s,
+			"not exported: the cable is unplugged");
+		return;
+	}
 	fputs("    - {endpoints: [", lab->out);
 	for (int i = 0; i < 2; i++) {
 		const struct wb_cable_end *end = &cable->ends[i];
@@ -102,8 +118,8 @@ static void put_link(const struct lab *lab, const struct wb_cable *cable)
 	if (cable->state != WB_CABLE_ACTIVE) {
 		fprintf(lab->out, " # %s", wb_cable_state_names[cable->state]);
 		wb_note(lab->notes, wb_link_text(cable->ends[0].id, cable->ends[1].id).s,
-			"drained, missing or unplugged, and cabled all the same, since a lab's "
-			"links have no state");
+			"drained or missing, and cabled all the same, since a lab's links have no "
+			"state");
 	}
 	fputc('\n', lab->out);
 }

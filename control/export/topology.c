@@ -1,8 +1,8 @@
 #include "topology.h"
 
+#include "control/fabric/cables.h"
 #include "control/fabric/describe.h"
 #include "control/fabric/drains.h"
-#include "interface.h"
 
 const char *const wb_cable_state_names[] = {"active", "drained", "unplugged"};
 const char *const wb_tier_names[] = {"host", "leaf", "spine", "super-spine"};
@@ -61,7 +61,7 @@ struct wb_cable wb_cable_at(const struct wb_fabric *fabric, uint64_t position)
 	lower = node_of(clos, tier, position / wb_clos_uplinks(clos, tier));
 	upper = wb_clos_above(clos, lower, (uint32_t)(position % wb_clos_uplinks(clos, tier)));
 	cable = (struct wb_cable){{end_of(fabric, lower, upper), end_of(fabric, upper, lower)}};
-	if (!wb_port_is_plugged(&cable.ends[0].port) || !wb_port_is_plugged(&cable.ends[1].port))
+	if (wb_link_is_unplugged(fabric, lower, upper))
 		cable.state = WB_CABLE_UNPLUGGED;
 	else if (wb_link_is_drained(fabric, lower, upper))
 		cable.state = WB_CABLE_DRAINED;

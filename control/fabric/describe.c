@@ -4,10 +4,10 @@
 
 #include <waybill/usid.h>
 
+#include "cables.h"
 #include "drains.h"
+#include "reach.h"
 #include "wiring.h"
-
-#define NO_SET UINT32_MAX
 
 /*
  * Tunnel addresses follow the tree, so that an ICMP error finds its way back to a placer with one
@@ -96,6 +96,8 @@ static uint32_t add_link(struct wb_description *node, const struct wb_fabric *fa
 {
 	fill_link(WB_APPEND(node->ports), fabric, id, peer);
 	wb_apply_wirings(fabric, node);
+	if (wb_link_is_unplugged(fabric, id, peer))
+		strncpy(node->ports.at[node->ports.count - 1].device, WB_NO_DEVICE, WB_DEVICE_SIZE);
 	return (uint32_t)node->ports.count - 1;
 }
 
@@ -167,9 +169,9 @@ static void add_path(struct wb_description *node, const struct wb_fabric *fabric
 		.denied = denied};
 }
 
-/* Returns the set's index. If it has come out the same as the set `like`, that one serves. */
+/* Returns the set's index. */
 static uint32_t add_path_set(struct wb_description *node, const struct wb_fabric *fabric,
-			     uint32_t src, uint32_t dst, uint32_t like)
+			     uint32_t src, uint32_t dst)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	enum wb_distance distance = wb_clos_distance(clos, src, dst);
@@ -181,13 +183,7 @@ static uint32_t add_path_set(struct wb_description *node, const struct wb_fabric
 	for (uint32_t ev = 0; ev < set.paths.count; ev++) {
 		struct wb_walk walk = wb_clos_walk(clos, src, dst, ev);
 
-		add_path(node, fabric, &walk, tail, wb_walk_is_drained(fabric, &walk));
-	}
-	if (like != NO_SET && memcmp(&node->paths.at[node->sets.at[like].paths.first],
-				     &node->paths.at[set.paths.first],
-				     set.paths.count * sizeof(struct wb_path)) == 0) {
-		node->paths.count = set.paths.first;
-		return like;
+		add_path(node, fabric, &walk, tail, !wb_walk_is_in_service(fabric, &walk));
 	}
 	*WB_APPEND(node->sets) = set;
 	return (uint32_t)node->sets.count - 1;
@@ -208,39 +204,49 @@ static uint32_t add_pins(struct wb_description *node, const struct wb_fabric *fa
 	return (uint32_t)node->sets.count - 1;
 }
 
-static void add_policies(struct wb_description *node, const struct wb_fabric *fabric, uint32_t src)
-{
-	const struct wb_clos *clos = &fabric->clos;
-	uint32_t *by_leaf = memset(wb_alloc(wb_clos_count(clos, WB_LEAF), sizeof(*by_leaf)), 0xff,
-				   wb_clos_count(clos, WB_LEAF) * sizeof(*by_leaf));
-	uint32_t last[WB_DISTANCES] = {NO_SET, NO_SET, NO_SET};
+/* Destinations at one distance share a path set, if they are missing the same paths. */
+struct shared_sets {
+	struct wb_reach_classes classes;
+	wb_numbers of_class;
+};
 
-	for (uint32_t dst = 0; dst < wb_clos_count(clos, WB_HOST); dst++) {
-		enum wb_distance distance = wb_clos_distance(clos, src, dst);
-		/* Without drains, all the leaves at one distance share a set. */
-		uint32_t *shared = fabric->drains.count ? &by_leaf[wb_clos_seat(clos, dst).leaf]
-							: &last[distance],
-			 set;
+static uint32_t set_towards(struct wb_description *node, const struct wb_fabric *fabric,
+			    uint32_t src, uint32_t dst, struct shared_sets *shared)
+{
+	enum wb_distance distance = wb_clos_distance(&fabric->clos, src, dst);
+	uint32_t class;
+
+	/* On the same leaf, the very first uSID names the destination. */
+	if (distance == WB_SAME_LEAF)
+		return add_path_set(node, fabric, src, dst);
+	class = wb_reach_class(&shared->classes, fabric, dst, distance);
+	if (class == shared->of_class.count)
+		*WB_APPEND(shared->of_class) = add_path_set(node, fabric, src, dst);
+	return shared->of_class.at[class];
+}
+
+static void add_policies(struct wb_description *node, const struct wb_fabric *fabric, uint32_t src,
+			 const wb_numbers *peers)
+{
+	size_t count = peers ? peers->count : wb_clos_count(&fabric->clos, WB_HOST);
+	struct shared_sets shared = {0};
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t dst = peers ? peers->at[i] : i, set;
 		struct wb_host_addresses addresses;
 		union wb_ip tail;
 
 		if (dst == src || !wb_fabric_same_tenant(fabric, src, dst))
 			continue;
-		/* On the same leaf, the very first uSID names the destination. */
-		if (distance == WB_SAME_LEAF || wb_host_is_drained(fabric, dst))
-			set = add_path_set(node, fabric, src, dst, NO_SET);
-		else if (*shared == NO_SET)
-			set = *shared = last[distance] =
-				add_path_set(node, fabric, src, dst, last[distance]);
-		else
-			set = *shared;
-		set = add_pins(node, fabric, set, wb_fabric_pin(fabric, src, dst));
+		set = add_pins(node, fabric, set_towards(node, fabric, src, dst, &shared),
+			       wb_fabric_pin(fabric, src, dst));
 		tail = path_tail(fabric, src, dst);
 		wb_fabric_addresses(fabric, dst, &addresses);
 		WB_EACH(owned, addresses)
 			*WB_APPEND(node->policies) = (struct wb_policy){owned->address, set, tail};
 	}
-	free(by_leaf);
+	wb_intern_free(&shared.classes.known);
+	free(shared.of_class.at);
 }
 
 static void add_loops(struct wb_description *node, const struct wb_fabric *fabric, uint32_t host)
@@ -251,12 +257,13 @@ static void add_loops(struct wb_description *node, const struct wb_fabric *fabri
 	for (uint32_t i = 0; i < node->loops.count; i++) {
 		struct wb_walk walk = wb_clos_loop(&fabric->clos, host, i);
 
-		add_path(node, fabric, &walk, (union wb_ip){0}, false);
+		add_path(node, fabric, &walk, (union wb_ip){0},
+			 wb_walk_is_unplugged(fabric, &walk));
 	}
 }
 
 static void describe_host(struct wb_description *node, const struct wb_fabric *fabric,
-			  struct wb_id id)
+			  struct wb_id id, const wb_numbers *peers)
 {
 	struct wb_host_addresses addresses;
 
@@ -283,17 +290,21 @@ static void describe_host(struct wb_description *node, const struct wb_fabric *f
 	add_sid(node, fabric, WB_USID_DECAP, WB_UDT46, 0);
 	node->flowlet_gap = fabric->flowlet_gap;
 	node->mark_skip = fabric->mark_skip;
-	add_policies(node, fabric, id.index);
+	add_policies(node, fabric, id.index, peers);
 	add_loops(node, fabric, id.index);
 }
 
-struct wb_description wb_fabric_describe(const struct wb_fabric *fabric, struct wb_id id)
+struct wb_description wb_fabric_describe_for(const struct wb_fabric *fabric, struct wb_id id,
+					     const wb_numbers *peers)
 {
 	struct wb_description node = wb_description_new();
 
 	snprintf(node.name, sizeof(node.name), "%.31s", wb_id_text(id).s);
 	node.address = node_address(&fabric->clos, id);
 	*WB_APPEND(node.blocks) = fabric->block;
-	(id.tier == WB_HOST ? describe_host : describe_switch)(&node, fabric, id);
+	if (id.tier == WB_HOST)
+		describe_host(&node, fabric, id, peers);
+	else
+		describe_switch(&node, fabric, id);
 	return node;
 }

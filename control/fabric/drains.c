@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+#include "cables.h"
+#include "reach.h"
+
 bool wb_drain_parse(const struct wb_clos *clos, const char *text, struct wb_drain *drain,
 		    struct wb_error *err)
 {
@@ -36,6 +39,24 @@ struct wb_text wb_drain_text(const struct wb_drain *drain)
 	return text;
 }
 
+static void drain_switch(struct wb_fabric *fabric, struct wb_id id)
+{
+	const struct wb_clos *clos = &fabric->clos;
+
+	for (uint32_t link = 0; link < wb_clos_downlinks(clos, id.tier); link++)
+		wb_link_set_add(&fabric->drained_links, clos, id, wb_clos_below(clos, id, link));
+	for (uint32_t link = 0; link < wb_clos_uplinks(clos, id.tier); link++)
+		wb_link_set_add(&fabric->drained_links, clos, id, wb_clos_above(clos, id, link));
+}
+
+/* Every link has a leaf or a super-spine at one end. */
+static void drain_plane(struct wb_fabric *fabric, uint32_t plane)
+{
+	for (enum wb_tier tier = WB_LEAF; tier <= WB_SUPER; tier += 2)
+		for (uint32_t index = 0; index < wb_clos_count(&fabric->clos, tier); index++)
+			drain_switch(fabric, (struct wb_id){tier, plane, index});
+}
+
 bool wb_fabric_drain(struct wb_fabric *fabric, const char *text, struct wb_error *err)
 {
 	struct wb_drain drain;
@@ -49,115 +70,57 @@ bool wb_fabric_drain(struct wb_fabric *fabric, const char *text, struct wb_error
 		return wb_fail(err, "the limit is %d drains; drain whole switches instead",
 			       WB_MAX_DRAINS);
 	*WB_APPEND(fabric->drains) = drain;
+	if (drain.kind == WB_DRAIN_LINK)
+		wb_link_set_add(&fabric->drained_links, &fabric->clos, drain.ends[0],
+				drain.ends[1]);
+	else if (drain.kind == WB_DRAIN_SWITCH)
+		drain_switch(fabric, drain.ends[0]);
+	else
+		drain_plane(fabric, drain.ends[0].plane);
 	return true;
-}
-
-static bool meets(const struct wb_drain *drain, const struct wb_walk *walk)
-{
-	unsigned tier = drain->ends[0].tier, last = walk->count - 1;
-
-	if (drain->kind == WB_DRAIN_PLANE)
-		return walk->hops[1].plane == drain->ends[0].plane;
-	/* A walk has each tier once on its way up, and once on its way down. */
-	if (2 * (tier + (drain->kind == WB_DRAIN_LINK)) > last)
-		return false;
-	return (wb_id_equal(walk->hops[tier], drain->ends[0]) &&
-		(drain->kind == WB_DRAIN_SWITCH ||
-		 wb_id_equal(walk->hops[tier + 1], drain->ends[1]))) ||
-	       (wb_id_equal(walk->hops[last - tier], drain->ends[0]) &&
-		(drain->kind == WB_DRAIN_SWITCH ||
-		 wb_id_equal(walk->hops[last - tier - 1], drain->ends[1])));
 }
 
 bool wb_walk_is_drained(const struct wb_fabric *fabric, const struct wb_walk *walk)
 {
-	WB_EACH(drain, fabric->drains)
-		if (meets(drain, walk))
-			return true;
-	return false;
+	return wb_link_set_meets(&fabric->drained_links, &fabric->clos, walk);
 }
 
 bool wb_link_is_drained(const struct wb_fabric *fabric, struct wb_id lower, struct wb_id upper)
 {
-	WB_EACH(drain, fabric->drains) {
-		bool names_lower = wb_id_equal(drain->ends[0], lower);
-
-		if (drain->kind == WB_DRAIN_PLANE ? drain->ends[0].plane == upper.plane
-		    : drain->kind == WB_DRAIN_SWITCH
-			    ? names_lower || wb_id_equal(drain->ends[0], upper)
-			    : names_lower && wb_id_equal(drain->ends[1], upper))
-			return true;
-	}
-	return false;
+	return wb_link_set_has(&fabric->drained_links, &fabric->clos, lower, upper);
 }
 
-bool wb_host_is_drained(const struct wb_fabric *fabric, uint32_t host)
+bool wb_link_is_in_service(const struct wb_fabric *fabric, struct wb_id a, struct wb_id b)
 {
-	WB_EACH(drain, fabric->drains)
-		if (wb_id_equal(drain->ends[0], wb_host(host)))
-			return true;
-	return false;
+	return !wb_link_is_drained(fabric, a, b) && !wb_link_is_unplugged(fabric, a, b);
 }
 
-static bool has_path(const struct wb_fabric *fabric, uint32_t src, uint32_t dst)
+bool wb_walk_is_in_service(const struct wb_fabric *fabric, const struct wb_walk *walk)
 {
-	uint32_t paths = wb_clos_paths(&fabric->clos, wb_clos_distance(&fabric->clos, src, dst));
-
-	for (uint32_t ev = 0; ev < paths; ev++) {
-		struct wb_walk walk = wb_clos_walk(&fabric->clos, src, dst, ev);
-
-		if (!wb_walk_is_drained(fabric, &walk))
-			return true;
-	}
-	return false;
+	return !wb_walk_is_drained(fabric, walk) && !wb_walk_is_unplugged(fabric, walk);
 }
 
-struct member {
-	uint32_t host, tenant;
-};
-
-typedef WB_LIST(struct member) members;
-
-/*
- * Hosts of one leaf and tenant have the same paths, so two of them stand for all but those with
- * drains of their own.
- */
-static members representatives(const struct wb_fabric *fabric)
+static bool leaves_a_path(const struct wb_fabric *fabric, enum wb_parting parting,
+			  struct wb_error *err)
 {
-	members chosen = {0};
+	uint32_t pair[2];
 
-	for (uint32_t leaf = 0; leaf < wb_clos_count(&fabric->clos, WB_LEAF); leaf++) {
-		size_t first = chosen.count;
+	return !wb_find_parted(fabric, parting, pair) ||
+	       wb_fail(err, "that would take the last path between h%u and h%u; %s", pair[0],
+		       pair[1],
+		       parting == WB_PARTED_BY_DRAINS
+			       ? "undrain something first"
+			       : "the others are drained, or unplugged under 'devices'");
+}
 
-		for (uint32_t port = 0; port < fabric->clos.hosts_per_leaf; port++) {
-			uint32_t host =
-				wb_clos_host_at(&fabric->clos, (struct wb_seat){leaf, port});
-			struct member member = {host,
-						fabric->tenant_of ? fabric->tenant_of[host] : 0};
-			unsigned alike = 0;
-
-			for (size_t i = first; i < chosen.count; i++)
-				alike += chosen.at[i].tenant == member.tenant;
-			if (alike < 2 || wb_host_is_drained(fabric, host))
-				*WB_APPEND(chosen) = member;
-		}
-	}
-	return chosen;
+bool wb_drains_leave_paths(const struct wb_fabric *fabric, struct wb_error *err)
+{
+	return leaves_a_path(fabric, WB_PARTED_BY_DRAINS, err);
 }
 
 bool wb_fabric_is_connected(const struct wb_fabric *fabric, struct wb_error *err)
 {
-	members hosts = fabric->drains.count ? representatives(fabric) : (members){0};
-	bool connected = true;
-
-	for (size_t a = 0; connected && a < hosts.count; a++)
-		for (size_t b = a + 1; connected && b < hosts.count; b++)
-			connected = hosts.at[a].tenant != hosts.at[b].tenant ||
-				    has_path(fabric, hosts.at[a].host, hosts.at[b].host) ||
-				    wb_fail(err,
-					    "that would take the last path between h%u and h%u; "
-					    "undrain something first",
-					    hosts.at[a].host, hosts.at[b].host);
-	free(hosts.at);
-	return connected;
+	return wb_drains_leave_paths(fabric, err) &&
+	       (!fabric->unplugged_links.count ||
+		leaves_a_path(fabric, WB_PARTED_THOUGH_CABLED, err));
 }

@@ -16,7 +16,12 @@ bool wb_fabric_drain(struct wb_fabric *fabric, const char *text, struct wb_error
 bool wb_walk_is_drained(const struct wb_fabric *fabric, const struct wb_walk *walk);
 /* By itself, or with its plane or a switch at either end. */
 bool wb_link_is_drained(const struct wb_fabric *fabric, struct wb_id lower, struct wb_id upper);
-/* Whether a drain names the host's own link, so that its paths differ from its neighbours'. */
-bool wb_host_is_drained(const struct wb_fabric *fabric, uint32_t host);
-/* Fails, naming the two, if some hosts of one tenant are left with no path. */
+/* Neither drained nor unplugged. */
+bool wb_link_is_in_service(const struct wb_fabric *fabric, struct wb_id a, struct wb_id b);
+bool wb_walk_is_in_service(const struct wb_fabric *fabric, const struct wb_walk *walk);
+
+/* Fails, naming the two, if the drains would part some hosts of one tenant with every cable laid.
+ */
+bool wb_drains_leave_paths(const struct wb_fabric *fabric, struct wb_error *err);
+/* Fails as well if they take the last path that the unplugged cables have left to two hosts. */
 bool wb_fabric_is_connected(const struct wb_fabric *fabric, struct wb_error *err);

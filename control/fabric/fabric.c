@@ -35,7 +35,11 @@ void wb_fabric_free(struct wb_fabric *fabric)
 	free(fabric->by_host.at);
 	free(fabric->by_address.at);
 	free(fabric->drains.at);
+	wb_link_set_free(&fabric->drained_links);
+	wb_link_set_free(&fabric->unplugged_links);
+	free(fabric->unplugged_nics);
 	free(fabric->wirings.at);
+	wb_pattern_index_free(&fabric->wiring_index);
 	free(fabric->wiring_addresses.at);
 	free(fabric->pins.at);
 	free(fabric->pinned_evs.at);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "control/table/description.h"
+#include "link_set.h"
 #include "numbering.h"
+#include "patterns.h"
 
 /* Outer and inner IPv6 headers, UDP, BTH, RETH and ICRC. */
 #define WB_ROCE_OVERHEAD (WB_OUTER_BYTES + 40 + 8 + 12 + 16 + 4)
@@ -50,10 +52,14 @@ struct wb_fabric {
 	uint32_t flowlet_gap, mark_skip;
 	struct wb_queueing queues; /* of each link */
 	struct wb_clos clos;
-	WB_LIST(struct wb_drain) drains;
+	WB_LIST(struct wb_drain) drains;  /* add to them with wb_fabric_drain() */
+	struct wb_link_set drained_links; /* by themselves, or with a switch or plane */
+	struct wb_link_set unplugged_links;
+	bool *unplugged_nics; /* for each host; NULL if there are none */
 	/* A host that has none of these has its two addresses by formula. */
 	WB_LIST(struct wb_host_address) by_host, by_address;
 	WB_LIST(struct wb_wiring) wirings;
+	struct wb_pattern_index wiring_index;
 	wb_prefixes wiring_addresses;
 	WB_LIST(struct wb_pin) pins; /* by source, then destination */
 	wb_numbers pinned_evs;
@@ -72,6 +78,12 @@ struct wb_host_addresses {
 extern const struct wb_prefix wb_fabric_prefix;
 
 void wb_fabric_free(struct wb_fabric *fabric);
+
+/* Whether any link is drained or unplugged. */
+static inline bool wb_fabric_has_gaps(const struct wb_fabric *fabric)
+{
+	return fabric->drained_links.count || fabric->unplugged_links.count;
+}
 
 /* Routable, and neither in the block nor a node's own address. */
 bool wb_fabric_can_own(const struct wb_fabric *fabric, const struct wb_prefix *address);

@@ -47,17 +47,31 @@ static void override(const char *node, uint32_t index, struct wb_port *port,
 	port->proxy = rule->sets_proxy ? values->proxy : port->proxy;
 }
 
+void wb_fabric_add_wiring(struct wb_fabric *fabric, const struct wb_wiring *rule)
+{
+	wb_pattern_index_add(&fabric->wiring_index, rule->node, rule->port,
+			     (uint32_t)fabric->wirings.count);
+	*WB_APPEND(fabric->wirings) = *rule;
+}
+
 struct wb_span wb_wire_port(const struct wb_fabric *fabric, const char *node, uint32_t index,
 			    struct wb_port *port)
 {
 	struct wb_span addresses = {0};
+	wb_numbers rules;
 
-	WB_EACH(rule, fabric->wirings) {
+	if (!fabric->wirings.count)
+		return addresses;
+	rules = wb_pattern_candidates(&fabric->wiring_index, node, port->name);
+	WB_EACH(number, rules) {
+		const struct wb_wiring *rule = &fabric->wirings.at[*number];
+
 		if (fnmatch(rule->node, node, 0) != 0 || fnmatch(rule->port, port->name, 0) != 0)
 			continue;
 		override(node, index, port, rule);
 		addresses = rule->values.addresses.count ? rule->values.addresses : addresses;
 	}
+	free(rules.at);
 	return addresses;
 }
 

@@ -3,6 +3,8 @@
 
 #include "fabric.h"
 
+void wb_fabric_add_wiring(struct wb_fabric *fabric, const struct wb_wiring *rule);
+
 /* To the node's last port. Later rules win. */
 void wb_apply_wirings(const struct wb_fabric *fabric, struct wb_description *node);
 /* To a port by itself. It returns the port's addresses, in the fabric's `wiring_addresses`. */

@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include "control/fabric/cables.h"
 #include "dice.h"
 #include "pairs.h"
 #include "traffic.h"
@@ -14,17 +15,18 @@ struct builder {
 	uint32_t qps;
 };
 
-static bool take_first(const struct wb_clos *clos, const char *number, host_list *ranks,
+static bool take_first(const struct wb_fabric *fabric, const char *number, host_list *ranks,
 		       struct wb_error *err)
 {
-	uint32_t hosts = wb_clos_count(clos, WB_HOST);
+	uint32_t hosts = wb_hosts_present(fabric);
 	unsigned long long count = number ? strtoull(number, NULL, 10) : hosts;
 
 	if (count > hosts)
 		return wb_fail(err, "there are too few hosts for %.32s ranks; use %u at most",
 			       number, hosts);
-	for (uint32_t host = 0; host < count; host++)
-		*WB_APPEND(*ranks) = host;
+	for (uint32_t host = 0; ranks->count < count; host++)
+		if (wb_host_is_present(fabric, host))
+			*WB_APPEND(*ranks) = host;
 	return true;
 }
 
@@ -154,7 +156,7 @@ static bool make_from_ranks(struct wb_training_job *job, const struct wb_fabric 
 	host_list hosts = {0};
 	bool made = list && list[strspn(list, "0123456789")]
 			    ? take_listed(&fabric->clos, list, &hosts, err)
-			    : take_first(&fabric->clos, list, &hosts, err);
+			    : take_first(fabric, list, &hosts, err);
 
 	for (size_t rank = 1; made && rank < hosts.count; rank++)
 		made = wb_fabric_same_tenant(fabric, hosts.at[0], hosts.at[rank]) ||
@@ -165,6 +167,20 @@ static bool make_from_ranks(struct wb_training_job *job, const struct wb_fabric 
 	made = made && make_collective(job, shape, &hosts, err);
 	free(hosts.at);
 	return made;
+}
+
+static bool has_hosts(const struct wb_training_job *job, const struct wb_fabric *fabric,
+		      struct wb_error *err)
+{
+	WB_EACH(flow, job->flows) {
+		uint32_t host = wb_host_is_present(fabric, flow->src) ? flow->dst : flow->src;
+
+		if (!wb_host_is_present(fabric, host))
+			return wb_fail(err,
+				       "h%u is unplugged under 'devices'; leave it out of the job",
+				       host);
+	}
+	return true;
 }
 
 static bool has_paths(const struct wb_training_job *job, const struct wb_fabric *fabric,
@@ -180,7 +196,8 @@ static bool has_paths(const struct wb_training_job *job, const struct wb_fabric 
 			found = wb_traffic_allows(&traffic, &traffic.flows[i], WB_HOST, plane);
 		if (!found)
 			wb_fail(err,
-				"every path from h%u to h%u is drained; undrain one, or leave a "
+				"every path from h%u to h%u is drained or unplugged; restore one, "
+				"or leave a "
 				"host out",
 				job->flows.at[i].src, job->flows.at[i].dst);
 	}
@@ -202,5 +219,6 @@ bool wb_job_make(struct wb_training_job *job, const struct wb_fabric *fabric,
 	return (shape->collective == WB_PAIRS
 			? wb_pairs_read(job, fabric, shape->pairs, shape->qps, err)
 			: make_from_ranks(job, fabric, shape, err)) &&
-	       (!fabric->drains.count || has_paths(job, fabric, err));
+	       has_hosts(job, fabric, err) &&
+	       (!wb_fabric_has_gaps(fabric) || has_paths(job, fabric, err));
 }

@@ -7,40 +7,21 @@ static uint32_t seat_number(const struct wb_clos *clos, uint32_t host)
 	return seat.leaf * clos->hosts_per_leaf + seat.port;
 }
 
-static void drain_link(struct wb_traffic *traffic, const struct wb_clos *clos, struct wb_id lower,
-		       struct wb_id upper)
+/* To the planner, a cable that is not there is one more drained link. */
+static void mark_drained(struct wb_traffic *traffic, const struct wb_clos *clos,
+			 const struct wb_link_set *links, unsigned tier)
 {
-	uint32_t link = wb_clos_uplink_to(clos, upper) * wb_traffic_stride(traffic, lower.tier);
-	uint32_t group = lower.index;
+	uint32_t seats = traffic->groups[WB_HOST] / traffic->groups[tier];
 
-	if (lower.tier == WB_HOST) {
-		group = seat_number(clos, lower.index);
-	} else if (lower.tier == WB_SPINE) {
-		group = lower.index / clos->spines;
-		link += lower.index % clos->spines * clos->planes;
-	}
-	traffic->drained[lower.tier][group * traffic->width[lower.tier] + link + lower.plane] =
-		true;
-}
+	for (uint32_t group = 0; links->rows[tier] && group < traffic->groups[tier]; group++) {
+		struct wb_seat seat = {group * seats / clos->hosts_per_leaf,
+				       group * seats % clos->hosts_per_leaf};
+		const uint64_t *row =
+			wb_link_set_row(links, clos, wb_clos_host_at(clos, seat), tier);
 
-/* A path through a switch takes its downlinks, and a path through a plane takes its host links. */
-static void mark_drain(struct wb_traffic *traffic, const struct wb_clos *clos,
-		       const struct wb_drain *drain)
-{
-	struct wb_id id = drain->ends[0];
-
-	switch (drain->kind) {
-	case WB_DRAIN_LINK:
-		drain_link(traffic, clos, id, drain->ends[1]);
-		break;
-	case WB_DRAIN_SWITCH:
-		for (uint32_t link = 0; link < wb_clos_downlinks(clos, id.tier); link++)
-			drain_link(traffic, clos, wb_clos_below(clos, id, link), id);
-		break;
-	case WB_DRAIN_PLANE:
-		for (uint32_t host = 0; host < traffic->groups[WB_HOST]; host++)
-			traffic->drained[WB_HOST][host * clos->planes + id.plane] = true;
-		break;
+		for (uint32_t link = 0; link < traffic->width[tier]; link++)
+			traffic->drained[tier][group * traffic->width[tier] + link] |=
+				wb_row_has(row, link);
 	}
 }
 
@@ -67,16 +48,16 @@ void wb_traffic_init(struct wb_traffic *traffic, const struct wb_fabric *fabric,
 	*traffic = (struct wb_traffic){
 		.tiers = clos->super_spines ? 3 : 2,
 		.groups = {wb_clos_count(clos, WB_HOST), wb_clos_count(clos, WB_LEAF), clos->pods},
-		.has_drains = fabric->drains.count > 0,
+		.has_drains = wb_fabric_has_gaps(fabric),
 		.flows = wb_alloc(job->flows.count, sizeof(struct wb_demand)),
 		.count = (uint32_t)job->flows.count,
 	};
 	for (unsigned tier = WB_HOST; tier < WB_LINK_TIERS; tier++) {
 		traffic->width[tier] = wb_clos_paths(clos, tier);
 		traffic->drained[tier] = wb_alloc(wb_traffic_links(traffic, tier), sizeof(bool));
+		mark_drained(traffic, clos, &fabric->drained_links, tier);
+		mark_drained(traffic, clos, &fabric->unplugged_links, tier);
 	}
-	WB_EACH(drain, fabric->drains)
-		mark_drain(traffic, clos, drain);
 	for (uint32_t i = 0; i < traffic->count; i++)
 		traffic->flows[i] = demand_of(clos, &job->flows.at[i]);
 }

@@ -21,19 +21,19 @@ static bool uplink_leads_to(const struct wb_fabric *fabric, struct wb_id id, uin
 {
 	struct wb_id above = wb_clos_above(&fabric->clos, id, link);
 
-	return !wb_link_is_drained(fabric, id, above) && leads_to(fabric, above, leaf);
+	return wb_link_is_in_service(fabric, id, above) && leads_to(fabric, above, leaf);
 }
 
 static bool leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t leaf)
 {
 	int down = downlink_towards(&fabric->clos, id, leaf);
 
-	if (!fabric->drains.count || (id.tier == WB_LEAF && id.index == leaf))
+	if (!wb_fabric_has_gaps(fabric) || (id.tier == WB_LEAF && id.index == leaf))
 		return true;
 	if (down >= 0) {
 		struct wb_id below = wb_clos_below(&fabric->clos, id, (uint32_t)down);
 
-		return !wb_link_is_drained(fabric, below, id) && leads_to(fabric, below, leaf);
+		return wb_link_is_in_service(fabric, below, id) && leads_to(fabric, below, leaf);
 	}
 	for (uint32_t link = 0; link < wb_clos_uplinks(&fabric->clos, id.tier); link++)
 		if (uplink_leads_to(fabric, id, link, leaf))

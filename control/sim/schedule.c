@@ -70,15 +70,7 @@ static double delivery(struct timing *timing, uint32_t index, uint32_t steps)
 	return flow->steps == steps ? flow->received : flow->received_before;
 }
 
-/* The hosts, leaves or pods, by the distance that takes a flow out of one. */
-static uint32_t group_of(const struct wb_clos *clos, uint32_t host, enum wb_distance level)
-{
-	uint32_t leaf = wb_clos_seat(clos, host).leaf;
-
-	return level == WB_SAME_LEAF ? host : level == WB_SAME_POD ? leaf : leaf / clos->leaves;
-}
-
-/* The most flows that one of them sends or receives, for each of its links. */
+/* The most flows that one host, leaf or pod sends or receives, for each of its links. */
 static double busiest(const struct timing *timing, const struct wb_clos *clos,
 		      enum wb_distance level)
 {
@@ -88,8 +80,8 @@ static double busiest(const struct timing *timing, const struct wb_clos *clos,
 		const struct wb_job_flow *flow = &timing->job->flows.at[i];
 
 		for (int end = 0; timing->flows[i].distance >= level && end < 2; end++) {
-			uint32_t count =
-				++counts[group_of(clos, end ? flow->dst : flow->src, level)][end];
+			uint32_t count = ++counts[wb_group_of(clos, end ? flow->dst : flow->src,
+							      level)][end];
 
 			most = WB_MAX(most, count);
 		}

@@ -1,8 +1,7 @@
 #include "compile.h"
 
-#include <jansson.h>
-
 #include <waybill/hash.h>
+#include <waybill/intern.h>
 
 /* What a description's set has become in the image. */
 struct compiled_set {
@@ -14,7 +13,7 @@ struct compiled_set {
 struct compiler {
 	const struct wb_description *node;
 	struct compiled_set *compiled;
-	json_t *known_sets, *known_paths; /* bytes -> index, so that equal ones are stored once */
+	struct wb_intern known_sets, known_paths; /* so that equal ones are stored once */
 	struct wb_span loops;
 	WB_LIST(struct wb_route6) routes6;
 	WB_LIST(struct wb_route4) routes4;
@@ -35,16 +34,6 @@ static union wb_ip common_bits(const struct wb_description *node, struct wb_span
 	return common;
 }
 
-/* The index that these bytes have had before; or else `next`, which they have from now on. */
-static uint32_t intern(json_t *known, const void *bytes, size_t size, size_t next)
-{
-	json_t *index = json_object_getn(known, bytes, size);
-
-	if (!index)
-		json_object_setn_new_nocheck(known, bytes, size, json_integer((json_int_t)next));
-	return index ? (uint32_t)json_integer_value(index) : (uint32_t)next;
-}
-
 /* Adds the paths with `common` taken out of their heads. */
 static struct wb_span add_paths(struct compiler *c, struct wb_span paths, union wb_ip common)
 {
@@ -56,8 +45,8 @@ static struct wb_span add_paths(struct compiler *c, struct wb_span paths, union 
 		*path = c->node->paths.at[paths.first + i];
 		path->head = wb_ip_without(path->head, common);
 	}
-	paths.first =
-		intern(c->known_paths, &c->paths.at[end], paths.count * sizeof(*c->paths.at), end);
+	paths.first = wb_intern(&c->known_paths, &c->paths.at[end],
+				paths.count * sizeof(*c->paths.at), end);
 	if (paths.first != end)
 		c->paths.count = end;
 	return paths;
@@ -82,7 +71,7 @@ static uint32_t add_set(struct compiler *c, struct wb_path_set set, union wb_ip 
 
 	for (uint32_t i = 0; i < set.pins.count; i++)
 		key.pins[i] = c->node->numbers.at[set.pins.first + i];
-	index = intern(c->known_sets, &key, sizeof(key.set) + pin_bytes, c->sets.count);
+	index = wb_intern(&c->known_sets, &key, sizeof(key.set) + pin_bytes, c->sets.count);
 	if (index == c->sets.count) {
 		key.set.pins = add_numbers(c, set.pins);
 		key.set.pins_id =
@@ -181,9 +170,7 @@ static struct wb_image *pack(const struct compiler *c)
 struct wb_image *wb_compile(const struct wb_description *node)
 {
 	struct compiler c = {.node = node,
-			     .compiled = wb_alloc(node->sets.count, sizeof(*c.compiled)),
-			     .known_sets = json_object(),
-			     .known_paths = json_object()};
+			     .compiled = wb_alloc(node->sets.count, sizeof(*c.compiled))};
 	struct wb_image *image;
 
 	WB_EACH(route, node->routes)
@@ -197,8 +184,8 @@ struct wb_image *wb_compile(const struct wb_description *node)
 		*WB_APPEND(c.paths) = node->paths.at[node->loops.first + i];
 	image = pack(&c);
 
-	json_decref(c.known_sets);
-	json_decref(c.known_paths);
+	wb_intern_free(&c.known_sets);
+	wb_intern_free(&c.known_paths);
 	free(c.groups.at);
 	free(c.numbers.at);
 	free(c.compiled);

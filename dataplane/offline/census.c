@@ -6,6 +6,7 @@
 #include <waybill/channel.h>
 #include <waybill/memory.h>
 
+#include "craft.h"
 #include "icrc.h"
 
 /* An IP header, and how much can be read from there. */
@@ -116,7 +117,7 @@ struct wb_census_flow *wb_census_count(struct wb_census *census, const struct rt
 
 void wb_census_placed(struct wb_census_flow *flow, const struct rte_mbuf *wrapped)
 {
-	uint32_t ev = wb_outer_ev(wb_frame_ip(wrapped));
+	uint32_t ev = wb_sent_ev(wrapped);
 
 	if (flow->placed++ == 0)
 		flow->ev = ev;

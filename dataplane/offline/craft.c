@@ -33,3 +33,12 @@ void wb_craft_wrap(struct rte_mbuf *m, enum wb_family inner, union wb_ip src, un
 	wb_ip_write(wb_frame_ip(m), WB_IPV6, CLASS, payload, wb_tunnel_protocol(inner),
 		    WB_OUTER_HOP_LIMIT, src, dst);
 }
+
+void wb_craft_tag(struct rte_mbuf *m, uint32_t vlan)
+{
+	if (vlan && wb_frame_insert(m, WB_TAG_AT, sizeof(struct rte_vlan_hdr))) {
+		wb_frame(m)->ether.ether_type = RTE_BE16(RTE_ETHER_TYPE_VLAN);
+		rte_pktmbuf_mtod_offset(m, struct rte_vlan_hdr *, WB_ETHER_BYTES)->vlan_tci =
+			rte_cpu_to_be_16((uint16_t)vlan);
+	}
+}

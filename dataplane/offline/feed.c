@@ -28,6 +28,7 @@ bool wb_feed_open(struct wb_feed *feed, struct wb_job *job, const struct wb_tabl
 		input->path = wb_json_to_bytes(json_object_get(entry, "path"));
 		input->port = (uint16_t)wb_json_number(entry, "port");
 		input->vlan = table ? table->image.ports.at[input->port].vlan : 0;
+		input->unplugged = table && table->ingress[input->port].down;
 		job->failed = !wb_capture_open(&input->capture, input->path, job->err);
 		if (!job->failed)
 			advance(feed, input);
@@ -85,6 +86,8 @@ struct rte_mbuf *wb_feed_next(struct wb_feed *feed, uint16_t *port)
 		enum wb_drop fault = m ? wb_link_layer_to_frame(&input->next, input->vlan, m)
 				       : WB_DROP_NO_BUFFER;
 
+		if (input->unplugged)
+			fault = WB_DROP_LINK_DOWN;
 		if (++feed->records % 1024 == 0)
 			report_progress(feed);
 		if (!fault) {

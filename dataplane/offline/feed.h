@@ -9,6 +9,7 @@ struct wb_input {
 	char *path;
 	uint16_t port;
 	uint32_t vlan;
+	bool unplugged; /* its port has no cable */
 	struct wb_capture_in capture;
 	struct wb_record next;
 	bool has_next;

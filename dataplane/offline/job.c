@@ -51,6 +51,23 @@ struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_int_t *
 	return table;
 }
 
+static unsigned refuse(struct wb_outlet *outlet, struct wb_worker *worker,
+		       struct rte_mbuf **packets, unsigned count)
+{
+	return 0;
+}
+
+void wb_job_unplug(struct wb_station *station)
+{
+	for (size_t i = 0; i < station->table->image.ports.count; i++) {
+		if (wb_port_is_unplugged(&station->table->image.ports.at[i])) {
+			station->outlets[i] =
+				(struct wb_outlet){refuse, WB_DROP_LINK_DOWN, .station = station};
+			station->table->ingress[i].down = true;
+		}
+	}
+}
+
 static json_t *run(struct wb_job *job, wb_job_fn *function)
 {
 	struct rte_mempool *pool =

@@ -32,6 +32,9 @@ json_t *wb_job_ask(struct wb_job *job, json_t *question);
 /* Has the node's table published, and loads it. `epoch` may be NULL. */
 struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_int_t *epoch);
 
+/* Takes down the ports whose device is `none`, as they are live. Call it after setting outlets. */
+void wb_job_unplug(struct wb_station *station);
+
 static inline struct wb_stamp *wb_stamp(struct rte_mbuf *m)
 {
 	return rte_mbuf_to_priv(m);

@@ -3,6 +3,7 @@
  * the delivered capture keeps the input's order and a packet's hops stand together in links.pcapng.
  */
 #include "census.h"
+#include "craft.h"
 #include "dataplane/forward/pages.h"
 #include "dataplane/health/prober.h"
 #include "feed.h"
@@ -83,7 +84,9 @@ static enum wb_drop find_sender(struct replay *replay, const struct rte_mbuf *m,
 	if (!wb_ip_is_routable(dst.ip, family))
 		return WB_DROP_BAD_DESTINATION;
 	*sender = wb_roster_sender(&replay->roster, src, dst);
-	return *sender ? WB_DROP_NONE : WB_DROP_UNOWNED_SOURCE;
+	if (!*sender)
+		return WB_DROP_UNOWNED_SOURCE;
+	return (*sender)->table->ingress[0].down ? WB_DROP_LINK_DOWN : WB_DROP_NONE;
 }
 
 /* Runs the prober at each of its times since the last packet. */
@@ -118,6 +121,7 @@ static void pump(struct replay *replay, struct wb_worker *worker)
 			/* Whomever the captured frame was for, this NIC sends it to its gateway. */
 			memcpy(&wb_frame(m)->ether.dst_addr,
 			       &at.station->table->egress[at.port].macs.own, sizeof(struct wb_mac));
+			wb_craft_tag(m, at.station->table->image.ports.at[at.port].vlan);
 			wb_carry(worker, at, &m, 1);
 		}
 	}

@@ -121,6 +121,7 @@ json_t *wb_replay_node(struct wb_job *job)
 	replay.station = wb_station_new(table, (struct wb_outlet){.send = write_packets});
 	replay.outputs = wb_alloc(table->image.ports.count, sizeof(*replay.outputs));
 	wb_station_invent_macs(replay.station);
+	wb_job_unplug(replay.station);
 	if (json_is_true(json_object_get(job->request, "verify_icrc")))
 		job->failed = !wb_census_open(&replay.census, true, job->err);
 	if (!job->failed && wb_feed_open(&replay.feed, job, table) && create_outputs(&replay))

@@ -46,6 +46,7 @@ static int32_t find_member(struct wb_roster *roster, const char *name)
 			member.station->outlets[i].station = member.station;
 		}
 	}
+	wb_job_unplug(member.station);
 	json_object_set_new(roster->indexes, name, json_integer((json_int_t)roster->members.count));
 	*WB_APPEND(roster->members) = member;
 	return (int32_t)roster->members.count - 1;
@@ -113,6 +114,7 @@ static void refresh(struct wb_roster *roster, int32_t index, int32_t epoch)
 	wb_table_free(member->station->table);
 	member->station->table = table;
 	wb_station_invent_macs(member->station);
+	wb_job_unplug(member->station);
 }
 
 struct wb_station *wb_roster_sender(struct wb_roster *roster, struct wb_prefix src,

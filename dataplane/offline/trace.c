@@ -12,12 +12,12 @@ struct trace {
 static void note_header(json_t *hop, const struct rte_mbuf *m, const char *address_key,
 			const char *limit_key)
 {
-	enum wb_family family = wb_ether_family(wb_frame(m)->ether.ether_type);
+	enum wb_family family;
+	const union wb_ip_header *ip = wb_sent_ip(m, &family);
 
-	json_object_update_new(
-		hop, json_pack("{ss si}", address_key,
-			       wb_ip_text(wb_ip_destination(wb_frame_ip(m), family), family).s,
-			       limit_key, wb_ip_hop_limit(wb_frame_ip(m), family)));
+	json_object_update_new(hop, json_pack("{ss si}", address_key,
+					      wb_ip_text(wb_ip_destination(ip, family), family).s,
+					      limit_key, wb_ip_hop_limit(ip, family)));
 }
 
 static void arrive(struct trace *trace, const struct wb_station *station, const char *port)
@@ -60,7 +60,7 @@ static unsigned cross_link(struct wb_outlet *outlet, struct wb_worker *worker,
 		/* The first node writes the address, so that is the one to show for it. */
 		if (!json_object_get(trace->result, "ev")) {
 			note_header(trace->hop, packets[0], "address", "hop_limit");
-			wb_json_add(trace->result, "ev", wb_outer_ev(wb_frame_ip(packets[0])));
+			wb_json_add(trace->result, "ev", wb_sent_ev(packets[0]));
 		}
 		if (crosses)
 			arrive(trace, outlet->peer, port->peer_port);
@@ -82,6 +82,7 @@ static json_t *send_one(struct trace *trace, struct wb_job *job, struct wb_stati
 			uint16_t source_port)
 {
 	struct rte_mbuf *m = rte_pktmbuf_alloc(job->worker->pool);
+	const struct wb_port *nic = &sender->table->image.ports.at[0];
 	struct wb_prefix src, dst;
 
 	wb_prefix_parse(wb_json_text(job->request, "src"), &src);
@@ -89,10 +90,18 @@ static json_t *send_one(struct trace *trace, struct wb_job *job, struct wb_stati
 	wb_craft_roce(m,
 		      &(struct wb_roce_packet){src.family, src.ip, dst.ip, source_port, .qp = 2,
 					       (unsigned)wb_json_number(job->request, "length")});
+	wb_craft_tag(m, nic->vlan);
 	trace->packet = m;
 	trace->result = json_pack("{sb s[]}", "delivered", false, "hops");
-	arrive(trace, sender, sender->table->image.ports.at[0].name);
-	wb_carry(job->worker, (struct wb_arrival){sender, 0}, &m, 1);
+	arrive(trace, sender, nic->name);
+	if (wb_port_is_unplugged(nic)) {
+		note_drop(job->worker, &(struct wb_sighting){.event = WB_DISCARDED,
+							     .packet = m,
+							     .reason = WB_DROP_LINK_DOWN});
+		rte_pktmbuf_free(m);
+	} else {
+		wb_carry(job->worker, (struct wb_arrival){sender, 0}, &m, 1);
+	}
 	return trace->result;
 }
 

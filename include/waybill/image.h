@@ -122,6 +122,11 @@ struct wb_port {
 	uint8_t unused[3];
 };
 
+static inline bool wb_port_is_unplugged(const struct wb_port *port)
+{
+	return strcmp(port->device, WB_NO_DEVICE) == 0;
+}
+
 struct wb_sid {
 	struct wb_prefix prefix;
 	uint32_t action;
@@ -193,7 +198,7 @@ struct wb_path {
 	struct wb_span segments; /* in WB_SEGMENTS: further containers, in travel order */
 	uint16_t port;
 	uint8_t block;
-	uint8_t denied; /* drained: it keeps its EV and is probed, but takes no traffic */
+	uint8_t denied; /* drained or unplugged: it keeps its EV, but takes no traffic */
 	uint32_t unused;
 };
 

@@ -1,5 +1,8 @@
-/* Random drains, against a search of every path of every pair. */
+/* Random drains and unplugged cables, against a search of every path of every pair. */
+#include "control/fabric/cables.h"
 #include "control/fabric/drains.h"
+#include "control/fabric/reach.h"
+#include "control/fabric/wiring.h"
 #include "rig.h"
 
 #define CASES 3000
@@ -31,52 +34,107 @@ static bool blocks(const struct wb_drain *drain, struct wb_id from, struct wb_id
 	       (wb_id_equal(from, drain->ends[1]) && wb_id_equal(to, drain->ends[0]));
 }
 
-static bool has_way(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
-		    const struct wb_drain *drains, size_t count)
+struct gaps {
+	struct wb_drain at[6];
+	size_t count;
+};
+
+static bool meets(const struct gaps *gaps, const struct wb_walk *walk)
+{
+	bool blocked = false;
+
+	for (unsigned hop = 1; hop < walk->count; hop++)
+		for (size_t i = 0; i < gaps->count; i++)
+			blocked |= blocks(&gaps->at[i], walk->hops[hop - 1], walk->hops[hop]);
+	return blocked;
+}
+
+/* The senses of enum wb_parting in which the two are parted, as a mask. */
+static unsigned partings(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
+			 const struct gaps *drains, const struct gaps *unplugged)
 {
 	const struct wb_clos *clos = &fabric->clos;
-	bool found = false;
+	bool undrained = false, cabled = false, open = false;
+	bool present = wb_host_is_present(fabric, src) && wb_host_is_present(fabric, dst);
 
 	for (uint32_t ev = 0; ev < wb_clos_paths(clos, wb_clos_distance(clos, src, dst)); ev++) {
 		struct wb_walk walk = wb_clos_walk(clos, src, dst, ev);
-		bool blocked = false;
 
-		for (unsigned hop = 1; hop < walk.count; hop++)
-			for (size_t i = 0; i < count; i++)
-				blocked |= blocks(&drains[i], walk.hops[hop - 1], walk.hops[hop]);
-		assert_int_equal(wb_walk_is_drained(fabric, &walk), blocked);
-		found |= !blocked;
+		assert_int_equal(wb_walk_is_drained(fabric, &walk), meets(drains, &walk));
+		assert_int_equal(wb_walk_is_unplugged(fabric, &walk), meets(unplugged, &walk));
+		undrained |= !meets(drains, &walk);
+		cabled |= !meets(unplugged, &walk);
+		open |= !meets(drains, &walk) && !meets(unplugged, &walk);
 	}
-	return found;
+	if (!wb_fabric_same_tenant(fabric, src, dst))
+		return 0;
+	return !undrained << WB_PARTED_BY_DRAINS | (cabled && !open) << WB_PARTED_THOUGH_CABLED |
+	       (present && !open) << WB_PARTED_THOUGH_PRESENT;
+}
+
+/* By a rule for either end of a link, or for all of a switch. */
+static void unplug(struct wb_fabric *fabric, struct gaps *unplugged, uint64_t *seed)
+{
+	struct wb_drain gap = random_drain(&fabric->clos, seed);
+	unsigned end = gap.kind == WB_DRAIN_LINK ? rig_between(seed, 0, 1) : 0;
+	struct wb_wiring rule = {.port = "*", .values.device = WB_NO_DEVICE};
+
+	if (gap.kind == WB_DRAIN_PLANE)
+		snprintf(rule.node, sizeof(rule.node), "p%u-*", gap.ends[0].plane);
+	else
+		snprintf(rule.node, sizeof(rule.node), "%.31s", wb_id_text(gap.ends[end]).s);
+	if (gap.kind == WB_DRAIN_LINK && gap.ends[end].tier == WB_HOST)
+		snprintf(rule.port, sizeof(rule.port), "p%u", gap.ends[1].plane);
+	else if (gap.kind == WB_DRAIN_LINK)
+		snprintf(rule.port, sizeof(rule.port), "%.31s", wb_id_text(gap.ends[!end]).s);
+	wb_fabric_add_wiring(fabric, &rule);
+	unplugged->at[unplugged->count++] = gap;
+}
+
+static struct wb_fabric random_fabric(uint64_t *seed)
+{
+	uint32_t pods = rig_between(seed, 1, 2);
+	struct wb_fabric fabric = {
+		.clos = {.pods = pods, .spines = 2, .leaves = 2, .super_spines = pods > 1 ? 2 : 0},
+		.tenant_of = wb_alloc(MOST_HOSTS, sizeof(uint32_t))};
+
+	fabric.clos.planes = rig_between(seed, 1, 3);
+	fabric.clos.hosts_per_leaf = rig_between(seed, 1, 4);
+	fabric.clos.rails = rig_between(seed, 1, 2);
+	for (uint32_t host = 0, most = rig_between(seed, 0, 3); host < MOST_HOSTS; host++)
+		fabric.tenant_of[host] = rig_between(seed, 0, most);
+	return fabric;
 }
 
 static bool check_case(uint64_t seed)
 {
-	uint32_t tenants[MOST_HOSTS] = {0}, pods = rig_between(&seed, 1, 2), hosts;
-	struct wb_fabric fabric = {
-		.clos = {.pods = pods, .spines = 2, .leaves = 2, .super_spines = pods > 1 ? 2 : 0},
-		.tenant_of = tenants};
-	size_t count = rig_between(&seed, 1, 6);
-	struct wb_drain drains[6];
-	bool connected = true;
+	struct wb_fabric fabric = random_fabric(&seed);
+	struct gaps drains = {.count = rig_between(&seed, 0, 5)}, unplugged = {0};
+	unsigned parted = 0;
 	struct wb_error err;
+	uint32_t pair[2];
+	bool connected;
 
-	fabric.clos.planes = rig_between(&seed, 1, 3);
-	fabric.clos.hosts_per_leaf = rig_between(&seed, 1, 4);
-	fabric.clos.rails = rig_between(&seed, 1, 2);
-	hosts = wb_clos_count(&fabric.clos, WB_HOST);
-	for (uint32_t host = 0, most = rig_between(&seed, 0, 3); host < hosts; host++)
-		tenants[host] = rig_between(&seed, 0, most);
-	for (size_t i = 0; i < count; i++) {
-		drains[i] = random_drain(&fabric.clos, &seed);
-		assert_true(wb_fabric_drain(&fabric, wb_drain_text(&drains[i]).s, &err));
+	for (size_t i = 0; i < drains.count; i++) {
+		drains.at[i] = random_drain(&fabric.clos, &seed);
+		assert_true(wb_fabric_drain(&fabric, wb_drain_text(&drains.at[i]).s, &err));
 	}
-	for (uint32_t src = 0; src < hosts; src++)
+	for (size_t count = rig_between(&seed, 0, 3); count > 0; count--)
+		unplug(&fabric, &unplugged, &seed);
+	wb_fabric_find_unplugged(&fabric);
+	for (uint32_t src = 0; src < wb_clos_count(&fabric.clos, WB_HOST); src++)
 		for (uint32_t dst = 0; dst < src; dst++)
-			connected &= tenants[src] != tenants[dst] ||
-				     has_way(&fabric, src, dst, drains, count);
+			parted |= partings(&fabric, src, dst, &drains, &unplugged);
+	for (enum wb_parting sense = 0; sense <= WB_PARTED_THOUGH_PRESENT; sense++) {
+		assert_int_equal(wb_find_parted(&fabric, sense, pair), parted >> sense & 1);
+		if (parted >> sense & 1)
+			assert_true(partings(&fabric, pair[0], pair[1], &drains, &unplugged) >>
+					    sense &
+				    1);
+	}
+	connected = !(parted & ~(1u << WB_PARTED_THOUGH_PRESENT));
 	assert_int_equal(wb_fabric_is_connected(&fabric, &err), connected);
-	free(fabric.drains.at);
+	wb_fabric_free(&fabric);
 	return connected;
 }
 

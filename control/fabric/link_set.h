@@ -1,0 +1,46 @@
+/*
+ * A set of a Clos's links, as bitmaps. Each host, leaf and pod has a row with a bit for each of its
+ * uplinks. The bit of the link that a path takes there is its EV modulo the row's width:
+ *
+ *     distance        group   bit
+ *     WB_SAME_LEAF    host    plane
+ *     WB_SAME_POD     leaf    plane, spine
+ *     WB_OTHER_POD    pod     plane, spine, super-spine
+ *
+ * A path takes a link from the rows of both its hosts, at each distance up to its own.
+ */
+#pragma once
+
+#include "clos.h"
+
+/* A zeroed set is empty. */
+struct wb_link_set {
+	uint64_t *rows[WB_DISTANCES]; /* NULL until one of them has a link */
+	uint64_t count;
+};
+
+void wb_link_set_free(struct wb_link_set *set);
+/* The ends may come in either order. */
+void wb_link_set_add(struct wb_link_set *set, const struct wb_clos *clos, struct wb_id a,
+		     struct wb_id b);
+bool wb_link_set_has(const struct wb_link_set *set, const struct wb_clos *clos, struct wb_id a,
+		     struct wb_id b);
+/* Whether the walk takes a link of the set. */
+bool wb_link_set_meets(const struct wb_link_set *set, const struct wb_clos *clos,
+		       const struct wb_walk *walk);
+
+/* The host itself, its leaf or its pod. */
+uint32_t wb_group_of(const struct wb_clos *clos, uint32_t host, enum wb_distance distance);
+/* The row of the host's group, or NULL if the set has no links that far up. */
+const uint64_t *wb_link_set_row(const struct wb_link_set *set, const struct wb_clos *clos,
+				uint32_t host, enum wb_distance distance);
+
+static inline size_t wb_row_words(const struct wb_clos *clos, enum wb_distance distance)
+{
+	return (wb_clos_paths(clos, distance) + 63) / 64;
+}
+
+static inline bool wb_row_has(const uint64_t *row, uint32_t bit)
+{
+	return row && row[bit / 64] >> bit % 64 & 1;
+}

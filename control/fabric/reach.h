@@ -1,0 +1,23 @@
+/* Which hosts can still reach each other, past the links that are drained or unplugged. */
+#pragma once
+
+#include "fabric.h"
+
+/* Numbers hosts so that those with one number are missing the same paths at a distance. */
+struct wb_reach_classes {
+	struct wb_intern known;
+	uint32_t count;
+};
+
+/* Counts up from 0, in the order of asking. Free `classes->known` afterwards. */
+uint32_t wb_reach_class(struct wb_reach_classes *classes, const struct wb_fabric *fabric,
+			uint32_t host, enum wb_distance distance);
+
+enum wb_parting {
+	WB_PARTED_BY_DRAINS,      /* whatever the cabling */
+	WB_PARTED_THOUGH_CABLED,  /* they have a cabled path, and every such path is drained */
+	WB_PARTED_THOUGH_PRESENT, /* both are plugged in, and every path is drained or unplugged */
+};
+
+/* Finds two hosts of one tenant that have no path, in that sense; the lower comes first. */
+bool wb_find_parted(const struct wb_fabric *fabric, enum wb_parting parting, uint32_t pair[2]);
