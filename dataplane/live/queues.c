@@ -39,7 +39,8 @@ static struct wb_shaper *shaper_for(struct wb_live_queues *queues, uint64_t link
 	json_object_setn_new_nocheck(queues->by_link, (const char *)&link, sizeof(link),
 				     json_integer((json_int_t)queues->all.count));
 	made = *WB_APPEND(queues->all) = wb_alloc(1, sizeof(*made));
-	*made = (struct wb_live_shaper){{remind, SLACK, link, UINT64_MAX}, queues, link, node};
+	*made = (struct wb_live_shaper){
+		{remind, SLACK, link, &queues->buffers_in_use, UINT64_MAX}, queues, link, node};
 	return &made->shaper;
 }
 

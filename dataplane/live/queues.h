@@ -14,6 +14,7 @@ struct wb_live_queues {
 	/* The worker's. */
 	struct wb_live_shaper *pending;
 	uint64_t due;
+	uint32_t buffers_in_use;
 };
 
 /* Gives each port that has queues its shaper. They need a process with one worker. */

@@ -1,4 +1,5 @@
 dataplane_sources += files(
+  'fair_queue.c',
   'pfc.c',
   'shaper.c',
   'signals.c',

@@ -5,6 +5,7 @@
 #define OPCODE 0x0101
 #define QUANTUM_BITS 512
 #define FRAME_BYTES 60
+#define BUDGET_REFILL 16 /* a NIC earns back one part of pause in so many of time */
 
 struct pfc_frame {
 	struct rte_ether_hdr ether;
@@ -65,25 +66,47 @@ struct rte_mbuf *wb_pfc_give_up(struct wb_burst *burst, struct wb_shaper *shaper
 /*
  * A neighbour that never lets go would back traffic up through the whole fabric. So once a pause
  * has lasted for the watchdog's time, the port sends regardless for as long again.
+ * False while it does.
  */
-static void pause_class(struct wb_class *class, uint64_t now, uint64_t until, uint64_t watchdog,
-			struct wb_port_counters *counters)
+static bool pause_class(struct wb_class *class, uint64_t now, uint64_t until, uint64_t watchdog)
 {
 	bool has_outlasted = watchdog && class->paused_until == class->paused_since + watchdog;
 
-	if (has_outlasted && now >= class->paused_until && now < class->paused_until + watchdog) {
-		counters->pauses_ignored += until > now;
-		return;
-	}
+	if (has_outlasted && now >= class->paused_until && now < class->paused_until + watchdog)
+		return false;
 	if (class->paused_until <= now)
 		class->paused_since = now;
 	class->paused_until = watchdog ? RTE_MIN(until, class->paused_since + watchdog) : until;
+	return true;
+}
+
+/*
+ * Once the queue behind a NIC's pause has reached `xon`, the pause spreads to links that other
+ * tenants use. Such pauses draw on a token bucket of the watchdog's time, which a NIC cannot reset
+ * by resuming for an instant, as it can the watchdog. Returns when the pause is to end.
+ */
+static uint64_t charge_pause(struct wb_class *class, const struct wb_queueing *settings,
+			     uint64_t now, uint64_t until)
+{
+	uint64_t depth = settings->watchdog * WB_MICROSECOND, spent;
+
+	/* This frame replaces what was left of the last pause. */
+	if (class->charged_until > now)
+		class->budget_full_at -= (class->charged_until - now) * BUDGET_REFILL;
+	class->charged_until = now;
+	if (!depth || class->bytes < settings->xon)
+		return until;
+	class->budget_full_at = RTE_MAX(class->budget_full_at, now);
+	spent = (class->budget_full_at - now) / BUDGET_REFILL;
+	class->charged_until = RTE_MIN(until, now + depth - RTE_MIN(spent, depth));
+	class->budget_full_at += (class->charged_until - now) * BUDGET_REFILL;
+	return class->charged_until;
 }
 
 bool wb_pfc_take(struct wb_burst *burst, const struct rte_mbuf *m)
 {
-	const struct wb_queueing *settings =
-		&burst->node.table->image.ports.at[burst->in_port].queues;
+	const struct wb_port *port = &burst->node.table->image.ports.at[burst->in_port];
+	const struct wb_queueing *settings = &port->queues;
 	struct wb_port_counters *counters = &burst->node.counters->ports[burst->in_port];
 	struct wb_shaper *shaper = wb_shaper_of(&burst->node, burst->in_port);
 	const struct pfc_frame *frame = rte_pktmbuf_mtod(m, const void *);
@@ -94,16 +117,20 @@ bool wb_pfc_take(struct wb_burst *burst, const struct rte_mbuf *m)
 		return false;
 	for (unsigned priority = 0; priority < WB_PRIORITIES; priority++) {
 		uint16_t quanta = rte_be_to_cpu_16(frame->quanta[priority]);
+		uint64_t asked = burst->now + duration(quanta, settings->rate), until = asked;
+		struct wb_class *class = &shaper->classes[priority];
 
 		if (!(rte_be_to_cpu_16(frame->priorities) & settings->pfc & 1 << priority))
 			continue;
-		pause_class(&shaper->classes[priority], burst->now,
-			    burst->now + duration(quanta, settings->rate),
-			    settings->watchdog * WB_MICROSECOND, counters);
+		if (port->role == WB_ROLE_NIC)
+			until = charge_pause(class, settings, burst->now, asked);
+		if (!pause_class(class, burst->now, until, settings->watchdog * WB_MICROSECOND) ||
+		    until < asked)
+			counters->pauses_ignored += quanta != 0;
 		pauses |= quanta != 0;
 	}
 	counters->pauses_received += pauses;
-	if (shaper->waiting)
+	if (shaper->queue.waiting)
 		wb_shaper_wake(shaper, RTE_MAX(shaper->free_at, burst->now));
 	return true;
 }

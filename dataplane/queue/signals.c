@@ -1,7 +1,8 @@
 #include "signals.h"
 
+#include "dataplane/forward/probe.h"
 #include "dataplane/forward/roce.h"
-#include "shaper.h"
+#include "fair_queue.h"
 
 #define KEPT_AFTER_BTH 28 /* RETH, with MRC's METH, timestamp and immediate */
 
@@ -29,32 +30,54 @@ static struct layer outermost(const struct rte_mbuf *m)
 	return type == wb_ether_type(family) ? layer_at(m, at, family) : (struct layer){0};
 }
 
-/* What an outer header carries, past any SRH. */
-static struct layer within(const struct rte_mbuf *m, struct layer outer)
+/* Where an outer header's payload starts, past any SRH. */
+static unsigned payload_of(const struct rte_mbuf *m, struct layer outer, uint8_t *protocol)
 {
 	unsigned at = outer.at + WB_IPV6_BYTES;
-	uint8_t protocol = outer.family == WB_IPV6 ? outer.ip->v6.proto : IPPROTO_NONE;
 
-	if (protocol == IPPROTO_ROUTING && m->data_len >= at + sizeof(struct wb_extension)) {
+	*protocol = outer.family == WB_IPV6 ? outer.ip->v6.proto : IPPROTO_NONE;
+	if (*protocol == IPPROTO_ROUTING && m->data_len >= at + sizeof(struct wb_extension)) {
 		const struct wb_extension *srh = rte_pktmbuf_mtod_offset(m, const void *, at);
 
-		protocol = srh->next_header;
+		*protocol = srh->next_header;
 		at += wb_extension_bytes(srh);
 	}
+	return at;
+}
+
+static struct layer within(const struct rte_mbuf *m, struct layer outer)
+{
+	uint8_t protocol;
+	unsigned at = payload_of(m, outer, &protocol);
+
 	if (protocol != IPPROTO_IPV6 && protocol != IPPROTO_IPIP)
 		return (struct layer){0};
 	return layer_at(m, at, protocol == IPPROTO_IPIP ? WB_IPV4 : WB_IPV6);
 }
 
-unsigned wb_frame_priority(const struct rte_mbuf *m)
+/* Mark reports do not count: a host's traffic causes them, so they come out of its share. */
+static bool is_probe(const struct rte_mbuf *m, struct layer outer)
+{
+	uint8_t protocol;
+	unsigned at = payload_of(m, outer, &protocol);
+
+	return protocol == WB_PROBE_PROTOCOL && m->data_len >= at + sizeof(struct wb_probe) &&
+	       rte_pktmbuf_mtod_offset(m, const struct wb_probe *, at)->kind != WB_PROBE_MARK;
+}
+
+struct wb_traffic wb_frame_classify(const struct rte_mbuf *m)
 {
 	struct layer layer = outermost(m);
+	uint64_t source;
 
 	/* Neighbour discovery has DSCP 0, and a hop limit that nothing routed has. */
 	if (!layer.ip || (layer.family == WB_IPV6 && layer.ip->v6.hop_limits == UINT8_MAX &&
 			  layer.ip->v6.proto == IPPROTO_ICMPV6))
-		return WB_PRIORITIES - 1;
-	return wb_ip_class(layer.ip, layer.family) >> 5;
+		return (struct wb_traffic){WB_PRIORITIES - 1};
+	source = wb_hash_ip(wb_ip_source(layer.ip, layer.family));
+	if (is_probe(m, layer))
+		return (struct wb_traffic){WB_PRIORITIES - 1, ~source};
+	return (struct wb_traffic){wb_ip_class(layer.ip, layer.family) >> 5, source};
 }
 
 bool wb_frame_mark(struct rte_mbuf *m, bool last_hop)

@@ -5,8 +5,17 @@
 
 #define WB_TRIMMED_DSCP 50 /* in the priority of CNPs */
 
-/* The top three bits of the DSCP. What is not IP keeps the link working, and comes first. */
-unsigned wb_frame_priority(const struct rte_mbuf *m);
+struct wb_traffic {
+	unsigned priority;
+	uint64_t source; /* the key by which it shares a port with others */
+};
+
+/*
+ * The top three bits of the outermost DSCP, and the outermost source address: in a fabric, the
+ * placer's. What keeps a link working and a placer's probes have the highest priority and sources
+ * of their own, so that no host's traffic holds them up.
+ */
+struct wb_traffic wb_frame_classify(const struct rte_mbuf *m);
 /* Sets CE in the outermost header. False if that is not ECN-capable, or has it already. */
 bool wb_frame_mark(struct rte_mbuf *m, bool last_hop);
 /*

@@ -4,10 +4,14 @@ Egress queues on live ports, and routes with several ports.
     A, h0 -- p0-leaf0 == p0-spine0, 1 == p0-leaf1 -- h1, B       a lab with slow links
     a -- r -- b, c                                               one router, and raw frames
 """
+import json
 import socket
 import struct
+import subprocess
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -15,7 +19,8 @@ from scapy.contrib.mac_control import MACControlClassBasedFlowControl
 from scapy.layers.l2 import Ether
 
 from live_rig import bench_fixture  # noqa: F401
-from live_rig import Stream, accounts_balance, cable, drops, family_of, port, until
+from live_rig import (PATIENCE, ROCE_PORT, Stream, accounts_balance, cable, drops, family_of, port,
+                      until)
 from packets import node, rdma, tunnel, usids
 from rig import (A6, B4, B6, ask, framed, refusal, replay_node, roce, waybill, write_fabric,
                  write_yaml)
@@ -137,6 +142,51 @@ def test_a_leaf_pauses_both_senders_of_an_incast(bench):
     for host in "h0", "h2":
         assert queue(host, "p0-leaf0")["pauses_sent"] == queue("p0", host)["pauses_received"]
     assert queue("h1", "p0-leaf0")["pauses_sent"] == 0 and "queue_full" not in drops()
+
+
+CNP = struct.pack("!BBHII", 0x81, 0, 0xffff, 0x40000000 | 16, 0) + bytes(20)
+SEND = struct.pack("!BBHII", 4, 0, 0xffff, 16, 0) + bytes(1000)
+FLOODED = "2001:db8:0:3::1"
+
+
+@pytest.mark.parametrize("dscps, packet", [([48], CNP), ([56], SEND), (range(2, 64, 8), SEND)],
+                         ids=["forged CNPs", "network control", "every priority"])
+def test_one_tenants_flood_costs_another_nothing(bench, dscps, packet):
+    """h0 sends to h2, and h1 floods h3 at twice the links' rate, all through the one spine."""
+    bench.lab(fabric=bench.fabric(
+        clos={"planes": 1, "spines": 1, "hosts_per_leaf": 2}, speed="2M", probe_interval="100ms",
+        queues={"buffer": "40kB"}, tenants={"blue": ["h0", "h2"], "red": ["h1", "h3"]},
+        hosts={"h1": {"addresses": ["2001:db8:0:4::1"]}, "h2": {"addresses": [B6]},
+               "h3": {"addresses": [FLOODED]}}))
+    stream = Stream(bench.host("h0"), bench.host("h2"), B6, [16], size=100)
+    stream.receiver.settimeout(5)
+    flooder = bench.host("h1").socket(socket.AF_INET6, socket.SOCK_DGRAM)
+    sink = bench.host("h3").socket(socket.AF_INET6, socket.SOCK_DGRAM)
+    sink.bind((FLOODED, ROCE_PORT))
+    done, gap = threading.Event(), (len(packet) + 126) * 8 / 4e6
+
+    def flood():
+        start = time.monotonic()
+        for number in range(int(PATIENCE / gap)):
+            if done.wait(start + number * gap - time.monotonic()):
+                return
+            flooder.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_TCLASS,
+                               dscps[number % len(dscps)] << 2)
+            flooder.sendto(packet, (FLOODED, ROCE_PORT))
+
+    with ThreadPoolExecutor(1) as pool:
+        flooding = pool.submit(flood)
+        try:
+            until(lambda: queue("p0", "h1")["backlog"] > 30000)
+            for dscp in 26, 48, 0:
+                stream.sender.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_TCLASS, dscp << 2)
+                stream.expect(stream.send(50))
+            with bench.spawn("doctor", "--json", stdout=subprocess.PIPE) as doctor:
+                findings = json.load(doctor.stdout)["findings"]
+            assert [one for one in findings if one["fault"] in ("dead", "lossy")] == []
+            assert not flooding.done()
+        finally:
+            done.set()
 
 
 def test_a_port_is_no_faster_than_its_rate(bench):

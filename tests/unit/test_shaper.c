@@ -4,6 +4,7 @@
  */
 #include "dataplane/engine/worker.h"
 #include "dataplane/forward/pages.h"
+#include "dataplane/forward/probe.h"
 #include "dataplane/offline/craft.h"
 #include "dataplane/queue/shaper.h"
 #include "rig.h"
@@ -11,11 +12,13 @@
 #include <waybill/clock.h>
 
 #define PORTS 3
+#define HOSTS 40
 #define FRAME 1226
 #define SLOT (10 * WB_MICROSECOND)
 #define QUANTUM UINT64_C(512) /* bit times: IEEE 802.1Qbb section 36.1.2 */
 #define PFC_SLOT ((60 + 24) * 8)
 #define START WB_SECOND
+#define HOST_BYTE (14 + 8 + 15)
 #define KEPT 160 /* bytes of each frame that leaves */
 
 #define DATA 26
@@ -37,6 +40,8 @@ struct router {
 	struct wb_worker *worker;
 	struct wb_counters *counters;
 	uint32_t serial; /* of the next packet, which has it as its queue pair */
+	uint32_t buffers_in_use;
+	uint8_t host; /* that sends the next packet: the last byte of its address */
 };
 
 static unsigned record(struct wb_outlet *outlet, struct wb_worker *worker,
@@ -77,7 +82,9 @@ static struct router *router_new(void **state, const char *p0, const char *p1, c
 	free(text);
 	wb_station_invent_macs(r->station);
 	for (unsigned port = 0; port < PORTS; port++) {
-		r->shapers[port] = (struct wb_shaper){ignore, .random = port, .due = UINT64_MAX};
+		r->shapers[port] =
+			(struct wb_shaper){ignore, .random = port,
+					   .buffers_in_use = &r->buffers_in_use, .due = UINT64_MAX};
 		if (r->station->table->image.ports.at[port].queues.rate)
 			wb_station_set_shaper(r->station, port, &r->shapers[port]);
 	}
@@ -168,6 +175,7 @@ static struct rte_mbuf *roce(struct router *r, unsigned to, uint8_t class, unsig
 						  r->serial++, length - 14});
 	bytes_of(m)[14] = 0x60 | class >> 4;
 	bytes_of(m)[15] = (uint8_t)(class << 4);
+	bytes_of(m)[HOST_BYTE] = r->host;
 	return m;
 }
 
@@ -379,14 +387,19 @@ static void marking_ramps_from_kmin_to_pmax_at_kmax_and_is_then_certain(void **s
 	assert_int_equal(marks_at(state, 51), 4000);
 }
 
-/* What becomes of a packet that leaves with another behind it. */
+static struct rte_mbuf *copy_of(const struct rte_mbuf *m)
+{
+	return rte_pktmbuf_copy(m, m->pool, 0, UINT32_MAX);
+}
+
+/* What becomes of a packet that leaves with its like behind it. */
 static struct departure squeezed(struct router *r, struct rte_mbuf *m)
 {
 	size_t before = r->left[1].count;
 
-	offer(r, 1, CLASS(DATA, 0));
+	give(r, 0, copy_of(m));
+	give(r, 0, copy_of(m));
 	give(r, 0, m);
-	offer(r, 1, CLASS(DATA, 0));
 	run(r, 3 * SLOT);
 	assert_int_equal(r->left[1].count, before + 3);
 	return r->left[1].at[before + 1];
@@ -572,12 +585,13 @@ static void the_watchdog_ends_a_pause_and_ignores_more_for_as_long(void **state)
 #define TRIMMING "{rate: 1G, trim: true, buffer: 36900}" /* 30 frames, with or without a tag */
 #define AFTER_IP (8 + 12 + 28)                           /* UDP, the BTH, and what may extend it */
 
-/* What a full queue of DATA lets through of one more packet. It overtakes them all. */
+/* What a queue that is full of its like lets through of one more packet. It overtakes them all. */
 static struct departure overflowed(struct router *r, struct rte_mbuf *m)
 {
 	size_t before = r->left[1].count;
 
-	offer(r, 1 + 30, CLASS(DATA, 0));
+	for (unsigned i = 0; i < 1 + 30; i++)
+		give(r, 0, copy_of(m));
 	give(r, 0, m);
 	run(r, 100 * SLOT);
 	return r->left[1].at[before + 1];
@@ -627,6 +641,201 @@ static void what_is_not_roce_is_dropped_whole(void **state)
 	router_free(r);
 }
 
+#define VICTIM 200
+#define CNP_FRAME (14 + 40 + 8 + 12 + 16 + 4)
+
+/* `hosts` send from p0, in the DSCPs of the list in turn, together at `load` times p1's rate. */
+struct flood {
+	unsigned hosts, load, length;
+	uint8_t dscps[WB_PRIORITIES];
+	unsigned dscp_count;
+};
+
+static void flood_for_a_slot(struct router *r, const struct flood *flood, uint64_t *sent)
+{
+	uint64_t bits = flood->load * (r->worker->burst->now + SLOT - START);
+
+	for (; *sent * (flood->length + 24) * 8 < bits; ++*sent) {
+		uint8_t dscp = flood->dscps[*sent / flood->hosts % flood->dscp_count];
+
+		r->host = (uint8_t)(*sent % flood->hosts);
+		give(r, 0, roce(r, 1, CLASS(dscp, WB_ECT0), flood->length));
+	}
+}
+
+static struct rte_mbuf *victims(struct router *r, uint8_t dscp, unsigned length)
+{
+	r->host = VICTIM;
+	return roce(r, 1, CLASS(dscp, WB_ECT0), length);
+}
+
+/* RFC 3692's protocol, from the first flooder's own address. Zeros make it a question. */
+static struct rte_mbuf *probe(struct router *r)
+{
+	struct rte_mbuf *m = victims(r, DATA, 14 + 40 + sizeof(struct wb_probe));
+
+	memset(bytes_of(m) + 14 + 40, 0, sizeof(struct wb_probe));
+	bytes_of(m)[14 + 6] = 253;
+	bytes_of(m)[HOST_BYTE] = 0;
+	return m;
+}
+
+/*
+ * Once the flood has filled what it can, one packet comes from p2 in each `period` of slots. All
+ * must leave unmarked. Returns the longest wait.
+ */
+static uint64_t longest_wait(void **state, const struct flood *flood, unsigned period,
+			     struct rte_mbuf *(*make)(struct router *r))
+{
+	struct router *r = router_new(state, LOSSLESS, LOSSLESS, LOSSLESS);
+	uint64_t sent = 0, longest = 0, first = 1500, count = 0;
+
+	for (uint64_t slot = 0; slot < first + 40 * period; slot++) {
+		flood_for_a_slot(r, flood, &sent);
+		if (slot >= first && (slot - first) % period == 0)
+			give(r, 2, make(r));
+		run(r, SLOT);
+	}
+	run(r, WB_SECOND);
+	WB_EACH(one, r->left[1]) {
+		if (one->bytes[HOST_BYTE] != VICTIM && one->bytes[14 + 6] != 253)
+			continue;
+		assert_int_not_equal(class_of(one) & 3, WB_CE);
+		longest = WB_MAX(longest, one->time - (first + count * period) * SLOT);
+		count++;
+	}
+	assert_int_equal(count, 40);
+	router_free(r);
+	return longest;
+}
+
+static struct flood draw_flood(uint64_t *seed)
+{
+	static const uint8_t dscps[] = {0, 8, DATA, DATA, 40, CNP, CNP, 50, 56, 63};
+	struct flood flood = {rig_between(seed, 1, 4), rig_between(seed, 1, 3),
+			      rig_between(seed, 0, 2) ? rig_between(seed, 200, FRAME) : CNP_FRAME,
+			      .dscp_count = rig_between(seed, 0, 1) ? 1 : WB_PRIORITIES};
+
+	for (unsigned i = 0; i < flood.dscp_count; i++)
+		flood.dscps[i] = dscps[rig_between(seed, 0, WB_COUNT(dscps) - 1)];
+	return flood;
+}
+
+static struct rte_mbuf *victims_data(struct router *r)
+{
+	return victims(r, DATA, FRAME);
+}
+
+static struct rte_mbuf *victims_best_effort(struct router *r)
+{
+	return victims(r, 0, FRAME);
+}
+
+static struct rte_mbuf *victims_cnp(struct router *r)
+{
+	return victims(r, CNP, CNP_FRAME);
+}
+
+/* The victim sends a little less than its even share, and waits for a few rounds at most. */
+static void no_flood_costs_another_host_a_packet_or_a_mark(void **state)
+{
+	for (uint64_t round = 0; round < 30; round++) {
+		uint64_t seed = round;
+		struct flood flood = draw_flood(&seed);
+
+		assert_in_range(longest_wait(state, &flood, 2 * flood.hosts + 1,
+					     round % 2 ? victims_data : victims_best_effort),
+				0, flood.hosts * 20 * SLOT);
+	}
+}
+
+/* They wait for the frame on the wire, and for one expedited frame of each flooder. */
+static void cnps_and_probes_overtake_any_flood(void **state)
+{
+	for (uint64_t round = 0; round < 30; round++) {
+		uint64_t seed = round;
+		struct flood flood = draw_flood(&seed);
+		bool is_expedited = flood.dscp_count > 1 || flood.dscps[0] >= CNP;
+
+		assert_in_range(longest_wait(state, &flood, 3, round % 2 ? victims_cnp : probe), 0,
+				(1 + is_expedited * flood.hosts) * SLOT);
+	}
+}
+
+static void backlogged_hosts_share_evenly_whatever_their_dscps(void **state)
+{
+	struct router *r = router_new(state, "false", LOSSY, "false");
+	unsigned victims_frames = 0;
+
+	for (unsigned i = 0; i < 600; i++) {
+		give(r, 2, victims_data(r));
+		r->host = 0;
+		offer(r, 1, CLASS(i % WB_PRIORITIES * 8, 0));
+	}
+	run(r, 1000 * SLOT - 1);
+	WB_EACH(one, r->left[1])
+		victims_frames += one->bytes[HOST_BYTE] == VICTIM;
+	assert_in_range(victims_frames, 500 - 10, 500); /* less half an overdraft of 20 kB */
+	router_free(r);
+}
+
+static void a_hosts_own_data_gets_past_its_expedited_flood(void **state)
+{
+	struct router *r = router_new(state, "false", LOSSY, "false");
+
+	offer(r, 300, CLASS(56, 0));
+	offer(r, 300, CLASS(DATA, 0));
+	run(r, WB_SECOND);
+	assert_even_shares(r, 20, 500);
+	router_free(r);
+}
+
+static void small_frames_are_paused_before_buffers_run_out(void **state)
+{
+	struct router *r = router_new(state, "{rate: 1G, buffer: 1000MB}", LOSSLESS, "false");
+
+	give_frame(r, 1, pfc_frame(1 << 3, UINT16_MAX));
+	while (!r->left[0].count) {
+		give(r, 0, roce(r, 1, CLASS(DATA, 0), CNP_FRAME));
+		run(r, 0);
+		assert_int_equal(r->counters->drops[WB_DROP_QUEUE_FULL], 0);
+	}
+	assert_pfc(&r->left[0].at[0], 0, 1 << 3, UINT16_MAX);
+	router_free(r);
+}
+
+/* Frames that reach a NIC in 4,000 slots. It lets go for an instant before each watchdog's end. */
+static size_t past_a_stalling_nic(void **state, const char *queues)
+{
+	struct router *r = router_new(state, "false", queues, "false");
+	size_t count;
+
+	for (unsigned slot = 0; slot < 4000; slot++) {
+		if (slot % 90 == 0)
+			give_frame(r, 1, pfc_frame(1 << 3, 0));
+		if (slot % 10 == 0)
+			give_frame(r, 1, pfc_frame(1 << 3, UINT16_MAX));
+		offer(r, 1, CLASS(DATA, 0));
+		run(r, SLOT);
+	}
+	count = r->left[1].count;
+	router_free(r);
+	return count;
+}
+
+static void a_nic_cannot_keep_the_fabric_paused(void **state)
+{
+	/* It has 20 slots to reach xon, the watchdog's 100, and then one in 16. */
+	assert_in_range(
+		past_a_stalling_nic(
+			state, "{rate: 1G, watchdog: 1ms, xoff: 25000, xon: 24520}, role: nic"),
+		4000 - 20 - 100 - 4000 / 16 - 10, 4000);
+	/* Pauses that stay at the port are obeyed. */
+	assert_in_range(
+		past_a_stalling_nic(state, "{rate: 1G, watchdog: 1ms, buffer: 20MB}, role: nic"), 0,
+		4000 / 90 + 1);
+}
+
 static char *draw_queues(uint64_t *seed)
 {
 	static const char *const kinds[] = {"pfc: [3]", "pfc: [0, 3, 6]", "pfc: []", "trim: true"};
@@ -650,6 +859,7 @@ static unsigned random_step(struct router *r, uint64_t *seed)
 		give_frame(r, from, pfc_frame((uint8_t)rig_random(seed), (uint16_t)(count * 2000)));
 		return 1;
 	}
+	r->host = (uint8_t)rig_between(seed, 0, HOSTS - 1);
 	for (unsigned i = 0; i < count; i++)
 		packets[i] = roce(r, rig_between(seed, 0, PORTS - 1),
 				  (uint8_t)(rig_between(seed, 0, 2) * 96 + rig_between(seed, 0, 3)),
@@ -658,17 +868,26 @@ static unsigned random_step(struct router *r, uint64_t *seed)
 	return count;
 }
 
-/* Whole frames of one priority, that is: a trimmed one has changed its queue. */
+/* Whole frames of one host and priority, that is: a trimmed one has changed its queue. */
 static void assert_each_priority_kept_order(const struct router *r, unsigned port)
 {
-	uint32_t next[WB_PRIORITIES] = {0};
+	uint32_t next[HOSTS][WB_PRIORITIES] = {0};
 
 	WB_EACH(one, r->left[port]) {
 		if (one->length < 300)
 			continue;
-		assert_true(serial_of(one) >= next[class_of(one) >> 5]);
-		next[class_of(one) >> 5] = serial_of(one) + 1;
+		assert_true(serial_of(one) >= next[one->bytes[HOST_BYTE]][class_of(one) >> 5]);
+		next[one->bytes[HOST_BYTE]][class_of(one) >> 5] = serial_of(one) + 1;
 	}
+}
+
+static unsigned source_count(const struct router *r)
+{
+	unsigned count = 0;
+
+	for (unsigned port = 0; port < PORTS; port++)
+		count += r->shapers[port].queue.source_count;
+	return count;
 }
 
 static void nothing_is_lost_whatever_the_settings_and_traffic(void **state)
@@ -683,7 +902,9 @@ static void nothing_is_lost_whatever_the_settings_and_traffic(void **state)
 
 		for (unsigned step = 0; step < 300; step++) {
 			in += random_step(r, &seed);
-			assert_int_equal(counters->queued, rte_mempool_in_use_count(*state));
+			assert_int_equal(counters->queued, r->buffers_in_use);
+			assert_int_equal(counters->queued + source_count(r),
+					 rte_mempool_in_use_count(*state));
 			assert_int_equal(in + counters->generated,
 					 r->left[0].count + r->left[1].count + r->left[2].count +
 						 counters->drops[WB_DROP_QUEUE_FULL] +
@@ -729,6 +950,12 @@ int main(void)
 		cmocka_unit_test(roce_that_does_not_fit_is_trimmed_and_goes_first),
 		cmocka_unit_test(a_trimmed_frames_tag_has_its_new_priority),
 		cmocka_unit_test(what_is_not_roce_is_dropped_whole),
+		cmocka_unit_test(no_flood_costs_another_host_a_packet_or_a_mark),
+		cmocka_unit_test(cnps_and_probes_overtake_any_flood),
+		cmocka_unit_test(backlogged_hosts_share_evenly_whatever_their_dscps),
+		cmocka_unit_test(a_hosts_own_data_gets_past_its_expedited_flood),
+		cmocka_unit_test(small_frames_are_paused_before_buffers_run_out),
+		cmocka_unit_test(a_nic_cannot_keep_the_fabric_paused),
 		cmocka_unit_test(nothing_is_lost_whatever_the_settings_and_traffic),
 	};
 
