@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -17,6 +18,8 @@
 #include <waybill/memory.h>
 
 #define PATIENCE_SECONDS 60 /* for an answer; a large table takes a while */
+/* Of the requests. A role's lock covers this many bytes, so that its holder can be told by it. */
+#define REVISION 2
 
 char *wb_run_dir(void)
 {
@@ -24,8 +27,8 @@ char *wb_run_dir(void)
 
 	if (chosen && chosen[0])
 		return wb_absolute(chosen);
-	if (geteuid() == 0 || access("/run/waybill", W_OK) == 0)
-		return wb_format("/run/waybill");
+	if (geteuid() == 0 || access(WB_SYSTEM_RUN_DIR, W_OK) == 0)
+		return wb_format(WB_SYSTEM_RUN_DIR);
 	return session ? wb_format("%s/waybill", session)
 		       : wb_format("/dev/shm/waybill-%u", geteuid());
 }
@@ -67,6 +70,21 @@ bool wb_instance_make(const char *name, struct wb_error *err)
 	return made;
 }
 
+int wb_run_dir_lock(struct wb_error *err)
+{
+	char *root = wb_run_dir();
+	bool made = make_private(root, err);
+	int fd = made ? open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (made && (fd < 0 || flock(fd, LOCK_EX) != 0)) {
+		wb_fail_in(err, root, "cannot lock it: %s", strerror(errno));
+		close(fd);
+		fd = -1;
+	}
+	free(root);
+	return fd;
+}
+
 static int open_lock(const char *dir, const char *role, int flags)
 {
 	char *path = wb_format("%s/%s.lock", dir, role);
@@ -83,14 +101,15 @@ bool wb_role_claim(const char *dir, const char *role, struct wb_error *err)
 	if (fd < 0)
 		return wb_fail_in(err, dir, "cannot lock it: %s", strerror(errno));
 	fchmod(fd, 0660);
-	if (fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+	if (fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = REVISION}) == 0)
 		return true;
 	close(fd);
 	return wb_fail_in(err, dir, "a %s is running here already, as process %d; stop it first",
 			  role, wb_role_holder(dir, role));
 }
 
-pid_t wb_role_holder(const char *dir, const char *role)
+/* All zeros if nobody holds it. */
+static struct flock lock_of(const char *dir, const char *role)
 {
 	struct flock lock = {.l_type = F_WRLCK};
 	int fd = open_lock(dir, role, O_RDONLY);
@@ -98,7 +117,19 @@ pid_t wb_role_holder(const char *dir, const char *role)
 
 	if (fd >= 0)
 		close(fd);
-	return held ? lock.l_pid : 0;
+	return held ? lock : (struct flock){0};
+}
+
+pid_t wb_role_holder(const char *dir, const char *role)
+{
+	return lock_of(dir, role).l_pid;
+}
+
+bool wb_role_is_outdated(const char *dir, const char *role)
+{
+	struct flock lock = lock_of(dir, role);
+
+	return lock.l_pid && lock.l_len < REVISION;
 }
 
 /* A socket's path must be short and a run directory's need not be, so go by a descriptor. */
@@ -183,28 +214,40 @@ void wb_role_answer(struct wb_channel *channel, json_t *result, const struct wb_
 			result ? json_pack("{so}", "result", result) : wb_error_to_json(err));
 }
 
+bool wb_role_send(const char *dir, const char *role, json_t *request, struct wb_channel *channel,
+		  struct wb_error *err)
+{
+	int fd = reach(dir, role), error = errno;
+	bool opened =
+		fd >= 0 ? wb_channel_open(channel, fd, err)
+			: wb_fail_in(err, dir, "cannot reach the %s: %s", role, strerror(error));
+
+	if (opened) {
+		set_patience(fd, PATIENCE_SECONDS);
+		wb_channel_send(channel, json_incref(request));
+	}
+	json_decref(request);
+	errno = error;
+	return opened;
+}
+
 json_t *wb_role_ask(const char *dir, const char *role, json_t *request, struct wb_channel *keep,
 		    struct wb_error *err)
 {
-	int fd = reach(dir, role);
 	struct wb_channel channel = {0};
+	bool sent = wb_role_send(dir, role, request, &channel, err);
 	json_t *result = NULL;
 	int error = errno;
 
-	if (fd < 0) {
-		wb_fail_in(err, dir, "cannot reach the %s: %s", role, strerror(errno));
-	} else if (wb_channel_open(&channel, fd, err)) {
+	if (sent) {
 		/* Unbuffered, so that what follows the answer stays in the socket. */
 		if (keep)
 			setvbuf(channel.in, NULL, _IONBF, 0);
-		set_patience(fd, PATIENCE_SECONDS);
-		wb_channel_send(&channel, json_incref(request));
 		errno = 0;
 		result = wb_channel_result(&channel, role, err);
 		error = errno;
-		set_patience(fd, 0);
+		set_patience(channel.fd, 0);
 	}
-	json_decref(request);
 	if (keep && result)
 		*keep = channel;
 	else
@@ -248,12 +291,14 @@ void wb_report_start(const struct wb_error *err)
 
 int wb_catch_endings(void)
 {
+	struct sigaction hangup;
 	sigset_t set;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
 	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGHUP);
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	return signalfd(-1, &set, SFD_CLOEXEC);
 }

@@ -90,13 +90,15 @@ static enum wb_status cut(struct wb_call *call)
 	bool carrier = wb_option(call, "carrier");
 	double loss = 0, corrupt = 0;
 	uint64_t delay = 0;
-	char text[96] = "";
+	uint32_t mtu = 0;
+	char text[128] = "";
 	int end = 0;
 
 	if (!read_share(call, "loss", &loss) || !read_share(call, "corrupt", &corrupt) ||
-	    !wb_option_duration(call, "delay", 10, &delay))
+	    !wb_option_duration(call, "delay", 10, &delay) ||
+	    !wb_option_number(call, "mtu", 576, 16000, &mtu))
 		return WB_BAD;
-	if (carrier && (loss > 0 || corrupt > 0 || delay))
+	if (carrier && (loss > 0 || corrupt > 0 || delay || mtu))
 		return WB_REFUSE(call, "a link with no carrier carries nothing to degrade; drop "
 				       "--carrier or the rest");
 	if (loss > 0)
@@ -106,12 +108,14 @@ static enum wb_status cut(struct wb_call *call)
 	if (delay)
 		end += snprintf(text + end, sizeof(text) - end, ", delays %.4g ms",
 				(double)delay / 1e6);
-	return send_faults(call, json_pack("{ss sb sf sf sI}", "text",
+	if (mtu)
+		end += snprintf(text + end, sizeof(text) - end, ", passes up to %u bytes", mtu);
+	return send_faults(call, json_pack("{ss sb sf sf sI si}", "text",
 					   carrier ? "no carrier"
 					   : end   ? text + 2
 						   : "cut silently",
 					   "carrier", carrier, "loss", end ? loss : 1, "corrupt",
-					   corrupt, "delay", (json_int_t)delay));
+					   corrupt, "delay", (json_int_t)delay, "mtu", mtu));
 }
 
 static enum wb_status mend(struct wb_call *call)
@@ -132,6 +136,7 @@ const struct wb_verb wb_lab_cut_verb = {
 			{"loss", "SHARE", "only lose this share, as in 5% or 0.05"},
 			{"delay", "TIME", "only delay packets, as in 500us or 2ms"},
 			{"corrupt", "SHARE", "only flip a bit in this share"},
+			{"mtu", "BYTES", "only lose IP packets that are larger than this"},
 			{0},
 		},
 	.run = cut,
