@@ -65,9 +65,10 @@ bool wb_write_all(int fd, const char *bytes, size_t size)
 	return true;
 }
 
-static bool replace(const char *path, mode_t mode, bool durable, const void *bytes, size_t size,
+static bool replace(const char *path, bool durable, const void *bytes, size_t size,
 		    struct wb_error *err)
 {
+	const mode_t mode = 0660;
 	/* A fixed name, so that killed writers leave one stray file at most. */
 	char *draft = wb_format("%s.new", path);
 	int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
@@ -86,35 +87,12 @@ static bool replace(const char *path, mode_t mode, bool durable, const void *byt
 
 bool wb_file_replace(const char *path, const void *bytes, size_t size, struct wb_error *err)
 {
-	return replace(path, 0660, false, bytes, size, err);
+	return replace(path, false, bytes, size, err);
 }
 
 bool wb_file_keep(const char *path, const void *bytes, size_t size, struct wb_error *err)
 {
-	return replace(path, 0660, true, bytes, size, err);
-}
-
-static bool write_in_place(const char *path, const void *bytes, size_t size, struct wb_error *err)
-{
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-	bool done = (fd >= 0 && wb_write_all(fd, bytes, size)) ||
-		    wb_fail_in(err, path, "cannot write it: %s", strerror(errno));
-
-	if (fd >= 0)
-		close(fd);
-	return done;
-}
-
-bool wb_file_save(const char *path, const void *bytes, size_t size, struct wb_error *err)
-{
-	char *target = realpath(path, NULL);
-	struct stat status;
-	bool done = target && stat(target, &status) == 0 && S_ISREG(status.st_mode)
-			    ? replace(target, status.st_mode & 0777, true, bytes, size, err)
-			    : write_in_place(path, bytes, size, err);
-
-	free(target);
-	return done;
+	return replace(path, true, bytes, size, err);
 }
 
 bool wb_file_holds(const char *path, const void *bytes, size_t size)

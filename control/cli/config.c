@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <waybill/user_file.h>
+
 #include "control/config/emit.h"
 #include "control/config/node_file.h"
 #include "control/export/export.h"
@@ -82,7 +84,8 @@ static enum wb_status print_config(struct wb_call *call, struct wb_config *confi
 	uint32_t format = YAML;
 	bool printed;
 
-	if (!wb_option_choice(call, "format", formats, &format))
+	if (!wb_option_choice(call, "format", formats, &format) ||
+	    !wb_output_spares("-", call->operands.at[0], "send it to another file", call->err))
 		return WB_BAD;
 	if (format == TABLE && (call->json || isatty(STDOUT_FILENO)))
 		return WB_REFUSE(call, "a table is binary; send it to a file, without --json");

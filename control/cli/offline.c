@@ -44,16 +44,22 @@ static char *make_directory(struct wb_error *err)
 	return NULL;
 }
 
-static json_t *publish(struct session *session, const char *node)
+static json_t *publish(struct session *session, const json_t *question)
 {
+	const json_t *peers = json_object_get(question, "peers");
 	struct wb_offline *offline = session->offline;
+	struct wb_image *image;
 	struct wb_error err;
-	struct wb_image *image = offline->compile(offline->context, node, &err);
-	bool published = image && wb_file_replace(session->table, image, image->length, &err);
+	bool published;
 
+	for (size_t i = 0; i < json_array_size(peers); i++)
+		*WB_APPEND(offline->peers) = (uint32_t)json_integer_value(json_array_get(peers, i));
+	image = offline->compile(offline->context, wb_json_text(question, "table"), &err);
+	published = image && wb_file_replace(session->table, image, image->length, &err);
 	free(image);
-	return published ? json_pack("{so sI}", "path", wb_json_bytes(session->table), "epoch",
-				     offline->epoch)
+	free(offline->peers.at);
+	offline->peers = (wb_numbers){0};
+	return published ? json_pack("{so}", "path", wb_json_bytes(session->table))
 			 : wb_error_to_json(&err);
 }
 
@@ -88,6 +94,8 @@ static void show_progress(struct session *session, const json_t *message)
 	clear_progress(session);
 	fprintf(stderr, "%s%s%s packets", title ? title : "", title ? ": " : "",
 		wb_count_text(wb_json_number(message, "progress")).s);
+	if (json_is_true(json_object_get(message, "scanning")))
+		fputs(" scanned", stderr);
 	if (wb_json_number(message, "percent") >= 0)
 		fprintf(stderr, ", %d%%", (int)wb_json_number(message, "percent"));
 	if (!in_place)
@@ -98,8 +106,7 @@ static void show_progress(struct session *session, const json_t *message)
 static void serve(struct session *session, const json_t *message)
 {
 	if (json_object_get(message, "table")) {
-		wb_channel_send(&session->channel,
-				publish(session, wb_json_text(message, "table")));
+		wb_channel_send(&session->channel, publish(session, message));
 	} else if (json_object_get(message, "owner")) {
 		wb_channel_send(&session->channel, find_owner(session, message));
 	} else if (json_object_get(message, "progress")) {

@@ -10,8 +10,9 @@ struct wb_offline {
 	json_t *(*owner)(void *context, const struct wb_prefix *address,
 			 const struct wb_prefix *peer);
 	void *context;
-	json_int_t epoch;
 	const char *title; /* before the progress; may be NULL */
+	wb_numbers
+		peers; /* during `compile`, the hosts that the dataplane has named for the node */
 };
 
 /* A `compile` whose context is a struct wb_config. */

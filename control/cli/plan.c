@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include <waybill/file.h>
+#include <waybill/user_file.h>
 
 #include "control/config/fabric_file.h"
 #include "control/plan/pins.h"
@@ -73,17 +73,33 @@ static void print_loads(const struct wb_fabric *fabric, const struct wb_training
 }
 
 static bool write_pins(struct wb_call *call, const struct wb_fabric_source *source,
-		       const struct wb_training_job *job)
+		       const struct wb_fabric *fabric, const struct wb_training_job *job)
 {
 	const char *out = wb_option(call, "out");
-	bool kept_layout = true;
+	struct wb_pins_outcome outcome = {0};
 
-	if (out && !wb_pins_write(out, source, job, &kept_layout, call->err))
+	if (out && !wb_pins_write(out, source, fabric, job, &outcome, call->err))
 		return false;
-	if (!kept_layout)
+	if (outcome.lost_layout)
 		fputs("waybill: warning: the fabric was written afresh as block YAML, without "
 		      "comments\n",
 		      stderr);
+	if (outcome.replaced_others)
+		fprintf(stderr,
+			"waybill: warning: %s held other settings, comments or text than %s; it "
+			"was replaced\n",
+			out, call->operands.at[0]);
+	if (outcome.replaced)
+		fprintf(stderr,
+			"waybill: warning: the earlier pins of %s pair%s in %s were replaced or "
+			"removed, starting with %s\n",
+			wb_count_text(outcome.replaced).s, wb_plural(outcome.replaced), out,
+			outcome.example.s);
+	if (outcome.kept)
+		fprintf(stderr,
+			"waybill: note: the pins of %s pair%s of other hosts were kept; the plan's "
+			"loads do not count them\n",
+			wb_count_text(outcome.kept).s, wb_plural(outcome.kept));
 	return true;
 }
 
@@ -94,10 +110,12 @@ static bool plan_job(struct wb_call *call, const struct wb_fabric *fabric,
 	struct wb_plan_review review;
 	uint32_t seed;
 
-	if (!wb_option_job(call, fabric, job, &seed))
+	if (!wb_output_spares(out, wb_option(call, "pairs"), "give --out another file",
+			      call->err) ||
+	    !wb_option_job(call, fabric, job, &seed))
 		return false;
 	wb_plan(fabric, job, seed);
-	if (!write_pins(call, source, job))
+	if (!write_pins(call, source, fabric, job))
 		return false;
 	review = wb_plan_review(fabric, job, seed);
 	(call->json ? print_json : print_loads)(fabric, job, &review);
@@ -112,15 +130,17 @@ static bool plan_job(struct wb_call *call, const struct wb_fabric *fabric,
 }
 
 /* Old pins are not read: a fabric that has changed under them is a reason to plan again. */
-static bool read_fabric(struct wb_call *call, const struct wb_fabric_source *source, size_t size,
+static bool read_fabric(struct wb_call *call, const struct wb_fabric_source *source,
 			struct wb_config *config)
 {
+	const struct wb_yaml *root = source->document.root;
 	struct wb_yaml rest;
 	bool read;
 
-	if (!wb_yaml_get(source->root, "pins") || !wb_yaml_get(source->root, "clos"))
-		return wb_config_parse(call->operands.at[0], source->text, size, config, call->err);
-	rest = wb_without_pins(source->root);
+	if (!wb_yaml_get(root, "pins") || !wb_yaml_get(root, "clos"))
+		return wb_config_parse(call->operands.at[0], source->text, source->size, config,
+				       call->err);
+	rest = wb_without_pins(root);
 	*config = (struct wb_config){.is_fabric = true};
 	read = wb_fabric_read(&rest, &config->fabric, call->err);
 	free(rest.items.at);
@@ -131,23 +151,19 @@ static bool read_fabric(struct wb_call *call, const struct wb_fabric_source *sou
 
 static enum wb_status plan(struct wb_call *call)
 {
-	const char *file = call->operands.at[0];
-	struct wb_yaml_document document = {0};
 	struct wb_training_job job = {0};
+	struct wb_fabric_source source;
 	struct wb_config config;
-	size_t size;
-	char *text = wb_file_read(file, WB_YAML_MAX_BYTES, &size, call->err);
-	bool parsed = text && wb_yaml_parse(file, text, size, &document, call->err), done = false;
-	struct wb_fabric_source source = {text, document.root};
+	bool done = false;
 
-	if (parsed && read_fabric(call, &source, size, &config)) {
+	if (wb_fabric_source_read(call->operands.at[0], &source, call->err) &&
+	    read_fabric(call, &source, &config)) {
 		done = wb_need_fabric(call, &config) &&
 		       plan_job(call, &config.fabric, &source, &job);
 		wb_config_free(&config);
 	}
 	free(job.flows.at);
-	wb_yaml_free(&document);
-	free(text);
+	wb_fabric_source_free(&source);
 	return done ? WB_DONE : WB_BAD;
 }
 

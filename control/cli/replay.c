@@ -2,8 +2,11 @@
 #include <unistd.h>
 
 #include <waybill/channel.h>
+#include <waybill/user_file.h>
 
 #include "control/fabric/assign.h"
+#include "control/fabric/describe.h"
+#include "control/table/compile.h"
 #include "offline.h"
 #include "operands.h"
 #include "print.h"
@@ -15,23 +18,29 @@
 struct replay {
 	struct wb_offline offline;
 	struct wb_config *config;
-	bool assigning;
+	bool assigning, probing;
 	struct wb_assigner assigner;
 	json_t *unowned; /* the first few addresses, as keys */
 };
 
-static struct wb_image *compile(void *context, const char *node, struct wb_error *err)
+static struct wb_image *compile(void *context, const char *name, struct wb_error *err)
 {
-	return wb_config_compile(((struct replay *)context)->config, node, err);
-}
+	const struct replay *replay = context;
+	const struct wb_fabric *fabric = &replay->config->fabric;
+	struct wb_description node;
+	struct wb_image *image;
+	struct wb_id id;
 
-/* The nth address to be assigned starts epoch n. */
-static json_int_t epoch_of(const struct wb_assigner *assigner, const struct wb_prefix *address)
-{
-	WB_EACH(assigned, assigner->assigned)
-		if (wb_prefix_compare(&assigned->address, address) == 0)
-			return assigned - assigner->assigned.at + 1;
-	return 0;
+	if (!replay->config->is_fabric)
+		return wb_config_compile(replay->config, name, err);
+	if (!wb_clos_find(&fabric->clos, name, &id, err))
+		return NULL;
+	node = wb_fabric_describe_for(fabric, id, &replay->offline.peers);
+	if (!replay->probing)
+		node.loops.count = 0;
+	image = wb_compile(&node);
+	wb_description_free(&node);
+	return image;
 }
 
 static json_t *find_owner(void *context, const struct wb_prefix *address,
@@ -42,11 +51,8 @@ static json_t *find_owner(void *context, const struct wb_prefix *address,
 	uint32_t host;
 
 	if (wb_fabric_owner(fabric, address, &host) ||
-	    (replay->assigning && wb_assign(&replay->assigner, fabric, address, peer, &host))) {
-		replay->offline.epoch = (json_int_t)replay->assigner.assigned.count;
-		return json_pack("{ss sI}", "node", wb_id_text(wb_host(host)).s, "epoch",
-				 epoch_of(&replay->assigner, address));
-	}
+	    (replay->assigning && wb_assign(&replay->assigner, fabric, address, peer, &host)))
+		return json_pack("{ss si}", "node", wb_id_text(wb_host(host)).s, "host", host);
 	if (wb_fabric_can_own(fabric, address) &&
 	    json_object_size(replay->unowned) < UNOWNED_LISTED)
 		json_object_set_new(replay->unowned, wb_ip_text(address->ip, address->family).s,
@@ -98,6 +104,34 @@ static bool add_inputs(struct wb_call *call, const struct wb_config *config, jso
 	return true;
 }
 
+static bool output_spares_inputs(struct wb_call *call, const json_t *inputs, const char *name,
+				 const char *extension)
+{
+	static const char advice[] = "give --out another directory";
+	char *output = wb_format("%s/%s.%s", wb_option(call, "out"), name, extension);
+	bool spares = wb_output_spares(output, call->operands.at[0], advice, call->err);
+
+	for (size_t i = 0; spares && i < json_array_size(inputs) && access(output, F_OK) == 0;
+	     i++) {
+		char *input = wb_json_to_bytes(json_object_get(json_array_get(inputs, i), "path"));
+
+		spares = wb_output_spares(output, input, advice, call->err);
+		free(input);
+	}
+	free(output);
+	return spares;
+}
+
+static bool spares_inputs(struct wb_call *call, const struct wb_config *config,
+			  const json_t *inputs)
+{
+	WB_EACH(port, config->node.ports)
+		if (!output_spares_inputs(call, inputs, port->name, "pcap"))
+			return false;
+	return !config->is_fabric || (output_spares_inputs(call, inputs, "delivered", "pcap") &&
+				      output_spares_inputs(call, inputs, "links", "pcapng"));
+}
+
 static bool take_options(struct wb_call *call, struct wb_config *config)
 {
 	uint32_t placement = config->fabric.placement;
@@ -137,7 +171,9 @@ static json_t *run_staged(struct wb_call *call, struct replay *replay, json_t *r
 	struct wb_staging staging;
 	json_t *result = NULL;
 
-	if (wb_staging_open(&staging, wb_option(call, "out"), call->err)) {
+	/* In this order, since a path may lead somewhere only once its directories are made. */
+	if (wb_staging_open(&staging, wb_option(call, "out"), call->err) &&
+	    spares_inputs(call, replay->config, json_object_get(request, "inputs"))) {
 		json_object_set_new(request, "out", wb_json_bytes(staging.directory));
 		result = wb_offline_run(&replay->offline, call, json_incref(request));
 	}
@@ -151,8 +187,10 @@ static json_t *run_staged(struct wb_call *call, struct replay *replay, json_t *r
 
 static enum wb_status run_replay(struct wb_call *call, struct wb_config *config)
 {
-	struct replay replay = {
-		{compile, find_owner, &replay}, config, wb_option(call, "assign") != NULL};
+	struct replay replay = {{compile, find_owner, &replay},
+				config,
+				wb_option(call, "assign") != NULL,
+				wb_option(call, "probes") != NULL};
 	json_t *request, *result = NULL;
 	enum wb_status status = WB_BAD;
 
@@ -163,8 +201,7 @@ static enum wb_status run_replay(struct wb_call *call, struct wb_config *config)
 			    config->is_fabric ? "replay fabric" : "replay node", "node",
 			    config->node.name, "verify_icrc",
 			    wb_option(call, "verify-icrc") != NULL, "inputs");
-	json_object_update_new(request, json_pack("{sb s{}}", "probes",
-						  wb_option(call, "probes") != NULL, "cuts"));
+	json_object_update_new(request, json_pack("{sb s{}}", "probes", replay.probing, "cuts"));
 	if (add_inputs(call, config, json_object_get(request, "inputs")) &&
 	    wb_option_cuts(call, &config->fabric.clos, json_object_get(request, "cuts")))
 		result = run_staged(call, &replay, request);

@@ -4,6 +4,7 @@
 #include <waybill/channel.h>
 #include <waybill/clock.h>
 #include <waybill/size.h>
+#include <waybill/user_file.h>
 
 #include "control/plan/plan.h"
 #include "control/sim/scenario.h"
@@ -53,8 +54,13 @@ static bool prepare(struct experiment *experiment)
 {
 	struct wb_call *call = experiment->call;
 	const char *size = wb_option(call, "size");
+	const char *const inputs[] = {call->operands.at[0], wb_option(call, "pairs")};
 	uint64_t delay = WB_MICROSECOND;
 
+	for (size_t i = 0; i < WB_COUNT(inputs); i++)
+		if (!wb_output_spares(wb_option(call, "report"), inputs[i],
+				      "give --report another file", call->err))
+			return false;
 	if (!size || !wb_size_parse(size, &experiment->size) || !experiment->size ||
 	    experiment->size > WB_SIM_MAX_SIZE)
 		return wb_fail(

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include <waybill/channel.h>
-#include <waybill/file.h>
+#include <waybill/user_file.h>
 
 #include "control/fabric/drains.h"
 #include "sim_report.h"
@@ -298,7 +298,7 @@ bool wb_sim_write_page(const char *path, const struct wb_fabric *fabric, const j
 
 	put_page(out, fabric, result);
 	fclose(out);
-	written = wb_file_save(path, text, size, err);
+	written = wb_user_file_save(path, text, size, err);
 	free(text);
 	return written;
 }

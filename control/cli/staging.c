@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +9,7 @@
 
 #include <waybill/file.h>
 #include <waybill/memory.h>
+#include <waybill/user_file.h>
 
 bool wb_staging_open(struct wb_staging *staging, const char *target, struct wb_error *err)
 {
@@ -39,10 +39,10 @@ bool wb_staging_commit(struct wb_staging *staging, struct wb_error *err)
 
 	while (directory && moved && (entry = readdir(directory))) {
 		char *path = wb_format("%s/%s", staging->target, entry->d_name);
+		char *draft = wb_format("%s/%s", staging->directory, entry->d_name);
 
-		if (entry->d_name[0] != '.' &&
-		    renameat(dirfd(directory), entry->d_name, AT_FDCWD, path) != 0)
-			moved = wb_fail_in(err, path, "cannot replace it: %s", strerror(errno));
+		moved = entry->d_name[0] == '.' || wb_user_file_install(draft, path, err);
+		free(draft);
 		free(path);
 	}
 	if (directory)

@@ -10,6 +10,7 @@
 #include "syntax.h"
 
 #define BUILT_IN_TAGS 2 /* "!" and "!!" */
+#define CORE_TAGS "tag:yaml.org,2002:"
 
 /* libyaml's own loader has no limits and lets duplicate keys pass, so this one reads its events. */
 struct loader {
@@ -169,13 +170,45 @@ static bool close_collection(struct loader *loader)
 	return sound && attach(loader, value);
 }
 
+/* The tags of YAML's core schema say only what a value already is. Any other asks for a meaning. */
+static bool check_tag(struct loader *loader, const struct wb_yaml *place,
+		      const yaml_char_t *written)
+{
+	static const char *const harmless[] = {"str",  "int", "float", "bool",
+					       "null", "seq", "map",   "merge"};
+	const char *tag = (const char *)written;
+	bool is_core = tag && strncmp(tag, CORE_TAGS, strlen(CORE_TAGS)) == 0;
+
+	if (!tag)
+		return true;
+	tag += is_core ? strlen(CORE_TAGS) : 0;
+	for (size_t i = 0; is_core && i < WB_COUNT(harmless); i++)
+		if (strcmp(tag, harmless[i]) == 0)
+			return true;
+	return wb_fail_at(loader->err, place,
+			  "the YAML tag '%s%.64s' has no meaning here; write the value itself, in "
+			  "quotes if it starts with '!'",
+			  is_core ? "!!" : "", tag);
+}
+
+static bool is_null(const yaml_event_t *event)
+{
+	const char *text = (const char *)event->data.scalar.value,
+		   *tag = (const char *)event->data.scalar.tag;
+
+	if (tag)
+		return strcmp(tag, YAML_NULL_TAG) == 0;
+	return event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+	       (!text[0] || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
+}
+
 static bool take_scalar(struct loader *loader, const struct wb_yaml *place,
 			const yaml_event_t *event)
 {
 	const char *text = (const char *)event->data.scalar.value;
 	bool plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
 	const char *lookalike = plain ? wb_find_lookalike(text) : NULL;
-	bool null = plain && (!text[0] || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
+	bool null = is_null(event);
 
 	if (lookalike)
 		return wb_refuse_lookalike(place, lookalike, loader->err);
@@ -261,14 +294,17 @@ static bool take_event(struct loader *loader, const yaml_event_t *event)
 			       event->data.document_start.tag_directives.end ||
 		       refuse_tag_directives(loader, &place);
 	case YAML_SCALAR_EVENT:
-		return take_scalar(loader, &place, event);
+		return check_tag(loader, &place, event->data.scalar.tag) &&
+		       take_scalar(loader, &place, event);
 	case YAML_ALIAS_EVENT:
 		return take_alias(loader, &place, (const char *)event->data.alias.anchor);
 	case YAML_SEQUENCE_START_EVENT:
-		return open_collection(loader, &place, WB_YAML_LIST,
+		return check_tag(loader, &place, event->data.sequence_start.tag) &&
+		       open_collection(loader, &place, WB_YAML_LIST,
 				       event->data.sequence_start.anchor);
 	case YAML_MAPPING_START_EVENT:
-		return open_collection(loader, &place, WB_YAML_MAP,
+		return check_tag(loader, &place, event->data.mapping_start.tag) &&
+		       open_collection(loader, &place, WB_YAML_MAP,
 				       event->data.mapping_start.anchor);
 	case YAML_SEQUENCE_END_EVENT:
 	case YAML_MAPPING_END_EVENT:

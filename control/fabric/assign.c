@@ -57,9 +57,8 @@ bool wb_assign(struct wb_assigner *assigner, struct wb_fabric *fabric,
 	wb_fabric_addresses(fabric, *host, &addresses);
 	if (addresses.at == addresses.formula)
 		WB_EACH(kept, addresses)
-			wb_fabric_add_address(fabric, *host, kept->address);
-	wb_fabric_add_address(fabric, *host, *address);
-	wb_fabric_index(fabric);
+			wb_fabric_insert_address(fabric, *host, kept->address);
+	wb_fabric_insert_address(fabric, *host, *address);
 	*WB_APPEND(assigner->assigned) = (struct wb_host_address){*address, *host};
 	return true;
 }

@@ -71,6 +71,32 @@ static int by_host(const void *a, const void *b)
 	return x->host != y->host ? (int)x->host - (int)y->host : wb_prefix_compare(a, b);
 }
 
+/* Moves the last element of a list that is otherwise sorted to its place. */
+static void sink_last(struct wb_host_address *at, size_t count,
+		      int (*compare)(const void *, const void *))
+{
+	struct wb_host_address last = at[count - 1];
+	size_t first = 0, end = count - 1;
+
+	while (first < end) {
+		size_t middle = first + (end - first) / 2;
+
+		if (compare(&at[middle], &last) < 0)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	memmove(&at[first + 1], &at[first], (count - 1 - first) * sizeof(*at));
+	at[first] = last;
+}
+
+void wb_fabric_insert_address(struct wb_fabric *fabric, uint32_t host, struct wb_prefix address)
+{
+	wb_fabric_add_address(fabric, host, address);
+	sink_last(fabric->by_host.at, fabric->by_host.count, by_host);
+	sink_last(fabric->by_address.at, fabric->by_address.count, wb_prefix_compare);
+}
+
 static int by_pair(const void *a, const void *b)
 {
 	const struct wb_pin *x = a, *y = b;

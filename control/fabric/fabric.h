@@ -91,6 +91,8 @@ bool wb_fabric_can_own(const struct wb_fabric *fabric, const struct wb_prefix *a
 /* Call wb_fabric_index() after adding addresses or pins, and before asking. */
 void wb_fabric_add_address(struct wb_fabric *fabric, uint32_t host, struct wb_prefix address);
 void wb_fabric_index(struct wb_fabric *fabric);
+/* Adds one address to a fabric that is indexed, and keeps it so. */
+void wb_fabric_insert_address(struct wb_fabric *fabric, uint32_t host, struct wb_prefix address);
 
 void wb_fabric_addresses(const struct wb_fabric *fabric, uint32_t host,
 			 struct wb_host_addresses *addresses);

@@ -6,5 +6,6 @@ control_sources += files(
   'pins.c',
   'plan.c',
   'repair.c',
+  'splice.c',
   'traffic.c',
 )

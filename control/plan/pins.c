@@ -2,245 +2,175 @@
 
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include <yaml.h>
+#include <waybill/user_file.h>
 
-#include <waybill/file.h>
+#include "control/config/pin_keys.h"
 
-struct draft {
-	char *text;
-	size_t size;
+/* Pins as the file has them. They may be stale, or anything else. */
+struct written_pin {
+	const struct wb_yaml *src, *dst, *evs;
 };
+typedef WB_LIST(struct written_pin) written_pins;
 
-struct wb_yaml wb_without_pins(const struct wb_yaml *root)
+static written_pins list_pins(const struct wb_fabric_source *source)
 {
-	struct wb_yaml rest = {root->file, root->line, root->column, WB_YAML_MAP};
+	const struct wb_yaml *map = wb_yaml_get(source->document.root, "pins");
+	written_pins pins = {0};
 
-	for (size_t i = 0; i < root->items.count; i++)
-		if (strcmp(root->items.at[i - i % 2]->text, "pins") != 0)
-			*WB_APPEND(rest.items) = root->items.at[i];
-	return rest;
-}
+	for (size_t i = 0; map && map->kind == WB_YAML_MAP && i < map->items.count; i += 2) {
+		const struct wb_yaml *src = map->items.at[i], *inner = map->items.at[i + 1];
 
-/* Orders pointers to flows by source, and otherwise as they stand in the job. */
-static int compare_sources(const void *left, const void *right)
-{
-	const struct wb_job_flow *a = *(const void *const *)left, *b = *(const void *const *)right;
-
-	if (a->src != b->src)
-		return a->src < b->src ? -1 : 1;
-	return (a > b) - (a < b);
-}
-
-static void print_pins(FILE *out, const struct wb_training_job *job, int indent, const char *eol)
-{
-	const struct wb_job_flow **flows = wb_alloc(job->flows.count, sizeof(*flows));
-
-	for (size_t i = 0; i < job->flows.count; i++)
-		flows[i] = &job->flows.at[i];
-	qsort(flows, job->flows.count, sizeof(*flows), compare_sources);
-	fprintf(out, "%*spins:", indent, "");
-	for (size_t i = 0; i < job->flows.count; i++) {
-		const struct wb_job_flow *flow = flows[i];
-
-		if (i == 0 || flow->src != flows[i - 1]->src)
-			fprintf(out, "%s%s%*s  h%u: {h%u: [", i ? "]}" : "", eol, indent, "",
-				flow->src, flow->dst);
-		else if (flow->dst != flows[i - 1]->dst)
-			fprintf(out, "], h%u: [", flow->dst);
-		else
-			fputs(", ", out);
-		fprintf(out, "%u", flow->ev);
+		for (size_t at = 0; inner->kind == WB_YAML_MAP && at < inner->items.count; at += 2)
+			*WB_APPEND(pins) = (struct written_pin){src, inner->items.at[at],
+								inner->items.at[at + 1]};
 	}
-	fprintf(out, "]}%s", eol);
-	free(flows);
+	return pins;
 }
 
-static const char *next_line(const char *line)
+/* Adds it to `flows` if it still holds, and joins two hosts that the job leaves alone. */
+static bool keep_pin(const struct written_pin *pin, const struct wb_fabric *fabric,
+		     const bool *in_job, struct wb_training_job *flows)
 {
-	line = strchrnul(line, '\n');
-	return line + (*line != '\0');
+	const struct wb_clos *clos = &fabric->clos;
+	struct wb_error stale;
+	wb_numbers evs = {0};
+	struct wb_span span;
+	uint32_t src, dst;
+	bool kept = wb_clos_find_host(clos, pin->src->text, &src, &stale) &&
+		    wb_clos_find_host(clos, pin->dst->text, &dst, &stale) && !in_job[src] &&
+		    !in_job[dst] && src != dst && wb_fabric_same_tenant(fabric, src, dst) &&
+		    wb_pins_read(pin->evs, wb_clos_paths(clos, wb_clos_distance(clos, src, dst)),
+				 &evs, &span, &stale);
+
+	for (size_t i = 0; kept && i < evs.count; i++)
+		*WB_APPEND(flows->flows) = (struct wb_job_flow){src, dst, evs.at[i]};
+	free(evs.at);
+	return kept;
 }
 
-static const char *find_line(const char *text, uint32_t line)
+/* The job's flows, and one for each pin that stays. */
+static struct wb_training_job merge(const struct wb_fabric_source *source,
+				    const struct wb_fabric *fabric,
+				    const struct wb_training_job *job, size_t *kept)
 {
-	while (line-- > 1)
-		text = next_line(text);
+	bool *in_job = wb_alloc(wb_clos_count(&fabric->clos, WB_HOST), sizeof(*in_job));
+	written_pins earlier = list_pins(source);
+	struct wb_training_job merged = {0};
+
+	WB_EACH(flow, job->flows) {
+		in_job[flow->src] = in_job[flow->dst] = true;
+		*WB_APPEND(merged.flows) = *flow;
+	}
+	WB_EACH(pin, earlier)
+		*kept += keep_pin(pin, fabric, in_job, &merged);
+	free(earlier.at);
+	free(in_job);
+	return merged;
+}
+
+static struct wb_text pair_text(const struct written_pin *pin)
+{
+	struct wb_text text;
+
+	snprintf(text.s, sizeof(text.s), "%.24s to %.24s", pin->src->text, pin->dst->text);
 	return text;
 }
 
-static bool is_marker(const char *line)
+/* A lone value stands for a list of one. */
+static bool same_evs(const struct wb_yaml *before, const struct wb_yaml *list)
 {
-	return (strncmp(line, "---", 3) == 0 || strncmp(line, "...", 3) == 0) &&
-	       strchr(" \t\r\n", line[3]);
+	return wb_yaml_equal(before, before->kind == WB_YAML_SCALAR && list->items.count == 1
+					     ? list->items.at[0]
+					     : list);
 }
 
-/* Past the last line of a top-level entry. Comments after that belong to what follows. */
-static const char *entry_end(const char *key_line, size_t indent)
+static void count_replaced(const struct wb_fabric_source *before,
+			   const struct wb_fabric_source *after, struct wb_pins_outcome *outcome)
 {
-	const char *end = next_line(key_line);
+	written_pins old = list_pins(before), new = list_pins(after);
+	struct wb_intern places = {0};
 
-	for (const char *line = end; *line; line = next_line(line)) {
-		size_t blanks = strspn(line, " \t");
+	for (size_t i = 0; old.count && i < new.count; i++) {
+		struct wb_text pair = pair_text(&new.at[i]);
 
-		if (strchr("#\r\n", line[blanks]))
+		wb_intern(&places, pair.s, strlen(pair.s), i);
+	}
+	WB_EACH(pin, old) {
+		struct wb_text pair = pair_text(pin);
+		uint32_t place;
+
+		if (new.at && wb_intern_find(&places, pair.s, strlen(pair.s), &place) &&
+		    same_evs(pin->evs, new.at[place].evs))
 			continue;
-		if (blanks <= indent && line[blanks] != '}')
-			break;
-		end = next_line(line);
+		wb_printable(pair.s);
+		if (outcome->replaced++ == 0)
+			outcome->example = pair;
 	}
-	return end;
+	wb_intern_free(&places);
+	free(old.at);
+	free(new.at);
 }
 
-/* Puts the pins where the old ones were, or else last. It takes the root for a block mapping. */
-static void splice_pins(FILE *out, const struct wb_fabric_source *source,
-			const struct wb_training_job *job)
+/* `present` is what the output holds now. It has no root if that is not YAML. */
+static void compare(const struct wb_fabric_source *present, const struct wb_fabric_source *result,
+		    struct wb_pins_outcome *outcome)
 {
-	const char *text = source->text, *eol = strstr(text, "\r\n") ? "\r\n" : "\n";
-	const struct wb_yaml *root = source->root, *first = root->items.at[0];
-	const char *from = find_line(text, first->line), *to;
-	size_t indent = first->column - 1;
+	const struct wb_yaml *root = present->document.root;
 
-	while (*from && !is_marker(from))
-		from = next_line(from);
-	to = from;
-	for (size_t i = 0; i < root->items.count; i += 2) {
-		if (strcmp(root->items.at[i]->text, "pins") == 0) {
-			from = find_line(text, root->items.at[i]->line);
-			to = entry_end(from, indent);
-		}
+	if (root)
+		count_replaced(present, result, outcome);
+	outcome->replaced_others = !root || !wb_equal_but_for_pins(root, result->document.root) ||
+				   !wb_has_comments_of(result, present);
+}
+
+static bool write_locked(const char *path, const struct wb_fabric_source *source,
+			 const struct wb_fabric *fabric, const struct wb_training_job *job,
+			 struct wb_pins_outcome *outcome, struct wb_error *err)
+{
+	bool in_place = wb_same_file(path, source->document.root->file), kept_layout = true;
+	struct wb_fabric_source present, result = {0};
+	struct wb_training_job merged = {0};
+	struct wb_error unreadable;
+	struct stat status;
+	bool written = true;
+
+	if (!wb_fabric_source_read(path, &present, &unreadable))
+		present.document.root = NULL;
+	if (in_place && !(present.document.root &&
+			  wb_equal_but_for_pins(present.document.root, source->document.root)))
+		written = wb_fail_in(err, path, "it changed while the plan was made; plan again");
+	if (written) {
+		source = in_place ? &present : source;
+		merged = merge(source, fabric, job, &outcome->kept);
+		written = wb_splice_pins(source, &merged, path, &result, &kept_layout, err);
 	}
-	fwrite(text, 1, from - text, out);
-	if (from > text && from[-1] != '\n')
-		fputs(eol, out);
-	print_pins(out, job, (int)indent, eol);
-	fputs(to, out);
-}
-
-/* These return the value's number in the document. */
-static int add_scalar(yaml_document_t *document, const struct wb_yaml *value)
-{
-	const char *text = value->kind == WB_YAML_NULL ? "null" : value->text;
-	bool reads_as_null = !text[0] || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
-	/* Other readers take some addresses for base-60 numbers. */
-	bool quoted = value->kind == WB_YAML_SCALAR &&
-		      (reads_as_null || text[strspn(text, "0123456789")] == ':');
-
-	return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1,
-					quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
-					       : YAML_ANY_SCALAR_STYLE);
-}
-
-static int add_value(yaml_document_t *document, const struct wb_yaml *value)
-{
-	int node;
-
-	if (value->kind == WB_YAML_LIST) {
-		node = yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
-		WB_EACH(item, value->items)
-			yaml_document_append_sequence_item(document, node,
-							   add_value(document, *item));
-	} else if (value->kind == WB_YAML_MAP) {
-		node = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
-		for (size_t i = 0; i < value->items.count; i += 2) {
-			int key = add_value(document, value->items.at[i]);
-
-			yaml_document_append_mapping_pair(
-				document, node, key, add_value(document, value->items.at[i + 1]));
-		}
-	} else {
-		node = add_scalar(document, value);
-	}
-	return node;
-}
-
-static void rewrite(FILE *out, const struct wb_fabric_source *source,
-		    const struct wb_training_job *job)
-{
-	struct wb_yaml rest = wb_without_pins(source->root);
-	yaml_document_t document;
-	yaml_emitter_t emitter;
-
-	yaml_emitter_initialize(&emitter);
-	yaml_emitter_set_output_file(&emitter, out);
-	yaml_document_initialize(&document, NULL, NULL, NULL, true, true);
-	add_value(&document, &rest);
-	yaml_emitter_dump(&emitter, &document);
-	yaml_emitter_delete(&emitter);
-	free(rest.items.at);
-	print_pins(out, job, 0, "\n");
-}
-
-static bool same_value(const struct wb_yaml *a, const struct wb_yaml *b)
-{
-	if (a->kind != b->kind || a->items.count != b->items.count)
-		return false;
-	for (size_t i = 0; i < a->items.count; i++)
-		if (!same_value(a->items.at[i], b->items.at[i]))
-			return false;
-	return a->kind != WB_YAML_SCALAR || strcmp(a->text, b->text) == 0;
-}
-
-/* YAML has too many spellings to trust an edit by lines, so the reader has the last word. */
-static bool reads_back(const char *path, struct draft draft, const struct wb_yaml *root,
-		       struct wb_error *err)
-{
-	struct wb_yaml_document document;
-	bool same = wb_yaml_parse(path, draft.text, draft.size, &document, err);
-
-	if (same) {
-		struct wb_yaml before = wb_without_pins(root),
-			       after = wb_without_pins(document.root);
-
-		same = (wb_yaml_get(document.root, "pins") && same_value(&before, &after)) ||
-		       wb_fail_in(err, path, "the fabric would not read back the same");
-		free(before.items.at);
-		free(after.items.at);
-	}
-	wb_yaml_free(&document);
-	return same || wb_fail(err, "cannot write %s; plan fewer flows, or shorten the fabric file",
-			       err->text);
-}
-
-static bool compose(const char *path, const struct wb_fabric_source *source,
-		    const struct wb_training_job *job, bool in_place, struct wb_error *err)
-{
-	struct draft draft = {0};
-	FILE *out = open_memstream(&draft.text, &draft.size);
-	bool written;
-
-	if (!out)
-		return wb_fail_in(err, path, "out of memory");
-	(in_place ? splice_pins : rewrite)(out, source, job);
-	if (fclose(out) != 0)
-		written = wb_fail_in(err, path, "out of memory");
-	else if (draft.size > WB_YAML_MAX_BYTES)
-		written = wb_fail_in(err, path,
-				     "with its pins the file would pass the limit of %u MiB; plan "
-				     "fewer flows",
-				     WB_YAML_MAX_BYTES >> 20);
-	else
-		written = reads_back(path, draft, source->root, err) &&
-			  wb_file_save(path, draft.text, draft.size, err);
-	free(draft.text);
+	if (written && stat(path, &status) == 0 && status.st_size > 0)
+		compare(&present, &result, outcome);
+	outcome->lost_layout = !kept_layout;
+	outcome->replaced_others &= kept_layout || !in_place;
+	written = written && wb_user_file_save(path, result.text, result.size, err);
+	free(merged.flows.at);
+	wb_fabric_source_free(&result);
+	wb_fabric_source_free(&present);
 	return written;
 }
 
 bool wb_pins_write(const char *path, const struct wb_fabric_source *source,
-		   const struct wb_training_job *job, bool *kept_layout, struct wb_error *err)
+		   const struct wb_fabric *fabric, const struct wb_training_job *job,
+		   struct wb_pins_outcome *outcome, struct wb_error *err)
 {
 	struct stat status;
-	char *target;
 	bool written;
+	int lock;
 
-	/* Renaming into place would do away with a device, or with a link to the real file. */
+	*outcome = (struct wb_pins_outcome){0};
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return wb_fail_in(err, path, "cannot write it: not a regular file; name one");
-	target = realpath(path, NULL);
-	*kept_layout = compose(target ? target : path, source, job, true, err);
-	written = *kept_layout || compose(target ? target : path, source, job, false, err);
-	free(target);
-	if (written)
-		*err = (struct wb_error){""};
+	lock = wb_user_file_lock(path);
+	written = write_locked(path, source, fabric, job, outcome, err);
+	if (lock >= 0)
+		close(lock);
 	return written;
 }

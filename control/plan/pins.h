@@ -1,21 +1,23 @@
 /* A plan as the `pins` of a fabric file. */
 #pragma once
 
-#include "control/config/tree.h"
 #include "job.h"
+#include "splice.h"
 
-/* A fabric file as it was read. */
-struct wb_fabric_source {
-	const char *text;
-	const struct wb_yaml *root;
+/* What writing a plan did to the pins and text that were there. */
+struct wb_pins_outcome {
+	size_t kept;            /* pairs of other hosts, whose pins the plan did not reckon with */
+	size_t replaced;        /* pairs whose pins are now others, or gone */
+	struct wb_text example; /* the first of them, as "h0 to h7" */
+	bool lost_layout;       /* comments too: the file was written afresh */
+	bool replaced_others;   /* the output held something else than this fabric and pins */
 };
 
-/* The root mapping less its `pins`. It shares the root's values; free its `items.at`. */
-struct wb_yaml wb_without_pins(const struct wb_yaml *root);
-
 /*
- * Writes the fabric to `path`, with the job's EVs as its only pins. Where they cannot be spliced
- * into the text, as in JSON, the rest is written afresh and `kept_layout` is false.
+ * Writes the fabric to `path`, with the job's EVs as its pins. Earlier pins stay if neither of
+ * their hosts is in the job. If `path` is the fabric's own file and another plan has been written
+ * there since it was read, that one counts as earlier; any other change to its values is an error.
  */
 bool wb_pins_write(const char *path, const struct wb_fabric_source *source,
-		   const struct wb_training_job *job, bool *kept_layout, struct wb_error *err);
+		   const struct wb_fabric *fabric, const struct wb_training_job *job,
+		   struct wb_pins_outcome *outcome, struct wb_error *err);

@@ -50,6 +50,18 @@ static void pin_the_plan(struct wb_fabric *fabric, const struct wb_training_job 
 	wb_fabric_index(fabric);
 }
 
+static void list_peers(struct wb_scenario *scenario)
+{
+	scenario->peers =
+		wb_alloc(wb_clos_count(&scenario->fabric.clos, WB_HOST), sizeof(wb_numbers));
+	WB_EACH(pair, scenario->pairs) {
+		if (pair > scenario->pairs.at && by_hosts(pair - 1, pair) == 0)
+			continue;
+		*WB_APPEND(scenario->peers[pair->low]) = pair->high;
+		*WB_APPEND(scenario->peers[pair->high]) = pair->low;
+	}
+}
+
 void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabric,
 		      const struct wb_training_job *job, enum wb_strategy strategy)
 {
@@ -75,6 +87,7 @@ void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabr
 			WB_MIN(flow->src, flow->dst), WB_MAX(flow->src, flow->dst), channel, i};
 	}
 	qsort(scenario->pairs.at, scenario->pairs.count, sizeof(*scenario->pairs.at), by_channel);
+	list_peers(scenario);
 }
 
 void wb_scenario_close(struct wb_scenario *scenario)
@@ -83,6 +96,9 @@ void wb_scenario_close(struct wb_scenario *scenario)
 		free(scenario->fabric.pins.at);
 		free(scenario->fabric.pinned_evs.at);
 	}
+	for (uint32_t host = 0; host < wb_clos_count(&scenario->fabric.clos, WB_HOST); host++)
+		free(scenario->peers[host].at);
+	free(scenario->peers);
 	free(scenario->pairs.at);
 }
 
@@ -166,24 +182,15 @@ json_t *wb_scenario_request(const struct wb_scenario *scenario, const struct wb_
 			 patience_of(&scenario->fabric, schedule));
 }
 
-/*
- * A host needs policies only for its peers. Its NIC holds back what the uplinks cannot take, so
- * those obey pauses, and neither mark nor drop.
+/* A NIC holds back what the uplinks cannot take, so those obey pauses, and neither mark nor drop.
  */
-static void fit_host(const struct wb_scenario *scenario, uint32_t host, struct wb_description *node)
+static void fit_host(struct wb_description *node)
 {
 	size_t kept = 0;
 
-	WB_EACH(policy, node->policies) {
-		uint32_t peer;
-
-		if (policy->prefix.family == WB_IPV6 &&
-		    wb_fabric_owner(&scenario->fabric, &policy->prefix, &peer) &&
-		    bsearch(&(struct wb_scenario_pair){WB_MIN(host, peer), WB_MAX(host, peer)},
-			    scenario->pairs.at, scenario->pairs.count, sizeof(*scenario->pairs.at),
-			    by_hosts))
+	WB_EACH(policy, node->policies)
+		if (policy->prefix.family == WB_IPV6)
 			node->policies.at[kept++] = *policy;
-	}
 	node->policies.count = kept;
 	node->loops.count = 0;
 	WB_EACH(port, node->ports)
@@ -202,9 +209,10 @@ struct wb_image *wb_scenario_compile(void *scenario, const char *name, struct wb
 
 	if (!wb_clos_find(&own->fabric.clos, name, &id, err))
 		return NULL;
-	node = wb_fabric_describe(&own->fabric, id);
+	node = wb_fabric_describe_for(&own->fabric, id,
+				      id.tier == WB_HOST ? &own->peers[id.index] : NULL);
 	if (id.tier == WB_HOST)
-		fit_host(own, id.index, &node);
+		fit_host(&node);
 	if (own->strategy == WB_BY_SWITCHES)
 		wb_make_adaptive(&own->fabric, id, &node);
 	image = wb_compile(&node);

@@ -27,6 +27,7 @@ struct wb_scenario {
 	const struct wb_training_job *job;
 	enum wb_strategy strategy;
 	WB_LIST(struct wb_scenario_pair) pairs;
+	wb_numbers *peers; /* of each host: its table needs no others */
 };
 
 /* For WB_BY_PLAN the job must have been planned. The fabric and the job must outlive the scenario.

@@ -7,7 +7,9 @@
 static void advance(struct wb_feed *feed, struct wb_input *input)
 {
 	struct wb_job *job = feed->job;
-	enum wb_read read = wb_capture_read(&input->capture, &input->next, job->err);
+	enum wb_read read = input->capture.records < input->limit
+				    ? wb_capture_read(&input->capture, &input->next, job->err)
+				    : WB_READ_END;
 
 	input->has_next = read == WB_READ_RECORD;
 	job->failed |= read == WB_READ_FAILED;
@@ -18,24 +20,41 @@ static void advance(struct wb_feed *feed, struct wb_input *input)
 
 bool wb_feed_open(struct wb_feed *feed, struct wb_job *job, const struct wb_table *table)
 {
-	json_t *entry;
-	size_t i;
+	/* A pipe is spooled beside the output, which will be several times its size. */
+	char *spool = table ? NULL : wb_json_to_bytes(json_object_get(job->request, "out"));
+	const json_t *entries = json_object_get(job->request, "inputs");
 
-	*feed = (struct wb_feed){.job = job, .reported = rte_rdtsc()};
-	json_array_foreach(json_object_get(job->request, "inputs"), i, entry) {
+	*feed = (struct wb_feed){.job = job, .scanning = !table, .reported = rte_rdtsc()};
+	for (size_t i = 0; !job->failed && i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
 		struct wb_input *input = WB_APPEND(feed->inputs);
 
 		input->path = wb_json_to_bytes(json_object_get(entry, "path"));
 		input->port = (uint16_t)wb_json_number(entry, "port");
 		input->vlan = table ? table->image.ports.at[input->port].vlan : 0;
 		input->unplugged = table && table->ingress[input->port].down;
-		job->failed = !wb_capture_open(&input->capture, input->path, job->err);
+		input->limit = UINT64_MAX;
+		job->failed =
+			!wb_capture_open_spooled(&input->capture, input->path, spool, job->err);
 		if (!job->failed)
 			advance(feed, input);
-		if (job->failed)
-			return false;
 	}
-	return true;
+	free(spool);
+	return !job->failed;
+}
+
+bool wb_feed_rewind(struct wb_feed *feed)
+{
+	struct wb_job *job = feed->job;
+
+	*feed = (struct wb_feed){job, feed->inputs, .reported = feed->reported};
+	WB_EACH(input, feed->inputs) {
+		input->limit = input->capture.records;
+		job->failed = job->failed || !wb_capture_rewind(&input->capture, job->err);
+		if (!job->failed)
+			advance(feed, input);
+	}
+	return !job->failed;
 }
 
 void wb_feed_close(struct wb_feed *feed)
@@ -60,8 +79,8 @@ static void report_progress(struct wb_feed *feed)
 						   : 0;
 	}
 	wb_channel_send(feed->job->channel,
-			json_pack("{sI si}", "progress", (json_int_t)feed->records, "percent",
-				  size ? (int)(100 * done / size) : -1));
+			json_pack("{sI sb si}", "progress", (json_int_t)feed->records, "scanning",
+				  feed->scanning, "percent", size ? (int)(100 * done / size) : -1));
 }
 
 /* Of records with the same time, that of the earlier input goes first. */

@@ -13,6 +13,7 @@ struct wb_input {
 	struct wb_capture_in capture;
 	struct wb_record next;
 	bool has_next;
+	uint64_t limit; /* of records to read */
 };
 
 struct wb_feed {
@@ -22,11 +23,17 @@ struct wb_feed {
 	uint64_t delivered;     /* records that came out, as opposed to errors about them */
 	uint64_t records;
 	uint64_t drops[WB_DROP_END]; /* of records that reached no node */
+	bool scanning;               /* it has yet to be rewound */
 	uint64_t reported;           /* when progress was, in TSC cycles */
 };
 
-/* Opens the job's inputs, on the ports of `table` if there is one. Close the feed either way. */
+/*
+ * Opens the job's inputs, on the ports of `table`. With no table they are a fabric's, and can be
+ * rewound once. Close the feed either way.
+ */
 bool wb_feed_open(struct wb_feed *feed, struct wb_job *job, const struct wb_table *table);
+/* Starts again. It gives the same records, even if a file has grown meanwhile. */
+bool wb_feed_rewind(struct wb_feed *feed);
 void wb_feed_close(struct wb_feed *feed);
 
 /* The next frame and its port. NULL at the end, or when the job has failed. */

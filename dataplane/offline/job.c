@@ -34,16 +34,14 @@ json_t *wb_job_ask(struct wb_job *job, json_t *question)
 	return NULL;
 }
 
-struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_int_t *epoch)
+struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_t *peers)
 {
-	json_t *answer = wb_job_ask(job, json_pack("{ss}", "table", node));
+	json_t *answer = wb_job_ask(job, json_pack("{ss sO*}", "table", node, "peers", peers));
 	char *path = wb_json_to_bytes(json_object_get(answer, "path"));
 	size_t size;
 	void *bytes = answer ? wb_file_read(path, WB_MAX_IMAGE_BYTES, &size, job->err) : NULL;
 	struct wb_table *table = bytes ? wb_table_load(bytes, size, job->err) : NULL;
 
-	if (epoch)
-		*epoch = wb_json_number(answer, "epoch");
 	job->failed |= !table;
 	free(bytes);
 	free(path);

@@ -29,8 +29,8 @@ bool wb_job_serve(struct wb_channel *channel);
 
 /* Sends a question, which it takes over, and returns the answer; or NULL with the job failed. */
 json_t *wb_job_ask(struct wb_job *job, json_t *question);
-/* Has the node's table published, and loads it. `epoch` may be NULL. */
-struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_int_t *epoch);
+/* Has the node's table published, and loads it. `peers` is as in channel.h, or NULL. */
+struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_t *peers);
 
 /* Takes down the ports whose device is `none`, as they are live. Call it after setting outlets. */
 void wb_job_unplug(struct wb_station *station);

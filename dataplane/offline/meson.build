@@ -2,6 +2,7 @@ dataplane_sources += files(
   'census.c',
   'craft.c',
   'feed.c',
+  'hosts.c',
   'icrc.c',
   'job.c',
   'replay_fabric.c',

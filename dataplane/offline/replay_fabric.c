@@ -1,6 +1,7 @@
 /*
  * Replays a capture across a fabric. Each packet makes its whole journey before the next starts, so
  * the delivered capture keeps the input's order and a packet's hops stand together in links.pcapng.
+ * A scan of the capture comes first, to learn which hosts talk to which.
  */
 #include "census.h"
 #include "craft.h"
@@ -13,6 +14,7 @@
 
 struct replay {
 	struct wb_feed feed;
+	struct wb_hosts hosts;
 	struct wb_roster roster;
 	struct wb_census census;
 	struct wb_capture_out delivered, links;
@@ -66,24 +68,58 @@ static unsigned cross_link(struct wb_outlet *outlet, struct wb_worker *worker,
 	return wb_wire_send(outlet, worker, packets, count);
 }
 
-static enum wb_drop find_sender(struct replay *replay, const struct rte_mbuf *m,
-				struct wb_station **sender)
+static enum wb_drop read_addresses(const struct rte_mbuf *m, struct wb_prefix *src,
+				   struct wb_prefix *dst)
 {
 	rte_be16_t type = wb_frame(m)->ether.ether_type;
 	enum wb_family family = wb_ether_family(type);
-	struct wb_prefix src, dst;
 
 	if (type != wb_ether_type(family))
 		return WB_DROP_NOT_IP;
 	if (wb_frame_readable(m) < wb_ip_fixed_bytes(family))
 		return WB_DROP_TRUNCATED;
-	src = wb_host_prefix(wb_ip_source(wb_frame_ip(m), family), family);
-	dst = wb_host_prefix(wb_ip_destination(wb_frame_ip(m), family), family);
-	if (!wb_ip_is_routable(src.ip, family))
+	*src = wb_host_prefix(wb_ip_source(wb_frame_ip(m), family), family);
+	*dst = wb_host_prefix(wb_ip_destination(wb_frame_ip(m), family), family);
+	if (!wb_ip_is_routable(src->ip, family))
 		return WB_DROP_BAD_SOURCE;
-	if (!wb_ip_is_routable(dst.ip, family))
-		return WB_DROP_BAD_DESTINATION;
-	*sender = wb_roster_sender(&replay->roster, src, dst);
+	return wb_ip_is_routable(dst->ip, family) ? WB_DROP_NONE : WB_DROP_BAD_DESTINATION;
+}
+
+static bool scan(struct replay *replay)
+{
+	struct wb_prefix src, dst;
+	struct rte_mbuf *m;
+	uint16_t port;
+
+	while ((m = wb_feed_next(&replay->feed, &port))) {
+		if (read_addresses(m, &src, &dst) == WB_DROP_NONE)
+			wb_hosts_introduce(&replay->hosts, src, dst);
+		rte_pktmbuf_free(m);
+	}
+	return wb_feed_rewind(&replay->feed);
+}
+
+/* NULL if no host owns the address, or the job has failed. */
+static struct wb_station *station_at(struct replay *replay, struct wb_prefix address)
+{
+	struct wb_replay_host *host = wb_hosts_owner(&replay->hosts, address);
+
+	if (host && !host->station)
+		host->station = wb_roster_get(&replay->roster, host->name);
+	return host ? host->station : NULL;
+}
+
+static enum wb_drop find_sender(struct replay *replay, const struct rte_mbuf *m,
+				struct wb_station **sender)
+{
+	struct wb_prefix src, dst;
+	enum wb_drop fault = read_addresses(m, &src, &dst);
+
+	if (fault)
+		return fault;
+	*sender = station_at(replay, src);
+	/* The report lists links by node, with a packet's two hosts before its switches. */
+	station_at(replay, dst);
 	if (!*sender)
 		return WB_DROP_UNOWNED_SOURCE;
 	return (*sender)->table->ingress[0].down ? WB_DROP_LINK_DOWN : WB_DROP_NONE;
@@ -163,10 +199,12 @@ json_t *wb_replay_fabric(struct wb_job *job)
 	job->worker->burst->node.health = replay.prober ? &replay.prober->health : NULL;
 	job->worker->context = &replay;
 	wb_roster_open(&replay.roster, job, cross_link, deliver);
+	wb_hosts_open(&replay.hosts, job);
+	replay.roster.hosts = &replay.hosts;
 	job->failed = !wb_census_open(&replay.census,
 				      json_is_true(json_object_get(job->request, "verify_icrc")),
 				      job->err);
-	if (!job->failed && wb_feed_open(&replay.feed, job, NULL) &&
+	if (!job->failed && wb_feed_open(&replay.feed, job, NULL) && scan(&replay) &&
 	    wb_feed_create_output(&replay.feed, &replay.delivered, "delivered.pcap",
 				  OUTPUT_BUFFER) &&
 	    wb_feed_create_output(&replay.feed, &replay.links, "links.pcapng", OUTPUT_BUFFER))
@@ -182,6 +220,7 @@ json_t *wb_replay_fabric(struct wb_job *job)
 	wb_census_close(&replay.census);
 	wb_feed_close(&replay.feed);
 	wb_roster_close(&replay.roster);
+	wb_hosts_close(&replay.hosts);
 	job->worker->context = NULL;
 	return result;
 }

@@ -4,21 +4,18 @@
  */
 #pragma once
 
-#include <waybill/memory.h>
-
-#include "job.h"
+#include "hosts.h"
 
 struct wb_member {
 	struct wb_station *station;
-	json_int_t epoch; /* of its table */
 };
 
 struct wb_roster {
 	struct wb_job *job;
 	struct wb_outlet link, nic; /* what each kind of port starts with */
-	json_t *indexes;            /* name -> index in `members` */
+	struct wb_intern indexes;   /* in `members`, by the hash of the name */
 	WB_LIST(struct wb_member) members;
-	struct wb_owner *owners; /* a cache of answers */
+	const struct wb_hosts *hosts; /* if set, each host's table is for its peers there */
 };
 
 void wb_roster_open(struct wb_roster *roster, struct wb_job *job, wb_send_fn *link,
@@ -31,6 +28,3 @@ struct wb_station *wb_roster_get(struct wb_roster *roster, const char *name);
 struct wb_station *wb_roster_find(void *roster, uint64_t name);
 /* Joins a link's outlet to its peer, if it is not yet. False too if the job's "cuts" has "A>B". */
 bool wb_roster_wire(struct wb_roster *roster, struct wb_outlet *outlet);
-/* The host that owns `src`, with a table that knows both addresses; NULL too if there is none. */
-struct wb_station *wb_roster_sender(struct wb_roster *roster, struct wb_prefix src,
-				    struct wb_prefix dst);

@@ -278,14 +278,10 @@ static bool refuse_foreign(const struct wb_capture_in *in, const uint8_t *header
 		"this is not a capture; give a pcap or pcapng file, which may be gzipped");
 }
 
-bool wb_capture_open(struct wb_capture_in *in, const char *path, struct wb_error *err)
+static bool start(struct wb_capture_in *in, struct wb_error *err)
 {
-	const uint8_t *header;
+	const uint8_t *header = wb_stream_peek(&in->stream, sizeof(struct pcap_header));
 
-	*in = (struct wb_capture_in){0};
-	if (!wb_stream_open(&in->stream, path, err))
-		return false;
-	header = wb_stream_peek(&in->stream, sizeof(struct pcap_header));
 	if (in->stream.fault)
 		return wb_fail_in(err, in->stream.name, "cannot read it: %s", in->stream.fault);
 	if (!wb_stream_peek(&in->stream, 1))
@@ -295,6 +291,20 @@ bool wb_capture_open(struct wb_capture_in *in, const char *path, struct wb_error
 		header && FIELD(in, header, struct wb_pcapng_block, type) == WB_PCAPNG_SECTION;
 	return in->is_pcapng || (header && start_pcap(in, header)) ||
 	       refuse_foreign(in, header, err);
+}
+
+bool wb_capture_open_spooled(struct wb_capture_in *in, const char *path, const char *spool,
+			     struct wb_error *err)
+{
+	*in = (struct wb_capture_in){0};
+	return wb_stream_open(&in->stream, path, spool, err) && start(in, err);
+}
+
+bool wb_capture_rewind(struct wb_capture_in *in, struct wb_error *err)
+{
+	free(in->interfaces.at);
+	*in = (struct wb_capture_in){in->stream};
+	return wb_stream_rewind(&in->stream, err) && start(in, err);
 }
 
 void wb_capture_close(struct wb_capture_in *in)

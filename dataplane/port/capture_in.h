@@ -40,8 +40,16 @@ enum wb_read {
 	WB_READ_FAILED, /* `err` says why */
 };
 
-/* Close it either way. `path` must outlive it. */
-bool wb_capture_open(struct wb_capture_in *in, const char *path, struct wb_error *err);
+/* Close it either way. `path` must outlive it. `spool` is as for wb_stream_open(). */
+bool wb_capture_open_spooled(struct wb_capture_in *in, const char *path, const char *spool,
+			     struct wb_error *err);
+
+static inline bool wb_capture_open(struct wb_capture_in *in, const char *path, struct wb_error *err)
+{
+	return wb_capture_open_spooled(in, path, NULL, err);
+}
+
+bool wb_capture_rewind(struct wb_capture_in *in, struct wb_error *err);
 void wb_capture_close(struct wb_capture_in *in);
 enum wb_read wb_capture_read(struct wb_capture_in *in, struct wb_record *record,
 			     struct wb_error *err);

@@ -4,14 +4,14 @@
  * For an offline job, `waybill` starts `waybill-dp` with one end of a socket pair and sends
  * {"job": ...}. The dataplane answers with any number of these, the last being a result or error:
  *
- *   {"table": NODE}                 -> {"path": FILE, "epoch": N}    publish this node's table
- *   {"owner": ADDRESS, "peer": ADDRESS} -> {"node": NODE, "epoch": N}, or {} if it has no owner
- *   {"progress": PACKETS, "percent": N}
+ *   {"table": NODE, "peers": [HOST]}    -> {"path": FILE}    publish this node's table
+ *   {"owner": ADDRESS, "peer": ADDRESS} -> {"node": NODE, "host": HOST}, or {} if it has no owner
+ *   {"progress": PACKETS, "percent": N, "scanning": BOOL}
  *   {"warning": TEXT}
  *   {"error": TEXT, "placed": BOOL}
  *   {"result": {...}}
  *
- * An owner's epoch is the first in which tables knew the address.
+ * A HOST is a number. In a fabric's replay, a host's table has policies for its peers alone.
  */
 #pragma once
 

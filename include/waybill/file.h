@@ -11,12 +11,13 @@
  */
 void *wb_file_read(const char *path, size_t limit, size_t *size, struct wb_error *err);
 
-/* Writes beside `path` and renames into place: a kill at any instant leaves the old or the new. */
+/*
+ * Writes PATH.new and renames it into place: a kill at any instant leaves the old or the new. This
+ * is for Waybill's own directories; user_file.h is for the files that users name.
+ */
 bool wb_file_replace(const char *path, const void *bytes, size_t size, struct wb_error *err);
 /* The same, but a loss of power leaves the old or the new too. */
 bool wb_file_keep(const char *path, const void *bytes, size_t size, struct wb_error *err);
-/* For a user's own file, which keeps its mode, and may be a link, a pipe or a device. */
-bool wb_file_save(const char *path, const void *bytes, size_t size, struct wb_error *err);
 
 bool wb_file_holds(const char *path, const void *bytes, size_t size);
 bool wb_write_all(int fd, const char *bytes, size_t size);

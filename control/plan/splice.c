@@ -1,0 +1,344 @@
+#include "splice.h"
+
+#include <stdio.h>
+
+#include <yaml.h>
+
+#include <waybill/file.h>
+
+/* A comment among the old pins, and the host whose pins it stood at. */
+struct comment {
+	const char *text;
+	uint32_t src;
+};
+typedef WB_LIST(struct comment) comments;
+
+struct layout {
+	int indent;
+	const char *eol;
+	comments comments;
+};
+
+bool wb_fabric_source_read(const char *path, struct wb_fabric_source *source, struct wb_error *err)
+{
+	*source = (struct wb_fabric_source){0};
+	source->text = wb_file_read(path, WB_YAML_MAX_BYTES, &source->size, err);
+	return source->text &&
+	       wb_yaml_parse(path, source->text, source->size, &source->document, err);
+}
+
+void wb_fabric_source_free(struct wb_fabric_source *source)
+{
+	wb_yaml_free(&source->document);
+	free(source->text);
+	*source = (struct wb_fabric_source){0};
+}
+
+struct wb_yaml wb_without_pins(const struct wb_yaml *root)
+{
+	struct wb_yaml rest = {root->file, root->line, root->column, WB_YAML_MAP};
+
+	for (size_t i = 0; i < root->items.count; i++)
+		if (strcmp(root->items.at[i - i % 2]->text, "pins") != 0)
+			*WB_APPEND(rest.items) = root->items.at[i];
+	return rest;
+}
+
+/* Orders pointers to flows by source, and otherwise as they stand in the job. */
+static int compare_sources(const void *left, const void *right)
+{
+	const struct wb_job_flow *a = *(const void *const *)left, *b = *(const void *const *)right;
+
+	if (a->src != b->src)
+		return a->src < b->src ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+static int comment_length(const char *comment)
+{
+	return (int)strcspn(comment, "\r\n");
+}
+
+/* From the `next` one on, those that belong before this host's pins. */
+static void print_comments(FILE *out, const struct layout *layout, uint32_t src, size_t *next)
+{
+	for (; *next < layout->comments.count && layout->comments.at[*next].src <= src; ++*next) {
+		const char *text = layout->comments.at[*next].text;
+
+		fprintf(out, "%*s  %.*s%s", layout->indent, "", comment_length(text), text,
+			layout->eol);
+	}
+}
+
+static void print_pins(FILE *out, const struct wb_training_job *job, const struct layout *layout)
+{
+	const struct wb_job_flow **flows = wb_alloc(job->flows.count, sizeof(*flows));
+	size_t comment = 0;
+
+	for (size_t i = 0; i < job->flows.count; i++)
+		flows[i] = &job->flows.at[i];
+	qsort(flows, job->flows.count, sizeof(*flows), compare_sources);
+	fprintf(out, "%*spins:", layout->indent, "");
+	for (size_t i = 0; i < job->flows.count; i++) {
+		const struct wb_job_flow *flow = flows[i];
+
+		if (i == 0 || flow->src != flows[i - 1]->src) {
+			fprintf(out, "%s%s", i ? "]}" : "", layout->eol);
+			print_comments(out, layout, flow->src, &comment);
+			fprintf(out, "%*s  h%u: {h%u: [", layout->indent, "", flow->src, flow->dst);
+		} else if (flow->dst != flows[i - 1]->dst) {
+			fprintf(out, "], h%u: [", flow->dst);
+		} else {
+			fputs(", ", out);
+		}
+		fprintf(out, "%u", flow->ev);
+	}
+	fprintf(out, "]}%s", layout->eol);
+	print_comments(out, layout, UINT32_MAX, &comment);
+	free(flows);
+}
+
+static const char *next_line(const char *line)
+{
+	line = strchrnul(line, '\n');
+	return line + (*line != '\0');
+}
+
+static const char *find_line(const char *text, uint32_t line)
+{
+	while (line-- > 1)
+		text = next_line(text);
+	return text;
+}
+
+static bool is_marker(const char *line)
+{
+	return (strncmp(line, "---", 3) == 0 || strncmp(line, "...", 3) == 0) &&
+	       strchr(" \t\r\n", line[3]);
+}
+
+/* Past the last line of a top-level entry. Comments after that belong to what follows. */
+static const char *entry_end(const char *key_line, size_t indent)
+{
+	const char *end = next_line(key_line);
+
+	for (const char *line = end; *line; line = next_line(line)) {
+		size_t blanks = strspn(line, " \t");
+
+		if (strchr("#\r\n", line[blanks]))
+			continue;
+		if (blanks <= indent && line[blanks] != '}')
+			break;
+		end = next_line(line);
+	}
+	return end;
+}
+
+/* The line's comment, or NULL. A quoted '#' may pass for one. */
+static const char *find_comment(const char *line)
+{
+	for (const char *at = line; *at && *at != '\n'; at++)
+		if (*at == '#' && (at == line || at[-1] == ' ' || at[-1] == '\t'))
+			return at;
+	return NULL;
+}
+
+static int by_source(const void *left, const void *right)
+{
+	const struct comment *a = left, *b = right;
+
+	if (a->src != b->src)
+		return a->src < b->src ? -1 : 1;
+	return (a->text > b->text) - (a->text < b->text);
+}
+
+/* A comment is about the last host named by the end of its line; or alone, of the next line. */
+static comments gather_comments(const char *from, const char *to, uint32_t line_number,
+				const struct wb_yaml *pins)
+{
+	size_t named = 0, count = pins->kind == WB_YAML_MAP ? pins->items.count : 0;
+	comments found = {0};
+	size_t placed = 0;
+	uint32_t src = 0;
+
+	for (const char *line = from; line < to; line = next_line(line), line_number++) {
+		const char *comment = find_comment(line);
+
+		for (; named < count && pins->items.at[named]->line <= line_number; named += 2)
+			src = (uint32_t)strtoul(pins->items.at[named]->text +
+							strspn(pins->items.at[named]->text, "h"),
+						NULL, 10);
+		if (comment)
+			WB_APPEND(found)->text = comment;
+		while (!strchr("#\r\n", line[strspn(line, " \t")]) && placed < found.count)
+			found.at[placed++].src = src;
+	}
+	if (found.count)
+		qsort(found.at, found.count, sizeof(*found.at), by_source);
+	return found;
+}
+
+/* Puts the pins where the old ones were, or else last. It takes the root for a block mapping. */
+static void splice_pins(FILE *out, const struct wb_fabric_source *source,
+			const struct wb_training_job *job)
+{
+	const char *text = source->text;
+	const struct wb_yaml *root = source->document.root, *first = root->items.at[0];
+	const char *from = find_line(text, first->line), *to;
+	struct layout layout = {(int)first->column - 1, strstr(text, "\r\n") ? "\r\n" : "\n"};
+
+	while (*from && !is_marker(from))
+		from = next_line(from);
+	to = from;
+	for (size_t i = 0; i < root->items.count; i += 2) {
+		if (strcmp(root->items.at[i]->text, "pins") == 0) {
+			from = find_line(text, root->items.at[i]->line);
+			to = entry_end(from, layout.indent);
+			layout.comments = gather_comments(from, to, root->items.at[i]->line,
+							  root->items.at[i + 1]);
+		}
+	}
+	fwrite(text, 1, from - text, out);
+	if (from > text && from[-1] != '\n')
+		fputs(layout.eol, out);
+	print_pins(out, job, &layout);
+	fputs(to, out);
+	free(layout.comments.at);
+}
+
+/* These return the value's number in the document. */
+static int add_scalar(yaml_document_t *document, const struct wb_yaml *value)
+{
+	const char *text = value->kind == WB_YAML_NULL ? "null" : value->text;
+	bool reads_as_null = !text[0] || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
+	/* Other readers take some addresses for base-60 numbers. */
+	bool quoted = value->kind == WB_YAML_SCALAR &&
+		      (reads_as_null || text[strspn(text, "0123456789")] == ':');
+
+	return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1,
+					quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
+					       : YAML_ANY_SCALAR_STYLE);
+}
+
+static int add_value(yaml_document_t *document, const struct wb_yaml *value)
+{
+	int node;
+
+	if (value->kind == WB_YAML_LIST) {
+		node = yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
+		WB_EACH(item, value->items)
+			yaml_document_append_sequence_item(document, node,
+							   add_value(document, *item));
+	} else if (value->kind == WB_YAML_MAP) {
+		node = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
+		for (size_t i = 0; i < value->items.count; i += 2) {
+			int key = add_value(document, value->items.at[i]);
+
+			yaml_document_append_mapping_pair(
+				document, node, key, add_value(document, value->items.at[i + 1]));
+		}
+	} else {
+		node = add_scalar(document, value);
+	}
+	return node;
+}
+
+static void rewrite(FILE *out, const struct wb_fabric_source *source,
+		    const struct wb_training_job *job)
+{
+	struct wb_yaml rest = wb_without_pins(source->document.root);
+	yaml_document_t document;
+	yaml_emitter_t emitter;
+
+	yaml_emitter_initialize(&emitter);
+	yaml_emitter_set_output_file(&emitter, out);
+	yaml_document_initialize(&document, NULL, NULL, NULL, true, true);
+	add_value(&document, &rest);
+	yaml_emitter_dump(&emitter, &document);
+	yaml_emitter_delete(&emitter);
+	free(rest.items.at);
+	print_pins(out, job, &(struct layout){0, "\n"});
+}
+
+bool wb_yaml_equal(const struct wb_yaml *a, const struct wb_yaml *b)
+{
+	if (a->kind != b->kind || a->items.count != b->items.count)
+		return false;
+	for (size_t i = 0; i < a->items.count; i++)
+		if (!wb_yaml_equal(a->items.at[i], b->items.at[i]))
+			return false;
+	return a->kind != WB_YAML_SCALAR || strcmp(a->text, b->text) == 0;
+}
+
+bool wb_equal_but_for_pins(const struct wb_yaml *a, const struct wb_yaml *b)
+{
+	struct wb_yaml x = wb_without_pins(a), y = wb_without_pins(b);
+	bool equal = a->kind == b->kind && wb_yaml_equal(&x, &y);
+
+	free(x.items.at);
+	free(y.items.at);
+	return equal;
+}
+
+/* YAML has too many spellings to trust an edit by lines, so the reader has the last word. */
+static bool reads_back(const char *path, struct wb_fabric_source *draft, const struct wb_yaml *root,
+		       struct wb_error *err)
+{
+	bool same = wb_yaml_parse(path, draft->text, draft->size, &draft->document, err) &&
+		    ((wb_yaml_get(draft->document.root, "pins") &&
+		      wb_equal_but_for_pins(root, draft->document.root)) ||
+		     wb_fail_in(err, path, "the fabric would not read back the same"));
+
+	return same || wb_fail(err, "cannot write %s; plan fewer flows, or shorten the fabric file",
+			       err->text);
+}
+
+static bool compose(const char *path, const struct wb_fabric_source *source,
+		    const struct wb_training_job *job, bool in_place,
+		    struct wb_fabric_source *draft, struct wb_error *err)
+{
+	FILE *out = open_memstream(&draft->text, &draft->size);
+
+	if (!out)
+		return wb_fail_in(err, path, "out of memory");
+	(in_place ? splice_pins : rewrite)(out, source, job);
+	if (fclose(out) != 0)
+		return wb_fail_in(err, path, "out of memory");
+	if (draft->size > WB_YAML_MAX_BYTES)
+		return wb_fail_in(err, path,
+				  "with its pins the file would pass the limit of %u MiB; plan "
+				  "fewer flows",
+				  WB_YAML_MAX_BYTES >> 20);
+	return reads_back(path, draft, source->document.root, err);
+}
+
+bool wb_splice_pins(const struct wb_fabric_source *source, const struct wb_training_job *pins,
+		    const char *path, struct wb_fabric_source *result, bool *kept_layout,
+		    struct wb_error *err)
+{
+	struct wb_error ignored;
+
+	*result = (struct wb_fabric_source){0};
+	*kept_layout = compose(path, source, pins, true, result, &ignored);
+	if (*kept_layout)
+		return true;
+	wb_fabric_source_free(result);
+	return compose(path, source, pins, false, result, err);
+}
+
+bool wb_has_comments_of(const struct wb_fabric_source *after, const struct wb_fabric_source *before)
+{
+	struct wb_intern known = {0};
+	const char *comment;
+	uint32_t unused;
+	bool has_all = true;
+
+	for (const char *line = after->text; *line; line = next_line(line))
+		if ((comment = find_comment(line)))
+			wb_intern(&known, comment, comment_length(comment), 0);
+	for (const char *line = before->text; has_all && *line; line = next_line(line))
+		if ((comment = find_comment(line)))
+			has_all = wb_intern_find(&known, comment, comment_length(comment), &unused);
+	wb_intern_free(&known);
+	return has_all;
+}

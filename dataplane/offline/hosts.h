@@ -1,0 +1,34 @@
+/*
+ * The hosts that a replay's packets pass between. Each gets a table for its own peers alone, so a
+ * replay's memory grows with the pairs in the capture, and not with the square of the fabric.
+ */
+#pragma once
+
+#include <waybill/intern.h>
+#include <waybill/memory.h>
+
+#include "job.h"
+
+struct wb_replay_host {
+	char name[WB_NAME_SIZE];
+	uint32_t number;            /* in the fabric */
+	json_t *peers;              /* their numbers */
+	struct wb_station *station; /* for the caller to keep */
+};
+
+struct wb_hosts {
+	struct wb_job *job;
+	WB_LIST(struct wb_replay_host) list;
+	struct wb_intern by_address, by_name, pairs;
+	struct wb_prefix *strangers; /* a cache of addresses that no host owns */
+};
+
+void wb_hosts_open(struct wb_hosts *hosts, struct wb_job *job);
+void wb_hosts_close(struct wb_hosts *hosts);
+
+/* Asks who owns the addresses, and makes them each other's peers, since errors go back. */
+void wb_hosts_introduce(struct wb_hosts *hosts, struct wb_prefix src, struct wb_prefix dst);
+
+/* These know only what has been introduced, and otherwise return NULL. */
+struct wb_replay_host *wb_hosts_owner(const struct wb_hosts *hosts, struct wb_prefix address);
+json_t *wb_hosts_peers(const struct wb_hosts *hosts, const char *name);
