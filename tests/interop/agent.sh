@@ -78,6 +78,16 @@ collect() {
 	return "$status"
 }
 
+# start_client ADDRESS PROGRAM [ARGUMENT]...: in the background, beside a server.
+start_client() {
+	verbs "$@" >/tmp/client 2>&1 &
+	client=$!
+}
+
+collect_client() {
+	wait "$client" || { cat /tmp/client && return 1; }
+}
+
 # Two fresh guests would number their queue pairs alike, which hides a mix-up of the two ends. With
 # no server to reach, this client makes a queue pair and gives up.
 skip_a_queue_pair() {

@@ -54,6 +54,41 @@ fabric_family() {
 	done
 }
 
+uplink_bytes() {
+	waybill show ports --json |
+		jq -c '[.ports[] | select((.node | test("^h")) and .name != "nic") | .tx_bytes]'
+}
+
+# write_both_ways A B: two ib_write_bw at once, one each way, so that each host also has queue pairs
+# that only acknowledge. What h0's NIC sent and received is kept for a replay.
+write_both_ways() {
+	local before capture status=0
+	before=$(uplink_bytes) || return
+	waybill capture h0:nic --time ${PATIENCE:?}s --out "${logs:?}/both-ways.pcapng" &
+	capture=$!
+	on b serve "$2" "${both_ways[@]}" -p 18515 && on a serve "$1" "${both_ways[@]}" -p 18516 &&
+		on b start_client "$2" "${both_ways[@]}" -p 18516 192.0.2.1 &&
+		on a verbs "$1" "${both_ways[@]}" -p 18515 198.51.100.1 &&
+		on b collect_client && on a collect && on b collect || status=1
+	kill "$capture" && wait "$capture" && ((status == 0)) &&
+		uplink_bytes | jq -e --argjson before "$before" "[., \$before] | transpose |
+			map(.[0] - .[1]) | debug | (.[0:2], .[2:4]) | $is_even" | all_true
+}
+
+replays_evenly() {
+	waybill replay ../../conf/inline.yaml --in "${logs:?}/both-ways.pcapng" --out /run/replay --json |
+		jq -e ".links | (map(select(.from == \"h0\")), map(select(.from == \"h1\"))) |
+			map(.bytes) | debug | $is_even" | all_true
+}
+
+# Of one host's bytes on its two planes: each has two of the four queue pairs' data, besides resends.
+is_even='length == 2 and min > 2 * 25 * 32768'
+both_ways=(ib_write_bw -F -q 4 -s 32768 -n 25 -u 18 -m 1024)
+
+all_true() {
+	[[ $(</dev/stdin) == $'true\ntrue' ]]
+}
+
 # flows_to DESTINATION: h0's queue pairs.
 flows_to() {
 	waybill show flows --json | jq -c "[.flows[] | select(.node == \"h0\" and .dst == \"$1\")]"
@@ -92,6 +127,9 @@ test_fabric() {
 	check "the fabric starts, and its placers find their NICs" build_fabric &&
 		fabric_family IPv6 2001:db8:0:1::1 2001:db8:0:2::1 &&
 		fabric_family IPv4 192.0.2.1 198.51.100.1 || sound=false
+	$sound && check "ib_write_bw both ways at once: each host's data is even across the planes" \
+		write_both_ways 2001:db8:0:1::1 2001:db8:0:2::1 &&
+		check "  so it is when the capture is replayed" replays_evenly
 	check "the fabric dropped nothing" nothing_was_dropped
 	$sound && check "ibv_rc_pingpong survives the cut of its path, on another" \
 		survives_a_cut 2001:db8:0:1::1 2001:db8:0:2::1

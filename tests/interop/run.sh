@@ -1,6 +1,7 @@
 #!/bin/bash
-# run.sh BUILD: tests the programs in BUILD against Linux's Soft-RoCE and SRv6, in two QEMU guests
-# that boot once. The guests' kernel and the logs are kept in BUILD/interop.
+# run.sh BUILD [PART]...: tests the programs in BUILD against Linux's Soft-RoCE and SRv6, in two QEMU guests
+# that boot once. The guests' kernel and the logs are kept in BUILD/interop. The parts are fabric,
+# linux, tc (which needs fabric before it) and export.
 # shellcheck source-path=SCRIPTDIR
 set -uo pipefail
 build=$(realpath "${1:?usage: run.sh BUILD}")
@@ -12,9 +13,9 @@ export PATH=$build:$PATH:/usr/sbin:/sbin WAYBILL_RUN_DIR=/run/waybill
 isolated=(setpriv --pdeathsig KILL unshare --net --mount --pid --mount-proc --kill-child)
 
 skip() {
-	echo "skipped: $1"
-	echo "0 passed, 0 failed"
-	exit 0
+	echo "Not run: $1"
+	echo "0 passed, 0 failed, 1 skipped"
+	exit 77
 }
 
 skip_unless_able() {
@@ -33,7 +34,7 @@ if [[ ${2:-} != --isolated ]]; then
 	./kernel.sh "$kernel" "${WAYBILL_GUEST_KERNEL:-linux-image-6.12-amd64}" &&
 		./kernel.sh "$kernel-default" linux-image-amd64
 	case $? in
-	0) "${isolated[@]}" ./run.sh "$build" --isolated ;; # no exec: unshare ignores SIGTERM
+	0) "${isolated[@]}" ./run.sh "$build" --isolated "${@:2}" ;; # no exec: unshare ignores SIGTERM
 	77) skip "apt offers no kernel for the guests; name one of 6.6 or later in WAYBILL_GUEST_KERNEL" ;;
 	*) printf "FAIL  the guests' kernel is fetched\n0 passed, 1 failed\n" && exit 1 ;;
 	esac
@@ -49,15 +50,17 @@ source linux.sh
 source tc.sh
 source export.sh
 
+parts=("${@:3}")
+((${#parts[@]})) || parts=(fabric linux tc export)
+
 boot_guests() {
 	make_initrd && boot a 5 && boot b 6 && answer a && answer b
 }
 
 if check "two guests boot" boot_guests; then
-	test_fabric
-	test_linux
-	test_tc
-	test_export
+	for part in "${parts[@]}"; do
+		"test_$part"
+	done
 fi
 ((failed == 0)) || echo "The logs are in $logs."
 echo "$passed passed, $failed failed"
