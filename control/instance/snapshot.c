@@ -92,31 +92,86 @@ static int in_order(const void *a, const void *b)
 	return order ? order : (int)x->record.qp - (int)y->record.qp;
 }
 
+struct named_image {
+	uint64_t name; /* its hash */
+	const struct wb_image_view *image;
+};
+
+static int by_name(const void *a, const void *b)
+{
+	const struct named_image *x = a, *y = b;
+
+	return (x->name > y->name) - (x->name < y->name);
+}
+
+static void list_flows(struct wb_snapshot *snapshot, const struct wb_flow_file *file)
+{
+	size_t count = snapshot->images.count;
+	struct named_image *names = wb_alloc(count, sizeof(*names));
+	uint64_t now = wb_now();
+
+	for (size_t i = 0; i < count; i++)
+		names[i] = (struct named_image){wb_hash_text(snapshot->images.at[i].header->node),
+						&snapshot->images.at[i]};
+	qsort(names, count, sizeof(*names), by_name);
+	for (uint32_t slot = 0; slot < WB_FLOW_SLOTS; slot++) {
+		uint64_t entry = file->flows.pairs[slot];
+		const struct wb_flow *state = &file->flows.states[slot];
+		const struct named_image *placer =
+			wb_flow_is_idle(entry, wb_flow_tick(now))
+				? NULL
+				: bsearch(&(struct named_image){file->records[slot].node}, names,
+					  count, sizeof(*names), by_name);
+
+		if (placer)
+			*WB_APPEND(snapshot->flows) = (struct wb_live_flow){
+				placer->image,
+				file->records[slot],
+				*state,
+				slot,
+				wb_flow_next_ev(entry, state, (uint32_t)(now / WB_MICROSECOND)),
+				wb_flow_age(entry, wb_flow_tick(now))};
+	}
+	free(names);
+}
+
 bool wb_snapshot_add_flows(struct wb_snapshot *snapshot, struct wb_error *err)
 {
 	size_t size = 0;
 	struct wb_flow_file *file =
 		read_images(snapshot, err) ? read_part(snapshot, "flows", &size, err) : NULL;
-	uint64_t *names = wb_alloc(snapshot->images.count, sizeof(*names));
-	uint16_t tick = wb_flow_tick(wb_now());
 
-	for (size_t i = 0; file && i < snapshot->images.count; i++)
-		names[i] = wb_hash_text(snapshot->images.at[i].header->node);
-	for (size_t slot = 0; file && size == sizeof(*file) && slot < WB_FLOW_SLOTS; slot++) {
-		uint64_t entry = file->flows.pairs[slot];
-
-		for (size_t i = 0; !wb_flow_is_idle(entry, tick) && i < snapshot->images.count; i++)
-			if (names[i] == file->records[slot].node)
-				*WB_APPEND(snapshot->flows) = (struct wb_live_flow){
-					&snapshot->images.at[i], file->records[slot],
-					entry % WB_MAX_PATHS, wb_flow_age(entry, tick)};
-	}
+	if (file && size == sizeof(*file))
+		list_flows(snapshot, file);
 	if (snapshot->flows.count)
 		qsort(snapshot->flows.at, snapshot->flows.count, sizeof(*snapshot->flows.at),
 		      in_order);
-	free(names);
 	free(file);
 	return file != NULL;
+}
+
+/* The place of the first flow that is not of an earlier image. */
+static size_t first_flow_from(const struct wb_snapshot *snapshot, const struct wb_image_view *image)
+{
+	size_t low = 0, high = snapshot->flows.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (snapshot->flows.at[middle].image < image)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct wb_live_flows wb_snapshot_flows_of(const struct wb_snapshot *snapshot,
+					  const struct wb_image_view *image)
+{
+	size_t first = first_flow_from(snapshot, image), end = first_flow_from(snapshot, image + 1);
+
+	return (struct wb_live_flows){end > first ? &snapshot->flows.at[first] : NULL, end - first};
 }
 
 void wb_snapshot_add_health(struct wb_snapshot *snapshot)

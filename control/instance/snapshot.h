@@ -23,7 +23,13 @@ struct wb_snapshot {
 struct wb_live_flow {
 	const struct wb_image_view *image; /* of its placer */
 	struct wb_flow_record record;
-	uint32_t ev, idle_seconds;
+	struct wb_flow state;
+	uint32_t slot, ev, idle_seconds;
+};
+
+struct wb_live_flows {
+	const struct wb_live_flow *at;
+	size_t count;
 };
 
 /* Free it either way. */
@@ -34,5 +40,7 @@ bool wb_snapshot_take(struct wb_snapshot *snapshot, const struct wb_instance *in
  * QP.
  */
 bool wb_snapshot_add_flows(struct wb_snapshot *snapshot, struct wb_error *err);
+struct wb_live_flows wb_snapshot_flows_of(const struct wb_snapshot *snapshot,
+					  const struct wb_image_view *image);
 void wb_snapshot_add_health(struct wb_snapshot *snapshot);
 void wb_snapshot_free(struct wb_snapshot *snapshot);

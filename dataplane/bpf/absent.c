@@ -27,6 +27,12 @@ void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer)
 {
 }
 
+struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,
+				      const struct wb_flow_record *record)
+{
+	return (struct wb_flow_slot){0};
+}
+
 void wb_tc_mirror_listen(struct wb_tc_mirror *mirror, struct wb_prober *prober,
 			 struct wb_worker *worker)
 {

@@ -1,310 +1,210 @@
 /*
  * From a packet to its EV. This restates forward/choice.c and flows.c in a form that the verifier
- * takes; tests/unit/test_tc.c holds it to them. Functions that are not static are verified once,
- * rather than for each way of reaching them.
+ * takes; tests/unit/test_tc.c holds it to them.
  */
 #pragma once
 
-#include "packet.bpf.h"
+#include "spread.bpf.h"
 
-#define FLOW_REACH 32
-#define REHASHES 16
-#define RACES 4     /* times that a compare-and-swap is tried */
-#define UNUSABLE 3u /* the rank after the states good, skipped and assumed bad */
-#define EVS 65536u
-
-struct choice {
-	struct table table;
-	struct wb_tc_memory *memory;
-	const struct wb_tc_cell *cell;
-	uint64_t hash;
-	uint32_t tick;
-	uint32_t standard; /* the best rank that any path has */
-	uint32_t shunned;  /* WB_TC_DOUBTED, or 0 */
-	uint32_t first, ev;
-};
-
-/* wb_hash_pair(), on a machine with no 128-bit product. */
-INLINE uint64_t hash_pair(uint64_t a, uint64_t b)
+INLINE void report_path(const struct packet *p, uint32_t ev, bool marked)
 {
-	uint64_t x = a ^ 0x9e3779b97f4a7c15, y = b ^ 0xd1b54a32d192ed03;
-	uint64_t x0 = (uint32_t)x, x1 = x >> 32, y0 = (uint32_t)y, y1 = y >> 32;
-	uint64_t middle = x1 * y0 + (x0 * y0 >> 32), other = x0 * y1 + (uint32_t)middle;
+	struct wb_tc_note *note = bpf_ringbuf_reserve(&wb_notes, sizeof(*note), 0);
 
-	return x * y ^ (x1 * y1 + (middle >> 32) + (other >> 32));
+	if (!note)
+		return;
+	*note = (struct wb_tc_note){p->src, p->dst, .ev = (uint16_t)ev, .family = p->family,
+				    .marked = marked};
+	bpf_ringbuf_submit(note, 0);
 }
 
-INLINE uint64_t tuple_hash(const struct packet *p)
+INLINE void report_flow(const struct choice *choice, const struct packet *p, uint32_t ev)
 {
-	return hash_pair(hash_pair(p->src.words[0], p->src.words[1]) +
-				 ((uint64_t)p->protocol << 32 | p->ports),
-			 hash_pair(p->dst.words[0], p->dst.words[1]));
+	struct wb_tc_note *note = bpf_ringbuf_reserve(&wb_notes, sizeof(*note), 0);
+
+	if (!note)
+		return;
+	*note = (struct wb_tc_note){p->src,
+				    p->dst,
+				    choice->scratch->flow,
+				    p->qp,
+				    (uint16_t)ev,
+				    (uint16_t)choice->tick,
+				    .family = p->family};
+	bpf_ringbuf_submit(note, 0);
 }
 
-INLINE uint32_t spread(uint64_t hash, uint32_t count)
+INLINE uint32_t *use_slot(const struct choice *choice, uint32_t ev)
 {
-	return (uint32_t)((hash >> 32) * count >> 32);
+	return &choice->memory->uses[below(choice->cell->destination + ev, WB_TC_USES)];
 }
 
-INLINE uint64_t entry_for(uint64_t key, uint32_t tick)
+INLINE uint32_t use_stamp(const struct choice *choice, uint32_t ev)
 {
-	return (key >> 32 | 1) << 32 | (uint64_t)(uint16_t)tick << 16;
+	return (uint32_t)((choice->cell->destination + ev) >> 14 << 8) | (uint8_t)choice->tick;
 }
 
-INLINE bool is_of(uint64_t entry, uint64_t key)
+/* Where only the paths in use are probed, the loader has to hear of each that has hashed traffic.
+ */
+INLINE bool use_is_reported(const struct choice *choice, const struct packet *p, uint32_t ev)
 {
-	return entry >> 32 == (key >> 32 | 1);
+	const struct wb_tc_cell *cell = choice->cell;
+
+	return READ(cell->reported) == choice->tick &&
+	       (p->qp || cell->placement != WB_TC_QP || cell->paths <= WB_TC_ALL_PROBED ||
+		READ(*use_slot(choice, ev)) == use_stamp(choice, ev));
 }
 
-INLINE bool is_idle(uint64_t entry, uint32_t tick)
+INLINE uint32_t hashed_ev(const struct choice *choice, uint64_t hash)
 {
-	uint16_t age = (uint16_t)(tick - (entry >> 16));
+	const struct wb_tc_cell *cell = choice->cell;
 
-	return !entry || (age > WB_TC_IDLE_TICKS && age < UINT16_MAX - WB_TC_IDLE_TICKS);
+	return cell->pin_count ? pinned_ev(choice, spread(hash, cell->pin_count))
+			       : spread(hash, cell->paths);
 }
 
-INLINE uint64_t *slot_at(struct wb_tc_memory *memory, uint32_t table, uint64_t index)
+INLINE bool is_new(const struct scratch *s)
 {
-	return &memory->flows[below(table, 2)][below(index, WB_TC_FLOWS)];
+	return !wb_flow_has_key(s->entry, s->key);
 }
 
-int find_slot(uint32_t table, uint64_t key, uint32_t tick);
-int take_turn(uint64_t key, uint32_t tick, uint32_t first, uint32_t modulus);
-
-/* The key's slot, or else one that it may take, or else -1. */
-__noinline int find_slot(uint32_t table, uint64_t key, uint32_t tick)
+/* After an overflow, a flow that looks new may be under way on its hashed path. */
+INLINE bool may_be_under_way(const struct choice *choice)
 {
-	struct wb_tc_memory *memory = element(&wb_memory1, 0);
-	int vacant = -1;
-
-	for (uint32_t i = 0; memory && i < FLOW_REACH; i++) {
-		uint64_t entry = READ(*slot_at(memory, table, key + i));
-
-		if (is_of(entry, key))
-			return (int)((key + i) % WB_TC_FLOWS);
-		if (vacant < 0 && is_idle(entry, tick))
-			vacant = (int)((key + i) % WB_TC_FLOWS);
-		if (!entry)
-			break;
-	}
-	return vacant;
+	return is_new(choice->scratch) &&
+	       !wb_flow_is_idle(choice->memory->overflow, choice->tick) &&
+	       is_usable(choice, hashed_ev(choice, choice->scratch->key));
 }
 
-/* False if another processor got there first. */
-INLINE bool claim_turn(struct wb_tc_memory *memory, uint64_t key, uint32_t tick, uint32_t modulus,
-		       uint32_t *turn)
-{
-	int at = find_slot(WB_TC_TURNS, key, tick);
-	uint64_t *slot = slot_at(memory, WB_TC_TURNS, at), entry = READ(*slot);
-
-	*turn = (is_of(entry, key) ? (uint16_t)entry : *turn) % modulus;
-	return at < 0 || ((is_of(entry, key) || is_idle(entry, tick)) &&
-			  __sync_bool_compare_and_swap(
-				  slot, entry, entry_for(key, tick) | (*turn + 1) % modulus));
-}
-
-/* Counts round from `first`, one step for each call with the same key. */
-__noinline int take_turn(uint64_t key, uint32_t tick, uint32_t first, uint32_t modulus)
-{
-	struct wb_tc_memory *memory = element(&wb_memory1, 0);
-	uint32_t turn = first % modulus;
-
-	if (!memory)
-		return (int)turn;
-#pragma unroll /* Linux 6.1 refuses the way in which clang would close this loop. */
-	for (int race = 0; race < RACES; race++) {
-		turn = first;
-		if (claim_turn(memory, key, tick, modulus, &turn))
-			break;
-	}
-	return (int)turn;
-}
-
-/* The lower the better. */
-INLINE uint32_t rank_of(const struct choice *choice, uint32_t ev)
-{
-	const struct wb_tc_path *path = path_at(&choice->table, choice->cell->first_path + ev);
-	uint32_t verdicts = READ(choice->cell->verdicts), verdict;
-
-	if (ev >= choice->cell->paths)
-		return UINT8_MAX;
-	if (!path || path->denied || READ(port_at(&choice->table, path->port)->down))
-		return UNUSABLE;
-	if (!verdicts)
-		return 0;
-	verdict = READ(choice->memory->verdicts[below(verdicts - 1 + ev, WB_TC_VERDICTS)]);
-	return verdict & (UNUSABLE | choice->shunned);
-}
-
-static __noinline bool is_usable(const struct choice *choice, uint32_t ev)
-{
-	return rank_of(choice, ev) <= choice->standard;
-}
-
-/* These three are bodies of bpf_loop(), which stops when one returns true. */
-static long lower_standard(uint32_t ev, struct choice *choice)
-{
-	uint32_t rank = rank_of(choice, ev);
-
-	if (rank < choice->standard)
-		choice->standard = rank;
-	return rank == 0;
-}
-
-static long try_turn(uint32_t tries, struct choice *choice)
-{
-	choice->ev = take_turn(choice->cell->destination, choice->tick, choice->first + tries,
-			       choice->cell->paths);
-	return is_usable(choice, choice->ev);
-}
-
-static long try_candidate(uint32_t tries, struct choice *choice)
-{
-	uint32_t count = choice->cell->paths;
-
-	if (is_usable(choice, choice->ev))
-		return true;
-	choice->ev =
-		tries < REHASHES
-			? spread(hash_pair(hash_pair(choice->hash, tries), choice->hash), count)
-			: (choice->ev + 1) % count;
-	return false;
-}
-
-/* When all paths look bad, the probes may be what is wrong: keep sending. */
-INLINE void settle_standard(struct choice *choice)
-{
-	choice->standard = UNUSABLE;
-	bpf_loop(choice->cell->paths, lower_standard, choice, 0);
-}
-
-static __noinline uint32_t next_ev(struct choice *choice)
-{
-	choice->first = choice->cell->first_ev + take_turn(0, choice->tick, 0, EVS);
-	bpf_loop(choice->cell->paths, try_turn, choice, 0);
-	return choice->ev;
-}
-
-/* A flow that has to leave its path tries first those that nothing speaks against. */
-INLINE uint32_t move(struct choice *choice)
-{
-	bool found;
-
-	choice->shunned = WB_TC_DOUBTED;
-	found = is_usable(choice, next_ev(choice));
-	choice->shunned = 0;
-	return found ? choice->ev : next_ev(choice);
-}
-
-INLINE uint32_t pin_at(const struct choice *choice, uint32_t index)
-{
-	const struct wb_tc_path *pin = path_at(&choice->table, choice->cell->pins + index);
-
-	return pin ? pin->pinned_ev : 0;
-}
-
-/* Notes the pins. Returns the key of their turns if the slot's flow is to take one, or else 0. */
-INLINE uint64_t due_pins(const struct choice *choice, int at, bool is_new)
-{
-	uint32_t *seen = &choice->memory->seen[below(at, WB_TC_FLOWS)];
-	const struct wb_tc_path *pin =
-		choice->cell->pin_count ? path_at(&choice->table, choice->cell->pins) : NULL;
-
-	if (!pin || (*seen == pin->pins_id && !is_new))
-		return 0;
-	*seen = pin->pins_id;
-	return wb_tc_mix(choice->cell->destination, pin->pins_id);
-}
-
-static __noinline uint32_t first_usable(struct choice *choice, uint32_t ev, uint64_t hash)
-{
-	choice->ev = ev;
-	choice->hash = hash;
-	settle_standard(choice);
-	bpf_loop(REHASHES + choice->cell->paths, try_candidate, choice, 0);
-	return choice->ev;
-}
-
-INLINE bool starts_flowlet(const struct choice *choice, int at)
-{
-	uint32_t *seen = &choice->memory->seen[below(at, WB_TC_FLOWS)], last, now;
-
-	if (choice->cell->placement != WB_TC_FLOWLET)
-		return false;
-	now = (uint32_t)(bpf_ktime_get_ns() / 1000);
-	last = *seen;
-	*seen = now;
-	return now - last >= choice->table.header->flowlet_gap;
-}
-
-INLINE void report(const struct packet *p, uint32_t qp, uint32_t ev, bool marked)
-{
-	struct wb_tc_note note = {p->src, p->dst, qp, (uint16_t)ev, p->family, marked};
-
-	bpf_ringbuf_output(&wb_notes, &note, sizeof(note), 0);
-}
-
-INLINE uint32_t hash_pair_for_want_of_room(struct choice *choice, uint64_t key)
+INLINE void count_eviction(const struct choice *choice)
 {
 	struct wb_tc_counters *counters = own_counters(&choice->table);
 
-	choice->memory->overflow = entry_for(key, choice->tick);
 	if (counters)
-		counters->flows_unplaced++;
-	return first_usable(choice, spread(key, choice->cell->paths), key);
+		counters->flows_moved++;
 }
 
-INLINE uint64_t pair_key(const struct packet *p)
+INLINE uint32_t microsecond(void)
 {
-	return wb_tc_mix(wb_tc_mix(p->src.words[0], p->src.words[1]) + p->qp,
-			 wb_tc_mix(p->dst.words[0], p->dst.words[1]));
+	return (uint32_t)(bpf_ktime_get_ns() / 1000);
+}
+
+INLINE uint64_t place_flowlet(struct choice *choice)
+{
+	struct scratch *s = choice->scratch;
+	uint32_t ev = (uint16_t)s->entry;
+	bool goes_on;
+
+	s->flow = (struct wb_flow){microsecond(), .class = s->packet.flow_class};
+	goes_on = !is_new(s) && s->flow.seen - s->was.seen < choice->table.header->flowlet_gap;
+	if (may_be_under_way(choice)) {
+		ev = hashed_ev(choice, s->key);
+	} else if (!goes_on || !is_usable(choice, ev)) {
+		if (goes_on)
+			count_eviction(choice);
+		ev = next_path_warily(choice);
+	}
+	s->flow.class = WB_FLOW_SMALL;
+	return wb_flow_settle(&s->flow, s->key, ev, choice->tick);
+}
+
+INLINE uint32_t place_afresh(struct choice *choice)
+{
+	struct scratch *s = choice->scratch;
+	bool under_way = may_be_under_way(choice);
+
+	if (!choice->cell->pin_count)
+		return under_way ? hashed_ev(choice, s->key) : next_path(choice);
+	if (under_way)
+		s->flow.pin = (uint8_t)spread(s->key, choice->cell->pin_count);
+	else
+		take_next_pin(choice);
+	s->flow.home = (uint16_t)pinned_ev(choice, s->flow.pin);
+	return s->flow.home;
+}
+
+INLINE bool is_homeward(const struct choice *choice, uint32_t ev)
+{
+	struct scratch *s = choice->scratch;
+	const struct wb_tc_header *header = choice->table.header;
+
+	if (ev == s->flow.home || !is_usable(choice, s->flow.home))
+		return false;
+	if (s->entry & WB_FLOW_WAITING)
+		return true;
+	if (!s->flow.pins_id ||
+	    (header->probes && !(verdict_on(choice, s->flow.home) & WB_TC_PROVEN)))
+		return false;
+	s->flow.pause =
+		header->probes ? verdict_on(choice, ev) >> WB_TC_PAUSE_SHIFT : header->pause;
+	return true;
+}
+
+INLINE uint64_t place_queue_pair(struct choice *choice)
+{
+	struct scratch *s = choice->scratch;
+	const struct wb_tc_path *pin = pin_at(choice, 0);
+	bool afresh = wb_flow_admit(&s->flow, is_new(s), s->packet.flow_class,
+				    pin ? pin->pins_id : 0, choice->tick);
+	uint32_t ev = afresh ? place_afresh(choice) : (uint16_t)s->entry;
+
+	if (!is_usable(choice, ev)) {
+		if (!afresh)
+			count_eviction(choice);
+		ev = next_path_warily(choice);
+	} else if (!afresh && is_homeward(choice, ev)) {
+		return wb_flow_go_home(&s->flow, s->entry, choice->tick, microsecond());
+	}
+	return wb_flow_settle(&s->flow, s->key, ev, choice->tick);
+}
+
+INLINE uint32_t hash_for_want_of_room(struct choice *choice)
+{
+	struct wb_tc_counters *counters = own_counters(&choice->table);
+
+	choice->memory->overflow = wb_flow_stamp(choice->tick);
+	if (counters)
+		counters->flows_unplaced++;
+	return first_usable(choice, hashed_ev(choice, choice->scratch->key), choice->scratch->key);
 }
 
 INLINE uint32_t place_pair(struct choice *choice, const struct packet *p)
 {
-	uint64_t key = pair_key(p);
-	int at = find_slot(WB_TC_PAIRS, key, choice->tick);
-	uint64_t *slot = slot_at(choice->memory, WB_TC_PAIRS, at), entry = READ(*slot), found;
-	uint32_t ev = (uint16_t)entry;
-	bool is_new = !is_of(entry, key), moves;
-	uint64_t pins;
+	struct scratch *s = choice->scratch;
+	uint64_t entry, found;
+	int at;
 
+	s->key = wb_tc_pair_key(&p->src, &p->dst, p->qp);
+	at = find_slot(WB_TC_PAIRS, s->key, choice->tick);
 	if (at < 0)
-		return hash_pair_for_want_of_room(choice, key);
-	moves = starts_flowlet(choice, at);
-	pins = due_pins(choice, at, is_new);
-	settle_standard(choice);
-	if (pins)
-		ev = pin_at(choice, take_turn(pins, choice->tick, 0, choice->cell->pin_count));
-	if (is_new && !pins) {
-		/* After an overflow, it may be under way on its hashed path. */
-		ev = spread(key, choice->cell->paths);
-		if (!is_usable(choice, ev) || is_idle(choice->memory->overflow, choice->tick))
-			ev = choice->cell->placement == WB_TC_FLOWLET ? move(choice)
-								      : next_ev(choice);
-	} else if (moves || !is_usable(choice, ev)) {
-		ev = move(choice);
-	}
-	if (entry == (entry_for(key, choice->tick) | ev))
-		return ev;
-	found = __sync_val_compare_and_swap(slot, entry, entry_for(key, choice->tick) | ev);
+		return hash_for_want_of_room(choice);
+	s->entry = READ(*slot_at(choice->memory, WB_TC_PAIRS, at));
+	s->was = is_new(s) ? (struct wb_flow){0} : choice->memory->states[below(at, WB_TC_FLOWS)];
+	s->flow = s->was;
+	entry = choice->cell->placement == WB_TC_FLOWLET ? place_flowlet(choice)
+							 : place_queue_pair(choice);
+	found = __sync_val_compare_and_swap(slot_at(choice->memory, WB_TC_PAIRS, at), s->entry,
+					    entry);
 	/* Another processor has placed the same flow meanwhile. */
-	if (found != entry && is_of(found, key) && (uint16_t)found < choice->cell->paths)
-		return (uint16_t)found;
-	report(p, p->qp, ev, false);
-	return ev;
+	if (found != s->entry)
+		return (uint16_t)(wb_flow_has_key(found, s->key) &&
+						  (uint16_t)found < choice->cell->paths
+					  ? found
+					  : entry);
+	choice->memory->states[below(at, WB_TC_FLOWS)] = s->flow;
+	if (wb_flow_load_differs(&s->was, &s->flow)) {
+		count_load(choice, &s->was, -1);
+		count_load(choice, &s->flow, 1);
+	}
+	if (entry != s->entry)
+		report_flow(choice, p, (uint16_t)entry);
+	return (uint16_t)entry;
 }
 
 INLINE uint32_t stateless_ev(const struct choice *choice, const struct packet *p)
 {
-	const struct wb_tc_cell *cell = choice->cell;
-	uint64_t hash;
-
-	if (p->qp && cell->placement == WB_TC_ENTROPY)
-		return bpf_ntohs(*(const __be16 *)&p->ports) % cell->paths;
-	hash = tuple_hash(p);
-	return cell->pin_count ? pin_at(choice, spread(hash, cell->pin_count))
-			       : spread(hash, cell->paths);
+	if (p->qp && choice->cell->placement == WB_TC_ENTROPY)
+		return bpf_ntohs(*(const __be16 *)&p->ports) % choice->cell->paths;
+	return hashed_ev(choice, tuple_hash(p));
 }
 
 INLINE bool is_stateless(const struct wb_tc_cell *cell, const struct packet *p)
@@ -320,21 +220,23 @@ INLINE uint32_t usual_ev(const struct choice *choice, const struct packet *p)
 	if (is_stateless(choice->cell, p)) {
 		ev = stateless_ev(choice, p);
 	} else if (choice->cell->placement == WB_TC_QP) {
-		uint64_t key = pair_key(p);
+		uint64_t key = wb_tc_pair_key(&p->src, &p->dst, p->qp);
+		uint64_t excused = p->flow_class == WB_FLOW_BULK ? 0 : WB_FLOW_BULK_SEEN;
 
 		for (unsigned i = 0; i < 2 && ev >= EVS; i++)
-			ev = READ(*slot_at(choice->memory, WB_TC_PAIRS, key + i)) ^
-			     entry_for(key, choice->tick);
+			ev = (READ(*slot_at(choice->memory, WB_TC_PAIRS, key + i)) | excused) ^
+			     wb_flow_entry(key, wb_flow_stamp(choice->tick) | WB_FLOW_BULK_SEEN);
 	}
-	return ev < EVS && rank_of(choice, (uint32_t)ev) == 0 ? (uint32_t)ev : EVS;
+	return ev < EVS && rank_of(choice, (uint32_t)ev, 0) == 0 ? (uint32_t)ev : EVS;
 }
 
 static __noinline uint32_t choose_ev(struct choice *choice, const struct packet *p)
 {
+	settle_standard(choice);
 	if (is_stateless(choice->cell, p))
 		return first_usable(choice, stateless_ev(choice, p), tuple_hash(p));
 	if (choice->cell->placement != WB_TC_SPRAY)
 		return place_pair(choice, p);
-	settle_standard(choice);
-	return move(choice);
+	choice->scratch->flow.class = p->flow_class;
+	return next_path_warily(choice);
 }

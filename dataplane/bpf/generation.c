@@ -10,7 +10,7 @@
 #include <waybill/flow_file.h>
 #include <waybill/memory.h>
 
-#include "dataplane/forward/health.h"
+#include "dataplane/forward/homing.h"
 
 #define SAME(a, b) _Static_assert((int)(a) == (int)(b), #a " differs from " #b)
 SAME(sizeof(union wb_tc_page), WB_TC_PAGE);
@@ -22,7 +22,7 @@ SAME(WB_TC_HASH, WB_PLACE_HASH);
 SAME(WB_TC_SPRAY, WB_PLACE_SPRAY);
 SAME(WB_TC_FLOWLET, WB_PLACE_FLOWLET);
 SAME(WB_TC_VERDICTS, WB_WATCHED_PATHS);
-SAME(WB_TC_IDLE_TICKS, WB_FLOW_IDLE_TICKS);
+SAME(WB_TC_ALL_PROBED, WB_ALL_PROBED);
 
 #define MOST_CELLS (1u << 23) /* of one level */
 #define LEAST_PAGES 64u       /* sizes are few, since each needs the programs loaded afresh */
@@ -206,9 +206,12 @@ static bool make_draft(struct draft *draft, struct wb_error *err)
 	struct timespec jiffy;
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
-	draft->header = (struct wb_tc_header){
-		tc_ip(draft->table->address), (uint32_t)image->ports.count,
-		.flowlet_gap = image->header->flowlet_gap, .jiffy = (uint64_t)jiffy.tv_nsec};
+	draft->header = (struct wb_tc_header){tc_ip(draft->table->address),
+					      (uint32_t)image->ports.count,
+					      .flowlet_gap = image->header->flowlet_gap,
+					      .pause = wb_pause_to_leave(draft->table, NULL),
+					      .probes = image->header->probing.interval != 0,
+					      .jiffy = (uint64_t)jiffy.tv_nsec};
 	if (!find_nic(draft, err))
 		return false;
 	sources = image->ports.at[draft->header.nic].sources;

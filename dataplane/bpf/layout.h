@@ -1,6 +1,6 @@
 /*
- * What the tc programs and their loader share. It is compiled for BPF too, so it includes none of
- * the project's other headers; generation.c asserts that the two sides' constants agree.
+ * What the tc programs and their loader share. It is compiled for BPF too, so it includes only
+ * freestanding headers; generation.c asserts that the two sides' constants agree.
  *
  * A table generation is one array of pages, and a swap replaces the whole array:
  *
@@ -8,8 +8,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <waybill/flow.h>
 
 #define WB_TC_PORTS 32u
 #define WB_TC_SIDS 256u  /* that may unwrap in the kernel; later ones are the loader's */
@@ -18,7 +17,8 @@
 #define WB_TC_FLOWS (1u << 17)
 #define WB_TC_VERDICTS (1u << 18)
 #define WB_TC_NOTE_BYTES (1u << 20)
-#define WB_TC_IDLE_TICKS 120
+#define WB_TC_ALL_PROBED 64
+#define WB_TC_USES 16384u
 
 struct wb_tc_ip {
 	uint64_t words[2];
@@ -60,7 +60,7 @@ struct wb_tc_cell {
 	struct wb_tc_ip tail;
 	uint64_t destination; /* the key of its turns */
 	uint32_t first_path, paths;
-	uint32_t verdicts; /* 1 + where its paths' are; 0 while all are good. The loader's */
+	uint32_t verdicts; /* 1 + where its paths' are; 0 while none is needed. The loader's */
 	uint16_t reported; /* the tick in which the loader last heard of it. The programs' */
 	uint16_t first_ev;
 	union {
@@ -101,7 +101,9 @@ struct wb_tc_header {
 	uint32_t port_count, nic;
 	uint32_t uplink_shadow; /* if an uplink has the NIC's interface too, its shadow; or 0 */
 	uint32_t flowlet_gap;   /* microseconds */
-	uint32_t any_source, zero;
+	uint16_t any_source;
+	uint8_t probes, pause; /* without probes, the `pause` that it takes to leave any path */
+	uint32_t zero;
 	uint64_t jiffy; /* in nanoseconds; that clock alone can be read without a call */
 	struct wb_tc_port ports[WB_TC_PORTS];
 	struct wb_tc_level levels[WB_TC_INDEXES][WB_TC_LEVELS]; /* longest first */
@@ -112,7 +114,7 @@ struct wb_tc_counters {
 		uint64_t packets, bytes;
 	} rx[WB_TC_PORTS], tx[WB_TC_PORTS];
 	uint64_t sids[WB_TC_SIDS];
-	uint64_t flows_unplaced;
+	uint64_t flows_unplaced, flows_moved;
 };
 
 #define WB_TC_PAGE 4096u
@@ -126,12 +128,17 @@ union wb_tc_page {
 	struct wb_tc_path paths[WB_TC_PAGE_PATHS];
 };
 
-/* In a verdict, beside the path's state: it is congested, or unprobed while others have failed. */
-#define WB_TC_DOUBTED 4u
+/* A verdict is a path's state, these flags, and above them the `pause` that it takes to leave it.
+ */
+#define WB_TC_DOUBTED 4u /* it is congested, or unprobed while others have failed */
+#define WB_TC_PROVEN 8u
+#define WB_TC_PAUSE_SHIFT 8
 
 enum wb_tc_flow_table {
 	WB_TC_PAIRS,
 	WB_TC_TURNS,
+	WB_TC_LOADS,
+	WB_TC_FLOW_TABLES,
 };
 
 enum wb_tc_loss {
@@ -141,11 +148,12 @@ enum wb_tc_loss {
 	WB_TC_LOSSES,
 };
 
-/* What outlives generations, and the loader too. Entries of `flows` are as in flow_file.h. */
+/* What outlives generations, and the loader too. Its flow table is like that of flow_file.h. */
 struct wb_tc_memory {
-	uint64_t flows[2][WB_TC_FLOWS];
-	uint32_t seen[WB_TC_FLOWS];
-	uint8_t verdicts[WB_TC_VERDICTS];
+	uint64_t flows[WB_TC_FLOW_TABLES][WB_TC_FLOWS];
+	struct wb_flow states[WB_TC_FLOWS];
+	uint16_t verdicts[WB_TC_VERDICTS];
+	uint32_t uses[WB_TC_USES]; /* which path of which destination was reported in which tick */
 	uint64_t overflow;
 	uint64_t lost[WB_TC_PORTS][WB_TC_LOSSES]; /* until the loader collects them */
 };
@@ -153,17 +161,27 @@ struct wb_tc_memory {
 /* Once a tick for each destination and queue pair, the programs say that it is in use. */
 struct wb_tc_note {
 	struct wb_tc_ip src, dst;
+	struct wb_flow flow;
 	uint32_t qp; /* 0 unless the flow has state */
 	uint16_t ev;
+	uint16_t tick; /* by the programs' clock, which has an origin of its own */
 	uint8_t family;
 	uint8_t marked; /* instead, a packet has arrived with a path's congestion mark */
+	uint8_t unused[6];
 };
 
 /* Both halves of the result depend on every bit. */
-static inline __attribute__((always_inline)) uint64_t wb_tc_mix(uint64_t a, uint64_t b)
+WB_SHARED_INLINE uint64_t wb_tc_mix(uint64_t a, uint64_t b)
 {
 	uint64_t mixed = (a ^ a >> 32) * 0x9e3779b97f4a7c15 + (b ^ b >> 32) * 0xd1b54a32d192ed03;
 
 	mixed = (mixed ^ mixed >> 32) * 0xbf58476d1ce4e5b9;
 	return mixed ^ mixed >> 32;
+}
+
+WB_SHARED_INLINE uint64_t wb_tc_pair_key(const struct wb_tc_ip *src, const struct wb_tc_ip *dst,
+					 uint32_t qp)
+{
+	return wb_tc_mix(wb_tc_mix(src->words[0], src->words[1]) + qp,
+			 wb_tc_mix(dst->words[0], dst->words[1]));
 }

@@ -13,6 +13,7 @@ endif
 # Debian keeps <asm/types.h> under the machine's triplet, where clang does not look for BPF.
 triplet = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
 bpf_flags = ['-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-ffreestanding', '-fno-strict-aliasing',
+  '-I', meson.project_source_root(), '-I', meson.project_source_root() / 'include',
   '-Wall', '-Wextra', '-Wshadow', '-idirafter', '/usr/include' / triplet,
   '-idirafter', libbpf.get_variable('includedir')] + (get_option('werror') ? ['-Werror'] : [])
 

@@ -80,9 +80,8 @@ struct wb_tc_mirror *wb_tc_mirror_new(struct wb_station *station, struct wb_devi
 	mirror->changes = UINT64_MAX;
 	if (wb_tc_generation_build(&mirror->generation, station->table, err) &&
 	    find_hooks(mirror, devices, err)) {
-		mirror->verdicts.table = station->table;
-		mirror->verdicts.generation = &mirror->generation;
-		mirror->verdicts.memory = mirror->programs->memory;
+		wb_tc_verdicts_open(&mirror->verdicts, station->table, &mirror->generation,
+				    mirror->programs->memory);
 		show_ports(mirror);
 		for (size_t i = 0; i < WB_WATCH_SLOTS; i++)
 			wb_tc_verdicts_show(&mirror->verdicts, health, &health->watches[i],
@@ -132,6 +131,7 @@ void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer)
 	for (size_t i = 0; i < WB_MIN(image->sids.count, WB_TC_SIDS); i++)
 		wb_sid_counters(counters, image->ports.count)[i] += now.sids[i] - was->sids[i];
 	counters->flows_unplaced += now.flows_unplaced - was->flows_unplaced;
+	counters->flows_moved += now.flows_moved - was->flows_moved;
 	mirror->collected = now;
 }
 
@@ -145,18 +145,19 @@ struct listening {
  * A queue pair goes into this process's flow table too. That is where `show` looks, and any of its
  * packets that the kernel leaves to the loader then keep to its path.
  */
-static void note_flow(const struct wb_burst *burst, const struct wb_flow_record *flow, uint32_t ev)
+static void note_flow(const struct wb_burst *burst, const struct wb_flow_record *record,
+		      const struct wb_tc_note *note)
 {
-	union wb_ip_header ip;
+	uint16_t tick = wb_flow_tick(burst->now);
+	struct wb_flow flow = note->flow;
 
-	wb_ip_write(&ip, flow->family, 0, 0, IPPROTO_UDP, 0, flow->src, flow->dst);
+	flow.bulk_tick += tick - note->tick;
 	wb_flow_set(burst->node.flows,
-		    &(struct wb_flow_request){
-			    .key = wb_pair_key(flow->node, &ip, flow->family, flow->qp),
-			    .tick = wb_flow_tick(burst->now),
-			    .record = *flow,
-			    .records = burst->node.flow_records},
-		    ev);
+		    &(struct wb_flow_request){.key = wb_record_key(record),
+					      .tick = tick,
+					      .record = *record,
+					      .records = burst->node.flow_records},
+		    note->ev, flow);
 }
 
 static void take_note(void *context, const struct wb_tc_note *note)
@@ -177,8 +178,12 @@ static void take_note(void *context, const struct wb_tc_note *note)
 	}
 	wb_prober_note_use(with->prober, table, wb_host_prefix(flow.dst, family), note->ev,
 			   burst->now);
-	if (flow.qp)
-		note_flow(burst, &flow, note->ev);
+	if (!flow.qp)
+		return;
+	note_flow(burst, &flow, note);
+	if (note->flow.home != note->ev)
+		wb_prober_note_use(with->prober, table, wb_host_prefix(flow.dst, family),
+				   note->flow.home, burst->now);
 }
 
 void wb_tc_mirror_listen(struct wb_tc_mirror *mirror, struct wb_prober *prober,
@@ -194,11 +199,31 @@ void wb_tc_mirror_update(struct wb_tc_mirror *mirror, struct wb_prober *prober, 
 	uint64_t changes = prober->change_count + WB_READ(prober->health.marks);
 
 	show_ports(mirror);
-	if (mirror->changes == changes && !(has_run && mirror->verdicts.count))
+	if (mirror->changes == changes &&
+	    !(has_run && (mirror->verdicts.count || mirror->verdicts.has_pins)))
 		return;
 	mirror->changes = changes;
 	wb_tc_verdicts_withdraw(&mirror->verdicts, now);
 	for (uint32_t i = 0; i < prober->count; i++)
 		wb_tc_verdicts_show(&mirror->verdicts, &prober->health,
 				    &prober->health.watches[prober->active[i]], now);
+}
+
+struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,
+				      const struct wb_flow_record *record)
+{
+	struct wb_tc_memory *memory = mirror->programs->memory;
+	const struct wb_tc_ip src = {{record->src.words[0], record->src.words[1]}},
+			      dst = {{record->dst.words[0], record->dst.words[1]}};
+	uint64_t key = wb_tc_pair_key(&src, &dst, record->qp);
+
+	for (unsigned i = 0; record->node == mirror->station->table->name_hash && i < WB_FLOW_REACH;
+	     i++) {
+		size_t at = (key + i) % WB_TC_FLOWS;
+
+		if (wb_flow_has_key(WB_READ(memory->flows[WB_TC_PAIRS][at]), key))
+			return (struct wb_flow_slot){&memory->flows[WB_TC_PAIRS][at],
+						     &memory->states[at]};
+	}
+	return (struct wb_flow_slot){0};
 }

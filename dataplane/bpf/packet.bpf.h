@@ -10,6 +10,7 @@
 
 #include <bpf/bpf_endian.h>
 
+#include "dataplane/forward/flow_rules.h"
 #include "table.bpf.h"
 
 #define OUTER_BYTES 40
@@ -42,7 +43,8 @@ struct packet {
 	uint32_t label;   /* with IPv6 */
 	uint8_t family, class, protocol;
 	uint8_t icmp_type;
-	bool ordinary; /* sound, without options, with a hop to spare, and filling its frame */
+	uint8_t flow_class; /* with `qp` */
+	bool ordinary;      /* sound, without options, with a hop to spare, and filling its frame */
 };
 
 INLINE uint32_t ip_bytes(enum wb_tc_family family)
@@ -124,8 +126,10 @@ INLINE void read_transport(const struct __sk_buff *skb, uint32_t at, struct pack
 	else if (tcp && p->protocol == IPPROTO_TCP)
 		p->headers += 4 * tcp->doff;
 	if (roce && p->protocol == IPPROTO_UDP && roce->udp.dest == bpf_htons(ROCE_PORT) &&
-	    roce->opcode != OPCODE_CNP && (bpf_ntohl(roce->qp) & 0xffffff) > 1)
+	    roce->opcode != OPCODE_CNP && (bpf_ntohl(roce->qp) & 0xffffff) > 1) {
 		p->qp = bpf_ntohl(roce->qp) & 0xffffff;
+		p->flow_class = wb_packet_class(roce->opcode, bpf_ntohs(roce->udp.len));
+	}
 }
 
 /* Reads the packet that starts `at` bytes into the frame. False if its header is cut short. */

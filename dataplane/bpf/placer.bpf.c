@@ -34,7 +34,7 @@ int read_apart(struct __sk_buff *skb, uint32_t at, uint32_t family, struct packe
 
 static __noinline int lose(uint32_t port, enum wb_tc_loss cause)
 {
-	struct wb_tc_memory *memory = element(&wb_memory1, 0);
+	struct wb_tc_memory *memory = element(&wb_memory2, 0);
 
 	if (memory)
 		__sync_fetch_and_add(&memory->lost[below(port, WB_TC_PORTS)][cause], 1);
@@ -134,47 +134,50 @@ INLINE bool can_be_wrapped(const struct __sk_buff *skb, const struct packet *p)
 	       (!skb->gso_size || p->protocol == IPPROTO_TCP || p->protocol == IPPROTO_UDP);
 }
 
-INLINE int place(struct __sk_buff *skb, struct choice *choice, enum pace pace)
+INLINE int place(struct __sk_buff *skb, struct choice *choice, struct packet *p, enum pace pace)
 {
 	const struct table *table = &choice->table;
 	uint32_t family = skb->protocol == ether_type(WB_TC_IPV4) ? WB_TC_IPV4 : WB_TC_IPV6, ev;
 	/* On an interface that is an uplink too, the machine has other traffic. */
 	int foreign = pace == THOROUGH && table->header->uplink_shadow ? TC_ACT_UNSPEC : FOR_LOADER;
 	struct wb_tc_cell *cell;
-	struct packet p = {0};
 
 	if (skb->protocol != ether_type(family) || skb->vlan_present ||
-	    !read_ip(skb, ETH_HLEN, family, &p, pace) || is_neighbour_discovery(&p) ||
-	    !(p.ordinary || (pace == THOROUGH && is_routable(&p.dst, family))))
+	    !read_ip(skb, ETH_HLEN, family, p, pace) || is_neighbour_discovery(p) ||
+	    !(p->ordinary || (pace == THOROUGH && is_routable(&p->dst, family))))
 		return foreign;
-	choice->cell = cell = find_cell(table, WB_TC_DESTINATIONS + family, &p.dst, pace);
+	choice->cell = cell = find_cell(table, WB_TC_DESTINATIONS + family, &p->dst, pace);
 	if (!cell || cell->kind == WB_TC_OWN)
 		return foreign;
-	if (cell->kind != WB_TC_PLACE || !p.ordinary || is_to_group(skb) ||
-	    !can_be_wrapped(skb, &p) ||
-	    !(table->header->any_source || find_cell(table, WB_TC_SOURCES + family, &p.src, pace)))
+	if (cell->kind != WB_TC_PLACE || !p->ordinary || is_to_group(skb) ||
+	    !can_be_wrapped(skb, p) ||
+	    !(table->header->any_source || find_cell(table, WB_TC_SOURCES + family, &p->src, pace)))
 		return FOR_LOADER;
 	choice->tick = (uint16_t)(bpf_jiffies64() * table->header->jiffy >> 30);
-	ev = pace == QUICK ? usual_ev(choice, &p) : choose_ev(choice, &p);
-	if (pace == QUICK && (ev == EVS || READ(cell->reported) != choice->tick))
+	ev = pace == QUICK ? usual_ev(choice, p) : choose_ev(choice, p);
+	if (pace == QUICK && (ev == EVS || !use_is_reported(choice, p, ev)))
 		return FOR_LOADER;
-	if (pace == THOROUGH && READ(cell->reported) != choice->tick) {
+	if (pace == THOROUGH && !use_is_reported(choice, p, ev)) {
 		cell->reported = (uint16_t)choice->tick;
-		report(&p, 0, ev, false);
+		*use_slot(choice, ev) = use_stamp(choice, ev);
+		report_path(p, ev, false);
 	}
-	return send_wrapped(skb, table, &p, cell, ev);
+	return send_wrapped(skb, table, p, cell, ev);
 }
 
 INLINE int wrap(struct __sk_buff *skb, enum pace pace)
 {
-	struct choice choice = {.memory = element(&wb_memory1, 0)};
+	struct choice choice = {.memory = element(&wb_memory2, 0)};
+	struct packet on_stack = {0};
 	int action;
 
+	if (pace == THOROUGH && !(choice.scratch = element(&wb_scratch, 0)))
+		return TC_ACT_SHOT;
 	if (!choice.memory || !open_table(&choice.table))
 		return TC_ACT_SHOT;
 	if (skb->ingress_ifindex && skb->ingress_ifindex == choice.table.header->uplink_shadow)
 		return TC_ACT_UNSPEC;
-	action = place(skb, &choice, pace);
+	action = place(skb, &choice, pace == QUICK ? &on_stack : &choice.scratch->packet, pace);
 	return action == FOR_LOADER && pace == THOROUGH
 		       ? pass_to_loader(skb, &choice.table, choice.table.header->nic)
 		       : action;
@@ -263,7 +266,7 @@ INLINE int deliver(struct __sk_buff *skb, const struct arrival *arrival, enum wb
 	    !(arrival->label & LABEL_LAST_HOP)) {
 		if (pace == QUICK)
 			return FOR_LOADER;
-		report(&p, 0, arrival->label, true);
+		report_path(&p, arrival->label, true);
 	}
 	if (!remove_outer(skb, family) || !(ether = view(skb, 0, ETH_HLEN + ip_bytes(family))))
 		return lose(arrival->port, WB_TC_NO_BUFFER);

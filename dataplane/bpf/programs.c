@@ -10,12 +10,14 @@
 
 #include <waybill/memory.h>
 
+#include "dataplane/forward/flow_v1.h"
 #include "placer.skel.h"
 
 #define PRIORITY 0x5742 /* "WB"; ahead of the 49152 that tc gives a filter unasked */
 #define NOTES 256
 #define MAPS 8
-#define MEMORY "wb_memory1"
+#define MEMORY "wb_memory2"
+#define MEMORY_V1 "wb_memory1"
 #define LOG_BYTES (1u << 20)
 
 static const struct {
@@ -62,7 +64,7 @@ static struct occupant occupant_of(struct bpf_tc_hook hook, enum wb_tc_program w
 }
 
 /* The memory of the placer that is attached to the NIC's interface, or -1. */
-static int adopt_memory(int nic)
+static int find_memory(int nic, const char *name, size_t size)
 {
 	struct occupant earlier = occupant_of(hook_of(WB_TC_WRAPS, nic), WB_TC_WRAPS);
 
@@ -71,13 +73,38 @@ static int adopt_memory(int nic)
 		struct bpf_map_info info = {0};
 
 		if (fd >= 0 && bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) == 0 &&
-		    strcmp(info.name, MEMORY) == 0 &&
-		    info.value_size == sizeof(struct wb_tc_memory))
+		    strcmp(info.name, name) == 0 && info.value_size == size)
 			return fd;
 		if (fd >= 0)
 			close(fd);
 	}
 	return -1;
+}
+
+struct memory_v1 {
+	uint64_t pairs[WB_TC_FLOWS], turns[WB_TC_FLOWS];
+	uint32_t beside[WB_TC_FLOWS];
+	uint8_t verdicts[WB_TC_VERDICTS];
+	uint64_t overflow, lost[WB_TC_PORTS][WB_TC_LOSSES];
+};
+
+/* Takes up the queue pairs of programs that have the first form of the memory, if such run. */
+static void migrate_memory(struct wb_tc_memory *memory, int nic)
+{
+	int fd = find_memory(nic, MEMORY_V1, sizeof(struct memory_v1));
+	struct memory_v1 *old;
+
+	if (fd < 0)
+		return;
+	old = wb_alloc(1, sizeof(*old));
+	bpf_map_lookup_elem(fd, &(uint32_t){0}, old);
+	for (size_t i = 0; i < WB_TC_FLOWS; i++)
+		memory->flows[WB_TC_PAIRS][i] =
+			wb_flow_from_v1(old->pairs[i], old->beside[i], &memory->states[i]);
+	memory->overflow = old->overflow;
+	memcpy(memory->lost, old->lost, sizeof(memory->lost));
+	free(old);
+	close(fd);
 }
 
 static const char *missing_feature(void)
@@ -132,7 +159,7 @@ static bool open_maps(struct wb_tc_programs *programs, int nic)
 	const struct bpf_map_create_opts mappable = {sizeof(mappable), .map_flags = BPF_F_MMAPABLE};
 	void *memory;
 
-	programs->memory_fd = adopt_memory(nic);
+	programs->memory_fd = find_memory(nic, MEMORY, sizeof(*programs->memory));
 	programs->adopted = programs->memory_fd >= 0;
 	if (!programs->adopted)
 		programs->memory_fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, MEMORY, sizeof(uint32_t),
@@ -144,6 +171,7 @@ static bool open_maps(struct wb_tc_programs *programs, int nic)
 	if (memory == MAP_FAILED)
 		return false;
 	programs->memory = memory;
+	migrate_memory(programs->memory, nic);
 	programs->notes_fd =
 		bpf_map_create(BPF_MAP_TYPE_RINGBUF, "wb_notes", 0, 0, WB_TC_NOTE_BYTES, NULL);
 	if (programs->notes_fd >= 0)
@@ -192,7 +220,7 @@ static struct wb_placer_skeleton *load(const struct wb_tc_programs *programs, in
 	struct wb_placer_skeleton *skeleton = wb_placer_skeleton__open_opts(&options);
 
 	if (!skeleton || bpf_map__set_inner_map_fd(skeleton->maps.wb_generation, generation) != 0 ||
-	    bpf_map__reuse_fd(skeleton->maps.wb_memory1, programs->memory_fd) != 0 ||
+	    bpf_map__reuse_fd(skeleton->maps.wb_memory2, programs->memory_fd) != 0 ||
 	    bpf_map__reuse_fd(skeleton->maps.wb_notes, programs->notes_fd) != 0 ||
 	    wb_placer_skeleton__load(skeleton) != 0) {
 		explain(errno, log, err);

@@ -31,7 +31,7 @@ struct {
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(uint32_t));
 	__uint(value_size, sizeof(struct wb_tc_memory));
-} wb_memory1 SEC(".maps");
+} wb_memory2 SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);

@@ -23,6 +23,9 @@ struct wb_tc_mirror *wb_tc_mirror_new(struct wb_station *station, struct wb_devi
 void wb_tc_mirror_free(struct wb_tc_mirror *mirror);
 /* Main thread. Adds what the kernel has counted since the last call to that writer's counters. */
 void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer);
+/* Main thread. The queue pair in the kernel's flow table; all NULL if it is not this placer's. */
+struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,
+				      const struct wb_flow_record *record);
 
 /* The prober's worker, before and after the prober's turn. */
 void wb_tc_mirror_listen(struct wb_tc_mirror *mirror, struct wb_prober *prober,

@@ -41,7 +41,7 @@ static bool doubts_idle_paths(const struct choice *choice)
 }
 
 /* A path to prefer: usable, not congested, and not merely presumed to be good. */
-static bool is_refuge(const void *context, uint32_t ev)
+static bool is_preferred(const void *context, uint32_t ev)
 {
 	const struct choice *choice = context;
 	const struct wb_path_health *path =
@@ -52,10 +52,40 @@ static bool is_refuge(const void *context, uint32_t ev)
 	       is_usable(choice, ev);
 }
 
-static bool needs_refuge(const struct choice *choice)
+static bool has_preferences(const struct choice *choice)
 {
 	return choice->watch && (doubts_idle_paths(choice) ||
 				 WB_READ(choice->watch->congested_until) > choice->burst->now);
+}
+
+/* Without probes there is no more proof to be had than that the path is usable. */
+static bool is_proven(const void *context, uint32_t ev)
+{
+	const struct choice *choice = context;
+	const struct wb_node *node = &choice->burst->node;
+
+	if (!node->health || !node->table->image.header->probing.interval)
+		return true;
+	return choice->watch &&
+	       wb_path_is_proven(choice->watch, wb_watch_path(node->health, choice->watch, ev));
+}
+
+static uint8_t pause_to_leave(const void *context, uint32_t ev)
+{
+	const struct choice *choice = context;
+	const struct wb_node *node = &choice->burst->node;
+
+	return wb_pause_to_leave(
+		node->table, choice->watch ? wb_watch_path(node->health, choice->watch, ev) : NULL);
+}
+
+/* Seldom, so that workers do not fight over the cache line. */
+static void note_use(const struct choice *choice, uint32_t ev)
+{
+	struct wb_path_health *path = wb_watch_path(choice->burst->node.health, choice->watch, ev);
+
+	if (choice->burst->now - WB_READ(path->used) > WB_SECOND / 8)
+		WB_WRITE(path->used, choice->burst->now);
 }
 
 /* When all paths look bad, the probes may be what is wrong: keep sending. */
@@ -87,37 +117,46 @@ static uint32_t first_usable(const struct choice *choice, uint32_t ev, uint64_t 
 }
 
 static uint32_t place_pair(const struct choice *choice, const struct wb_target *target,
-			   const union wb_ip_header *ip, enum wb_family family, uint32_t qp)
+			   const union wb_ip_header *ip, enum wb_family family,
+			   const struct wb_roce *roce)
 {
 	const struct wb_node *node = &choice->burst->node;
+	const struct wb_image_view *image = &node->table->image;
+	const struct wb_path_set *set = choice->set;
 	uint64_t name = node->table->name_hash, now = choice->burst->now;
 	const struct wb_flow_request request = {
-		.key = wb_pair_key(name, ip, family, qp),
+		.key = wb_pair_key(name, ip, family, wb_roce_qp(roce)),
 		.destination = wb_destination_key(node->table, target),
 		.node = name,
-		.paths = choice->set->paths.count,
-		.first_ev = choice->set->first_ev,
-		.pins = &node->table->image.numbers.at[choice->set->pins.first],
-		.pin_count = choice->set->pins.count,
-		.pins_id = choice->set->pins_id,
+		.class = wb_roce_class(roce),
+		.path = &image->paths.at[set->paths.first],
+		.paths = set->paths.count,
+		.first_ev = set->first_ev,
+		.pins = &image->numbers.at[set->pins.first],
+		.pin_count = set->pins.count,
+		.pins_id = set->pins_id,
 		.tick = wb_flow_tick(now),
+		.microsecond = (uint32_t)(now / WB_MICROSECOND),
+		.flowlet_gap = set->placement == WB_PLACE_FLOWLET ? image->header->flowlet_gap : 0,
 		.usable = is_usable,
-		.refuge = needs_refuge(choice) ? is_refuge : NULL,
+		.preferred = has_preferences(choice) ? is_preferred : NULL,
+		.proven = is_proven,
+		.pause = pause_to_leave,
 		.context = choice,
-		.microseconds = (uint32_t)(now / WB_MICROSECOND),
-		.gap = choice->set->placement == WB_PLACE_FLOWLET
-			       ? node->table->image.header->flowlet_gap
-			       : 0,
-		.record = {wb_ip_source(ip, family), wb_ip_destination(ip, family), name, qp,
-			   family},
+		.record = {wb_ip_source(ip, family), wb_ip_destination(ip, family), name,
+			   wb_roce_qp(roce), family},
 		.records = node->flow_records};
-	uint32_t ev;
+	struct wb_flow_result placed;
 
-	if (choice->set->placement == WB_PLACE_SPRAY)
-		return wb_flow_move(node->flows, &request);
-	if (!wb_flow_place(node->flows, &request, &ev))
-		node->counters->flows_unplaced++;
-	return first_usable(choice, ev, request.key);
+	if (set->placement == WB_PLACE_SPRAY)
+		return wb_flow_spray(node->flows, &request);
+	placed = wb_flow_place(node->flows, &request);
+	node->counters->flows_unplaced += placed.unplaced;
+	node->counters->flows_moved += placed.evicted;
+	/* A pin has to be probed, or it could never prove itself. */
+	if (choice->watch && placed.home != placed.ev && placed.home < set->paths.count)
+		note_use(choice, placed.home);
+	return first_usable(choice, placed.ev, request.key);
 }
 
 static __rte_noinline uint32_t choose_afresh(struct choice *choice, const struct wb_target *target,
@@ -132,7 +171,7 @@ static __rte_noinline uint32_t choose_afresh(struct choice *choice, const struct
 
 	settle_standard(choice);
 	if (qp && set->placement != WB_PLACE_ENTROPY && set->placement != WB_PLACE_HASH)
-		return place_pair(choice, target, ip, family, qp);
+		return place_pair(choice, target, ip, family, roce);
 	hash = wb_tuple_hash(ip, family, readable);
 	if (set->pins.count)
 		return first_usable(
@@ -157,11 +196,9 @@ static bool report_use(const struct choice *choice, uint32_t ev, const union wb_
 						   wb_host_prefix(wb_ip_destination(ip, family),
 								  family)}}) ||
 		       !WB_READ(node->health->is_full);
-	/* Seldom, so that workers do not fight over the cache lines. */
 	if (now - WB_READ(choice->watch->seen) > WB_SECOND / 8)
 		WB_WRITE(choice->watch->seen, now);
-	if (now - WB_READ(wb_watch_path(node->health, choice->watch, ev)->used) > WB_SECOND / 8)
-		WB_WRITE(wb_watch_path(node->health, choice->watch, ev)->used, now);
+	note_use(choice, ev);
 	/* A queue pair comes here once a tick, and may have done so before there was a watch. */
 	return WB_READ(choice->watch->troubled) ||
 	       (!wb_all_are_probed(choice->set) &&
@@ -174,14 +211,14 @@ uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
 	const struct wb_table *table = burst->node.table;
 	const struct wb_placer placer = wb_placer_of(burst);
 	struct choice choice = {burst, wb_paths_of(table, target)};
-	uint64_t ev = UINT64_MAX;
+	uint64_t ev;
 
 	if (burst->node.health)
 		choice.watch = wb_watch_find(burst->node.health, wb_watch_key(table, target));
 	/* Most flows are on a good path, even when their destination has a bad one. */
-	if (choice.set->placement != WB_PLACE_SPRAY && choice.set->placement != WB_PLACE_FLOWLET)
-		ev = wb_usual_ev(&placer, choice.set, ip, family, readable);
-	if (ev >= choice.set->paths.count || !is_usable(&choice, (uint32_t)ev))
+	if (choice.set->placement == WB_PLACE_SPRAY || choice.set->placement == WB_PLACE_FLOWLET ||
+	    !wb_usual_ev(&placer, choice.set, ip, family, readable, true, &ev) ||
+	    !is_usable(&choice, (uint32_t)ev))
 		ev = choose_afresh(&choice, target, ip, family, readable);
 	wb_target_attend(target, report_use(&choice, (uint32_t)ev, ip, family) ||
 					 target->next & WB_NEXT_UNUSUAL);

@@ -99,8 +99,8 @@ struct placing {
 	struct wb_source source;
 };
 
-static __rte_noinline __rte_cold bool
-admits_sender(const struct wb_burst *burst, const union wb_ip_header *ip, enum wb_family family)
+static __rte_noinline bool admits_sender(const struct wb_burst *burst, const union wb_ip_header *ip,
+					 enum wb_family family)
 {
 	const struct wb_table *table = burst->node.table;
 
@@ -126,17 +126,16 @@ WB_INLINE bool place(struct wb_run *run, const struct placing *with, struct rte_
 	    unlikely(wb_ip_protocol(&inner->ip, family) == IPPROTO_ICMPV6 ||
 		     m->data_off < WB_OUTER_BYTES))
 		return false;
-	if (!wb_source_holds(&with->source, &inner->ip, family) &&
+	if (unlikely(!wb_source_holds(&with->source, &inner->ip, family)) &&
 	    !admits_sender(run->burst, &inner->ip, family))
 		return false;
 	target = wb_find_target(run->table, &with->longest, &inner->ip, family, WB_NEXT_PLACES);
 	if (unlikely(!target))
 		return false;
 	set = &with->placer.sets[target->next & WB_NEXT_INDEX];
-	ev = unlikely(target->next & WB_NEXT_ATTENTION)
-		     ? UINT64_MAX
-		     : wb_usual_ev(&with->placer, set, &inner->ip, family, wb_frame_readable(m));
-	if (unlikely(ev >= set->paths.count))
+	if (unlikely(target->next & WB_NEXT_ATTENTION) ||
+	    unlikely(!wb_usual_ev(&with->placer, set, &inner->ip, family, wb_frame_readable(m),
+				  false, &ev)))
 		ev = wb_choose_ev(run->burst, target, &inner->ip, family, wb_frame_readable(m));
 	path = &with->placer.paths[set->paths.first + ev];
 	queue = wb_queue_of(run->burst, path->port);
@@ -239,7 +238,7 @@ WB_INLINE void warm_lookups(const struct wb_burst *burst, const struct rte_mbuf 
 		return;
 	__builtin_prefetch(
 		wb_lpm_home(longest, wb_ip_and(wb_ip_destination(ip, family), longest->mask)));
-	__builtin_prefetch(wb_flow_home(
+	__builtin_prefetch(wb_flow_bucket(
 		burst->node.flows, wb_pair_key(table->name_hash, ip, family, wb_roce_qp(roce))));
 }
 

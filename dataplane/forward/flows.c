@@ -1,164 +1,194 @@
 #include "flows.h"
 
-#define EV_MASK 0xffffu
-#define PINS_SALT UINT64_C(0x9e3779b97f4a7c15) /* new pins have turns of their own */
+#include <waybill/clock.h>
 
-static bool replace(uint64_t *slot, uint64_t old, uint64_t new)
-{
-	return __sync_bool_compare_and_swap(slot, old, new);
-}
+#include "slots.h"
+#include "spread.h"
 
-static bool is_usable(const struct wb_flow_request *request, uint32_t ev)
-{
-	return ev < request->paths && (!request->usable || request->usable(request->context, ev));
-}
-
-struct search {
-	uint64_t *slot; /* the key's, or else one that it may take, or else NULL */
-	uint64_t entry;
-	bool found;
+/* A packet's visit to its flow. Nothing is stored unless the entry's compare-and-swap succeeds. */
+struct visit {
+	struct wb_flows *flows;
+	const struct wb_flow_request *request;
+	struct wb_slot_search at;
+	struct wb_flow flow;
+	bool evicted;
 };
 
-static struct search find(uint64_t *slots, uint64_t key, uint16_t tick)
+static uint32_t choose(struct wb_flows *flows, const struct wb_flow_request *request,
+		       enum wb_flow_class class, bool by_load)
 {
-	struct search vacant = {0};
-
-	for (unsigned i = 0; i < WB_FLOW_REACH; i++) {
-		uint64_t *slot = &slots[(key + i) % WB_FLOW_SLOTS], entry = WB_READ(*slot);
-
-		if (entry >> 32 == wb_flow_entry(key, wb_flow_stamp(0)) >> 32)
-			return (struct search){slot, entry, true};
-		if (!vacant.slot && wb_flow_is_idle(entry, tick))
-			vacant = (struct search){slot, entry, false};
-		if (!entry)
-			break;
-	}
-	return vacant;
+	return by_load && class == WB_FLOW_BULK ? wb_least_loaded_path(flows, request)
+						: wb_next_path(flows, request, class);
 }
 
-/* Counts round from `first`, one step for each call with the same key. */
-static uint32_t take_turn(struct wb_flows *flows, uint64_t key, uint16_t tick, uint32_t first,
-			  uint32_t modulus)
+static uint32_t choose_warily(struct wb_flows *flows, const struct wb_flow_request *request,
+			      enum wb_flow_class class, bool by_load)
 {
-	for (;;) {
-		struct search at = find(flows->turns, key, tick);
-		uint32_t turn = (at.found ? at.entry & EV_MASK : first) % modulus;
-
-		if (!at.slot ||
-		    replace(at.slot, at.entry,
-			    wb_flow_entry(key, wb_flow_stamp(tick)) | (turn + 1) % modulus))
-			return turn;
-	}
-}
-
-/*
- * Queue pairs to one destination take its paths in turn. The first of them starts as far round as
- * the node has got in all, so that one queue pair each to many destinations spreads as well.
- */
-static uint32_t next_ev(struct wb_flows *flows, const struct wb_flow_request *request)
-{
-	uint32_t first = request->first_ev +
-			 take_turn(flows, request->node, request->tick, 0, WB_MAX_PATHS),
-		 ev = 0;
-
-	for (uint32_t tries = 0; tries < request->paths; tries++) {
-		ev = take_turn(flows, request->destination, request->tick, first + tries,
-			       request->paths);
-		if (is_usable(request, ev))
-			break;
-	}
-	return ev;
-}
-
-uint32_t wb_flow_move(struct wb_flows *flows, const struct wb_flow_request *request)
-{
-	if (request->refuge) {
+	if (request->preferred) {
 		struct wb_flow_request wary = *request;
 		uint32_t ev;
 
-		wary.usable = request->refuge;
-		ev = next_ev(flows, &wary);
-		if (is_usable(&wary, ev))
+		wary.usable = request->preferred;
+		ev = choose(flows, &wary, class, by_load);
+		if (wb_request_allows(&wary, ev))
 			return ev;
 	}
-	return next_ev(flows, request);
+	return choose(flows, request, class, by_load);
 }
 
-/* Notes the packet's time, and tells whether the flow had paused before it. */
-static bool starts_flowlet(struct wb_flows *flows, const uint64_t *slot,
-			   const struct wb_flow_request *request)
+uint32_t wb_flow_spray(struct wb_flows *flows, const struct wb_flow_request *request)
 {
-	return request->gap &&
-	       request->microseconds - __atomic_exchange_n(&flows->seen[slot - flows->pairs],
-							   request->microseconds,
-							   __ATOMIC_RELAXED) >=
-		       request->gap;
+	return choose_warily(flows, request, request->class, false);
 }
 
-static uint32_t next_pin(struct wb_flows *flows, const struct wb_flow_request *request)
+static uint32_t hashed_ev(const struct wb_flow_request *request)
 {
-	uint32_t ev =
-		request->pins[take_turn(flows, request->destination + request->pins_id * PINS_SALT,
-					request->tick, 0, request->pin_count)];
-
-	return is_usable(request, ev) ? ev : wb_flow_move(flows, request);
+	return request->pin_count ? request->pins[wb_spread(request->key, request->pin_count)]
+				  : wb_spread(request->key, request->paths);
 }
 
-/* Notes the pins, and tells whether the slot's flow was placed under others. */
-static bool is_repinned(struct wb_flows *flows, const uint64_t *slot,
-			const struct wb_flow_request *request)
+/* After an overflow, a flow that looks new may be under way on its hashed path. */
+static bool may_be_under_way(const struct visit *visit)
 {
-	return __atomic_exchange_n(&flows->seen[slot - flows->pairs], request->pins_id,
-				   __ATOMIC_RELAXED) != request->pins_id;
+	return !visit->at.found &&
+	       !wb_flow_is_idle(WB_READ(visit->flows->overflow), visit->request->tick) &&
+	       wb_request_allows(visit->request, hashed_ev(visit->request));
 }
 
-/* False if another worker has changed the slot since it was found. */
-static bool settle(struct wb_flows *flows, const struct wb_flow_request *request, struct search at,
-		   uint32_t ev)
+static uint64_t place_flowlet(struct visit *visit)
 {
-	uint64_t entry = wb_flow_entry(request->key, wb_flow_stamp(request->tick)) | ev;
+	const struct wb_flow_request *request = visit->request;
+	bool goes_on =
+		visit->at.found && request->microsecond - visit->flow.seen < request->flowlet_gap;
+	uint32_t ev = (uint16_t)visit->at.entry;
 
-	if (at.entry != entry && !replace(at.slot, at.entry, entry))
+	visit->flow = (struct wb_flow){.seen = request->microsecond};
+	visit->evicted = goes_on && !wb_request_allows(request, ev);
+	if (may_be_under_way(visit))
+		ev = hashed_ev(request);
+	else if (!goes_on || visit->evicted)
+		ev = wb_flow_spray(visit->flows, request);
+	return wb_flow_settle(&visit->flow, request->key, (uint16_t)ev, request->tick);
+}
+
+static uint32_t place_afresh(struct visit *visit)
+{
+	const struct wb_flow_request *request = visit->request;
+	struct wb_flow *flow = &visit->flow;
+
+	if (!request->pin_count)
+		return may_be_under_way(visit) ? hashed_ev(request)
+					       : choose(visit->flows, request, flow->class, true);
+	flow->pin = (uint8_t)(may_be_under_way(visit)
+				      ? wb_spread(request->key, request->pin_count)
+				      : wb_next_pin(visit->flows, request, flow->class));
+	flow->home = (uint16_t)request->pins[flow->pin];
+	return flow->home;
+}
+
+static bool is_homeward(struct visit *visit, uint32_t ev)
+{
+	const struct wb_flow_request *request = visit->request;
+	struct wb_flow *flow = &visit->flow;
+
+	if (ev == flow->home || !wb_request_allows(request, flow->home))
 		return false;
-	if (!at.entry)
-		__atomic_fetch_add(&flows->used, 1, __ATOMIC_RELAXED);
-	if (request->records && !at.found)
-		request->records[at.slot - flows->pairs] = request->record;
+	if (visit->at.entry & WB_FLOW_WAITING)
+		return true;
+	if (!flow->pins_id || !request->proven || !request->proven(request->context, flow->home))
+		return false;
+	flow->pause = request->pause(request->context, ev);
 	return true;
 }
 
-void wb_flow_set(struct wb_flows *flows, const struct wb_flow_request *request, uint32_t ev)
+static uint64_t place_queue_pair(struct visit *visit)
 {
-	struct search at = find(flows->pairs, request->key, request->tick);
+	const struct wb_flow_request *request = visit->request;
+	struct wb_flow *flow = &visit->flow;
+	bool afresh = wb_flow_admit(flow, !visit->at.found, request->class, request->pins_id,
+				    request->tick);
+	uint32_t ev = afresh ? place_afresh(visit) : (uint16_t)visit->at.entry;
 
-	if (at.slot)
-		settle(flows, request, at, ev);
+	if (!wb_request_allows(request, ev)) {
+		visit->evicted = !afresh;
+		ev = choose_warily(visit->flows, request, flow->class, true);
+	} else if (!afresh && is_homeward(visit, ev)) {
+		return wb_flow_go_home(flow, visit->at.entry, request->tick, request->microsecond);
+	}
+	return wb_flow_settle(flow, request->key, (uint16_t)ev, request->tick);
 }
 
-bool wb_flow_place(struct wb_flows *flows, const struct wb_flow_request *request, uint32_t *ev)
+static struct wb_flow *state_at(const struct visit *visit)
 {
-	uint64_t entry = wb_flow_entry(request->key, wb_flow_stamp(request->tick));
+	return &visit->flows->states[visit->at.slot - visit->flows->pairs];
+}
 
+/* False if another worker has changed the slot since it was found. */
+static bool commit(const struct visit *visit, uint64_t entry)
+{
+	const struct wb_flow_request *request = visit->request;
+
+	if (!wb_slot_replace(visit->at, entry))
+		return false;
+	*state_at(visit) = visit->flow;
+	if (!visit->at.entry)
+		__atomic_fetch_add(&visit->flows->used, 1, __ATOMIC_RELAXED);
+	if (request->records && !visit->at.found)
+		request->records[visit->at.slot - visit->flows->pairs] = request->record;
+	return true;
+}
+
+void wb_flow_set(struct wb_flows *flows, const struct wb_flow_request *request, uint32_t ev,
+		 struct wb_flow flow)
+{
+	const struct visit visit = {flows, request,
+				    wb_slot_find(flows->pairs, request->key, request->tick), flow};
+
+	if (visit.at.slot)
+		commit(&visit, wb_flow_entry(request->key, wb_flow_stamp(request->tick)) | ev);
+}
+
+struct wb_flow_result wb_flow_place(struct wb_flows *flows, const struct wb_flow_request *request)
+{
 	for (;;) {
-		struct search at = find(flows->pairs, request->key, request->tick);
+		struct visit visit = {flows, request,
+				      wb_slot_find(flows->pairs, request->key, request->tick)};
+		struct wb_flow was = visit.at.found ? *state_at(&visit) : (struct wb_flow){0};
+		uint64_t entry;
 
-		*ev = wb_spread(request->key, request->paths);
-		if (!at.slot) {
-			WB_WRITE(flows->overflow, entry);
-			return false;
+		if (!visit.at.slot) {
+			WB_WRITE(flows->overflow, wb_flow_stamp(request->tick));
+			return (struct wb_flow_result){hashed_ev(request), hashed_ev(request),
+						       true};
 		}
-		if (request->pin_count && (is_repinned(flows, at.slot, request) || !at.found))
-			*ev = next_pin(flows, request);
-		else if (!starts_flowlet(flows, at.slot, request) && at.found &&
-			 is_usable(request, at.entry & EV_MASK))
-			*ev = at.entry & EV_MASK;
-		else if (at.found)
-			*ev = wb_flow_move(flows, request);
-		/* After an overflow, a flow that looks new may be under way on its hashed path. */
-		else if (!is_usable(request, *ev) ||
-			 wb_flow_is_idle(WB_READ(flows->overflow), request->tick))
-			*ev = request->gap ? wb_flow_move(flows, request) : next_ev(flows, request);
-		if (settle(flows, request, at, *ev))
-			return true;
+		visit.flow = was;
+		entry = request->flowlet_gap ? place_flowlet(&visit) : place_queue_pair(&visit);
+		if (!commit(&visit, entry))
+			continue;
+		if (wb_flow_load_differs(&was, &visit.flow)) {
+			wb_count_load(flows, request, &was, -1);
+			wb_count_load(flows, request, &visit.flow, 1);
+		}
+		return (struct wb_flow_result){(uint16_t)entry, visit.flow.home,
+					       .evicted = visit.evicted};
 	}
+}
+
+/* The deadline counts from the entry's own tick, because the tc placer's clock has another origin.
+ */
+void wb_flow_send(struct wb_flow_slot slot, struct wb_flow_order order, uint64_t now)
+{
+	uint64_t entry, waiting;
+
+	do {
+		uint16_t ticks;
+
+		entry = WB_READ(*slot.entry);
+		ticks = entry & WB_FLOW_WAITING ? 0 : wb_flow_tick(order.within) + 1;
+		waiting = wb_flow_entry(entry, wb_flow_stamp((uint16_t)(entry >> 16) + ticks)) |
+			  WB_FLOW_WAITING | (uint16_t)entry;
+		slot.flow->home = order.ev;
+		slot.flow->pause = wb_flow_pause(order.pause, 0);
+		slot.flow->seen = (uint32_t)(now / WB_MICROSECOND);
+	} while (!__sync_bool_compare_and_swap(slot.entry, entry, waiting));
 }

@@ -16,6 +16,7 @@ dataplane_sources += files(
   'probe.c',
   'receive.c',
   'route.c',
+  'spread.c',
   'table.c',
   'vlan.c',
   'wrap.c',

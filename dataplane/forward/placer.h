@@ -2,6 +2,7 @@
 #pragma once
 
 #include "forward.h"
+#include "homing.h"
 #include "roce.h"
 
 WB_INLINE bool wb_has_ports(uint8_t protocol)
@@ -9,12 +10,20 @@ WB_INLINE bool wb_has_ports(uint8_t protocol)
 	return protocol == IPPROTO_UDP || protocol == IPPROTO_TCP || protocol == IPPROTO_SCTP;
 }
 
-/* Zero for a CNP and for the management QPs 0 and 1, whose order does not matter. */
+/* False for a CNP and for the management QPs 0 and 1, whose order does not matter. */
+WB_INLINE bool wb_roce_is_ordered(const struct wb_roce *roce)
+{
+	return wb_roce_qp(roce) > 1 && roce->bth.opcode != WB_OPCODE_CNP;
+}
+
 WB_INLINE uint32_t wb_placed_qp(const struct wb_roce *roce)
 {
-	uint32_t qp = wb_roce_qp(roce);
+	return wb_roce_is_ordered(roce) ? wb_roce_qp(roce) : 0;
+}
 
-	return qp > 1 && roce->bth.opcode != WB_OPCODE_CNP ? qp : 0;
+WB_INLINE enum wb_flow_class wb_roce_class(const struct wb_roce *roce)
+{
+	return wb_packet_class(roce->bth.opcode, wb_load_be16(&roce->udp.dgram_len));
 }
 
 /* Two CRCs, mixed one to one, so that both halves of the key depend on both. */
@@ -26,6 +35,15 @@ WB_INLINE uint64_t wb_pair_key(uint64_t node, const union wb_ip_header *ip, enum
 
 	key *= UINT64_C(0x9e3779b97f4a7c15);
 	return key ^ key >> 32;
+}
+
+static inline uint64_t wb_record_key(const struct wb_flow_record *record)
+{
+	enum wb_family family = record->family == WB_IPV4 ? WB_IPV4 : WB_IPV6;
+	union wb_ip_header ip;
+
+	wb_ip_write(&ip, family, 0, 0, IPPROTO_UDP, 0, record->src, record->dst);
+	return wb_pair_key(record->node, &ip, family, record->qp);
 }
 
 /* Of the 5-tuple. Fragments show no ports, so that all those of one datagram stay together. */
@@ -76,23 +94,37 @@ WB_INLINE struct wb_placer wb_placer_of(const struct wb_burst *burst)
 				  table->image.paths.at,
 				  burst->node.flows,
 				  table->name_hash,
-				  wb_flow_stamp(wb_flow_tick(burst->now))};
+				  wb_flow_stamp(wb_flow_tick(burst->now)) | WB_FLOW_BULK_SEEN};
 }
 
-/* The short cut, for a destination with nothing wrong. `paths.count` or more if it cannot tell. */
-WB_INLINE uint64_t wb_usual_ev(const struct wb_placer *placer, const struct wb_path_set *set,
-			       const union wb_ip_header *ip, enum wb_family family,
-			       unsigned readable)
+/* What wb_flow_peek() excuses, by the high byte of the UDP length: one load, and no branch. */
+static const uint64_t wb_excused_by_length[256] = {WB_FLOW_BULK_SEEN};
+
+/*
+ * The short cut, for a destination with nothing wrong. False if it cannot tell. Unless it is
+ * `thorough`, it takes any packet but a short one for bulk.
+ */
+WB_INLINE bool wb_usual_ev(const struct wb_placer *placer, const struct wb_path_set *set,
+			   const union wb_ip_header *ip, enum wb_family family, unsigned readable,
+			   bool thorough, uint64_t *ev)
 {
 	const struct wb_roce *roce = wb_find_roce(ip, family, readable);
-	uint32_t qp = likely(roce) ? wb_placed_qp(roce) : 0;
 
-	if (likely(qp && set->placement == WB_PLACE_QP))
-		return wb_flow_peek(placer->flows, wb_pair_key(placer->name_hash, ip, family, qp),
-				    placer->stamp, set->paths.count);
-	if (unlikely(set->pins.count))
-		return UINT64_MAX;
-	return wb_stateless_ev(set, roce, qp, ip, family, readable);
+	if (likely(roce) && likely(wb_roce_is_ordered(roce)) &&
+	    likely(set->placement == WB_PLACE_QP)) {
+		uint8_t length = *(const uint8_t *)&roce->udp.dgram_len;
+
+		if (thorough && unlikely(length) && wb_roce_class(roce) != WB_FLOW_BULK)
+			length = 0;
+		return wb_flow_peek(
+			placer->flows, wb_pair_key(placer->name_hash, ip, family, wb_roce_qp(roce)),
+			placer->stamp, wb_excused_by_length[length], set->paths.count, ev);
+	}
+	/* Where only the paths in use are probed, the prober has to hear of this one. */
+	if (unlikely(set->pins.count || (!thorough && !wb_all_are_probed(set))))
+		return false;
+	*ev = wb_stateless_ev(set, roce, roce ? wb_placed_qp(roce) : 0, ip, family, readable);
+	return true;
 }
 
 /*

@@ -32,10 +32,8 @@ bool kernel_start(struct kernel *kernel, const struct wb_table *table, struct wb
 {
 	wb_tc_generation_free(&kernel->generation);
 	memset(kernel->programs->memory, 0, sizeof(*kernel->programs->memory));
-	kernel->verdicts.table = table;
-	kernel->verdicts.generation = &kernel->generation;
-	kernel->verdicts.memory = kernel->programs->memory;
-	kernel->verdicts.count = 0;
+	wb_tc_verdicts_open(&kernel->verdicts, table, &kernel->generation,
+			    kernel->programs->memory);
 	return wb_tc_generation_build(&kernel->generation, table, err) &&
 	       wb_tc_programs_use(kernel->programs, kernel->generation.fd,
 				  kernel->generation.page_count, err);

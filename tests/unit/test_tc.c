@@ -84,15 +84,25 @@ static int run_core(struct core *core, unsigned port, const struct kernel_frame 
 	return out;
 }
 
+/* It changes whenever the kernel places a flow or sprays a packet, unless by its pins. */
+static uint64_t turns_taken(const struct pair *pair)
+{
+	uint64_t sum = 0;
+
+	for (enum wb_flow_class class = 0; class <= WB_FLOW_BULK; class ++)
+		sum += (uint16_t)pair->kernel->programs->memory
+			       ->flows[WB_TC_TURNS][WB_CLASS_SALT * class % WB_TC_FLOWS];
+	return sum;
+}
+
 /*
  * What the kernel forwards must be what the core makes of the frame, and what it leaves must be
  * untouched. The core sees a frame that was left only if it has cost the kernel a turn.
  */
 static bool compare(struct pair *pair, unsigned port)
 {
-	const uint64_t *turns = &pair->kernel->programs->memory->flows[WB_TC_TURNS][0];
 	const struct kernel_frame *expected = &pair->frame, *got = &pair->fate.frame;
-	uint16_t turn = (uint16_t)*turns;
+	uint64_t turns = turns_taken(pair);
 	uint64_t pause = pair->table->image.header->flowlet_gap == 10 ? 12 * WB_MICROSECOND : 0;
 
 	/* A short flowlet gap has passed for both, or for neither. */
@@ -103,7 +113,7 @@ static bool compare(struct pair *pair, unsigned port)
 		return false;
 	}
 	if (pair->fate.kind != KERNEL_FORWARDED) {
-		if ((uint16_t)*turns != turn)
+		if (turns_taken(pair) != turns)
 			run_core(&pair->core, port, &pair->frame);
 		assert_int_equal(got->length, expected->length);
 		assert_memory_equal(got->bytes, expected->bytes, got->length);
@@ -131,7 +141,7 @@ static union wb_ip host_address(uint32_t host, enum wb_family family)
 static void draw_traffic(uint64_t *seed, uint32_t src, uint32_t dst, struct kernel_frame *frame)
 {
 	enum wb_family family = draw_below(seed, WB_FAMILIES);
-	unsigned payload = sizeof(struct wb_roce) + DRAW_FROM(seed, 4, 5, 64, 1024, 4100);
+	unsigned payload = sizeof(struct wb_roce) + DRAW_FROM(seed, 4, 5, 64, 260, 1024, 4100);
 	struct wb_roce *roce = (void *)((char *)ip_of(frame) + wb_ip_fixed_bytes(family));
 
 	frame->length = WB_ETHER_BYTES + wb_ip_fixed_bytes(family) + payload;
@@ -145,7 +155,10 @@ static void draw_traffic(uint64_t *seed, uint32_t src, uint32_t dst, struct kern
 		    (uint8_t)rig_between(seed, 3, 255), host_address(src, family),
 		    host_address(dst, family));
 	roce->udp.dst_port = rte_cpu_to_be_16(draw_one_in(seed, 10) ? 53 : WB_ROCE_PORT);
-	roce->bth.opcode = draw_one_in(seed, 10) ? WB_OPCODE_CNP : WB_OPCODE_SEND;
+	roce->udp.dgram_len = rte_cpu_to_be_16((uint16_t)payload);
+	roce->bth.opcode = draw_one_in(seed, 10)
+				   ? WB_OPCODE_CNP
+				   : DRAW_FROM(seed, 0, WB_OPCODE_SEND, WB_OPCODE_ACK);
 	roce->bth.qp = rte_cpu_to_be_32(draw_below(seed, 24) | draw_below(seed, 2) << 30);
 }
 
@@ -301,7 +314,7 @@ static void soft_roce_captures_come_out_the_same(void **state)
 		free(fabric);
 	}
 	/* As many as capinfos counts, less the capture that is wrapped already. */
-	assert_int_equal(pair->forwarded, WB_PLACEMENTS * (100 + 47 + 80));
+	assert_int_equal(pair->forwarded, WB_PLACEMENTS * (100 + 47 + 80 + 192));
 	globfree(&captures);
 	free(text);
 }

@@ -1,0 +1,5 @@
+control_sources += files(
+  'even.c',
+  'rebalance.c',
+  'survey.c',
+)

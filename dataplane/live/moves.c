@@ -1,0 +1,68 @@
+#include "moves.h"
+
+#include <waybill/moves.h>
+
+#include "world.h"
+
+struct move {
+	int slot, qp, ev, pause;
+};
+
+static enum wb_move_outcome outcome_of(struct wb_flow_slot slot, const struct move *move,
+				       uint64_t now)
+{
+	uint64_t entry = __atomic_load_n(slot.entry, __ATOMIC_ACQUIRE);
+	struct wb_flow flow = *slot.flow;
+
+	if (wb_flow_next_ev(entry, &flow, (uint32_t)(now / WB_MICROSECOND)) != move->ev)
+		return entry & WB_FLOW_WAITING ? WB_MOVE_WAITING : WB_MOVE_STAYED;
+	return flow.cut_in && !(entry & WB_FLOW_WAITING) ? WB_MOVE_IN_STREAM : WB_MOVE_IN_PAUSE;
+}
+
+/* A tc placer's queue pairs are the kernel's, and the flow file has a copy. */
+static struct wb_flow_slot kernel_slot(const struct wb_world *world,
+				       const struct wb_flow_record *record)
+{
+	struct wb_flow_slot slot = {0};
+
+	for (size_t i = 0; i < world->mirrors.count && !slot.entry; i++)
+		slot = wb_tc_mirror_flow(world->mirrors.at[i], record);
+	return slot;
+}
+
+static enum wb_move_outcome attend(struct wb_live *live, const json_t *listed, uint64_t within)
+{
+	struct wb_flow_file *file = live->flows.at;
+	struct wb_flow_slot own, kernel;
+	uint64_t now = wb_now();
+	struct move move;
+
+	if (json_unpack((json_t *)listed, WB_MOVE_FORMAT, &move.slot, &move.qp, &move.ev,
+			&move.pause) != 0 ||
+	    (unsigned)move.slot >= WB_FLOW_SLOTS ||
+	    file->records[move.slot].qp != (uint32_t)move.qp)
+		return WB_MOVE_STAYED;
+	own = (struct wb_flow_slot){&file->flows.pairs[move.slot], &file->flows.states[move.slot]};
+	kernel = kernel_slot(live->world, &file->records[move.slot]);
+	if (within) {
+		const struct wb_flow_order order = {(uint16_t)move.ev, (uint32_t)move.pause,
+						    within};
+
+		wb_flow_send(own, order, now);
+		if (kernel.entry)
+			wb_flow_send(kernel, order, now);
+	}
+	return outcome_of(kernel.entry ? kernel : own, &move, now);
+}
+
+json_t *wb_moves_answer(struct wb_live *live, const json_t *request)
+{
+	const json_t *moves = json_object_get(request, "moves");
+	uint64_t within = (uint64_t)wb_json_number(request, "within");
+	json_t *outcomes = json_array();
+
+	for (size_t i = 0; i < json_array_size(moves); i++)
+		json_array_append_new(outcomes,
+				      json_integer(attend(live, json_array_get(moves, i), within)));
+	return json_pack("{so}", "outcomes", outcomes);
+}
