@@ -1,5 +1,3 @@
-#include "client.h"
-
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,27 +6,12 @@
 #include <waybill/clock.h>
 #include <waybill/file.h>
 
+#include "outcome.h"
+
 #define CONNECT_MILLISECONDS 1500L
 #define ANSWER_SECONDS 4L             /* after which the next member is asked */
 #define ELECTION_TIME (6 * WB_SECOND) /* for which members that have no leader are asked again */
 #define MOST_ANSWER_BYTES (256u << 20)
-
-/* Status codes of gRPC, which etcd's HTTP gateway passes on. */
-enum {
-	GRPC_DEADLINE_EXCEEDED = 4,
-	GRPC_PERMISSION_DENIED = 7,
-	GRPC_RESOURCE_EXHAUSTED = 8,
-	GRPC_UNAVAILABLE = 14,
-	GRPC_UNAUTHENTICATED = 16,
-};
-
-enum outcome {
-	ANSWERED,
-	UNREACHABLE,
-	UNAVAILABLE, /* it is there, and cannot serve now */
-	SIGNED_OUT,
-	REFUSED,
-};
 
 static size_t take_bytes(char *bytes, size_t size, size_t count, void *context)
 {
@@ -68,13 +51,16 @@ static void close_exchange(struct wb_exchange *exchange)
 {
 	curl_easy_cleanup(exchange->curl);
 	curl_slist_free_all(exchange->headers);
+	curl_slist_free_all(exchange->connect_to);
 	free(exchange->answer.at);
 }
 
 void wb_exchange_prepare(struct wb_etcd *etcd, struct wb_exchange *exchange, const char *method,
 			 const json_t *request)
 {
-	char *url = wb_format("%s/v3/%s", etcd->urls.at[etcd->member], method);
+	const struct wb_endpoint *endpoint = wb_endpoint_current(&etcd->endpoints);
+	char *url = wb_format("%s/v3/%s", endpoint->url, method);
+	char *connect_to = wb_format("::%s:", endpoint->addresses.at[endpoint->address].s);
 	char *body = json_dumps(request, JSON_COMPACT);
 	char *token = wb_format("Authorization: %s", etcd->token ? etcd->token : "");
 	/* The second makes a member that is cut off from the others say so, and end its watches. */
@@ -86,74 +72,40 @@ void wb_exchange_prepare(struct wb_etcd *etcd, struct wb_exchange *exchange, con
 	for (size_t i = 0; i < WB_COUNT(headers) - !etcd->token; i++)
 		exchange->headers = curl_slist_append(exchange->headers, headers[i]);
 	curl_easy_setopt(exchange->curl, CURLOPT_HTTPHEADER, exchange->headers);
+	curl_slist_free_all(exchange->connect_to);
+	exchange->connect_to = curl_slist_append(NULL, connect_to);
+	curl_easy_setopt(exchange->curl, CURLOPT_CONNECT_TO, exchange->connect_to);
 	curl_easy_setopt(exchange->curl, CURLOPT_URL, url);
 	curl_easy_setopt(exchange->curl, CURLOPT_COPYPOSTFIELDS, body);
 	exchange->answer.count = 0;
 	exchange->failure[0] = '\0';
 	free(token);
 	free(body);
+	free(connect_to);
 	free(url);
 }
 
-/* An error is {"error": TEXT, "code", "message"}; in a stream, {"error": {"grpc_code", "message"}}.
- */
-static enum outcome judge_error(const char *url, const json_t *answer, struct wb_error *err)
+bool wb_exchange_has(const struct wb_exchange *exchange, const char *text)
 {
-	const json_t *inner = json_object_get(answer, "error");
-	const json_t *status = json_is_object(inner) ? inner : answer;
-	const char *message = wb_json_text(status, "message"), *advice = "";
-	json_int_t code =
-		WB_MAX(wb_json_number(status, "code"), wb_json_number(status, "grpc_code"));
-	bool signed_out = code == GRPC_UNAUTHENTICATED || strstr(message, "user name is empty") ||
-			  strstr(message, "revision of auth store");
-
-	if (signed_out || strstr(message, "authentication failed"))
-		advice = "; check --etcd-user and --etcd-password-file";
-	else if (code == GRPC_PERMISSION_DENIED)
-		advice = "; give the user a role that covers --etcd-prefix";
-	else if (code == GRPC_RESOURCE_EXHAUSTED || strstr(message, "too large"))
-		advice = "; see etcd's --max-request-bytes and --quota-backend-bytes";
-	wb_fail_in(err, url, "%.300s%s", message, advice);
-	if (code == GRPC_UNAVAILABLE || code == GRPC_DEADLINE_EXCEEDED)
-		return UNAVAILABLE;
-	return signed_out ? SIGNED_OUT : REFUSED;
+	return exchange->answer.count &&
+	       memmem(exchange->answer.at, exchange->answer.count, text, strlen(text));
 }
 
-static enum outcome judge_failure(const struct wb_etcd *etcd, CURLcode code, struct wb_error *err)
+static enum wb_outcome post(struct wb_etcd *etcd, const char *method, const json_t *request,
+			    json_t **answer, struct wb_error *err)
 {
-	const char *failure = etcd->call.failure[0] ? etcd->call.failure : curl_easy_strerror(code);
-
-	wb_fail_in(err, etcd->urls.at[etcd->member], "cannot reach etcd: %s; %s", failure,
-		   code == CURLE_PEER_FAILED_VERIFICATION ? "name its authority with --etcd-ca"
-		   : code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
-				   code == CURLE_OPERATION_TIMEDOUT
-			   ? "check that it is running there"
-			   : "check http or https, and whether it wants --etcd-cert");
-	return UNREACHABLE;
-}
-
-static enum outcome post(struct wb_etcd *etcd, const char *method, const json_t *request,
-			 json_t **answer, struct wb_error *err)
-{
-	const char *url = etcd->urls.at[etcd->member];
 	struct wb_exchange *call = &etcd->call;
-	enum outcome outcome = UNREACHABLE;
+	enum wb_outcome outcome;
 	CURLcode code;
 
 	wb_exchange_prepare(etcd, call, method, request);
 	code = curl_easy_perform(call->curl);
 	if (code != CURLE_OK)
-		return judge_failure(etcd, code, err);
+		return wb_outcome_of_failure(etcd, code, err);
 	*answer = json_loadb(call->answer.at, call->answer.count, JSON_DISABLE_EOF_CHECK, NULL);
 	if (json_object_get(*answer, "header") || json_object_get(*answer, "result"))
-		return ANSWERED;
-	if (json_object_get(*answer, "error") || json_object_get(*answer, "message"))
-		outcome = judge_error(url, *answer, err);
-	else
-		wb_fail_in(err, url,
-			   "the answer is not etcd's: %.*s; give a client URL of etcd 3.4 or later",
-			   (int)WB_MIN(call->answer.count, 120),
-			   call->answer.at ? call->answer.at : "");
+		return WB_ETCD_ANSWERED;
+	outcome = wb_outcome_of_error(etcd, *answer, err);
 	json_decref(*answer);
 	*answer = NULL;
 	return outcome;
@@ -172,87 +124,121 @@ static json_t *read_password(const struct wb_etcd_access *access, struct wb_erro
 	return password;
 }
 
-static enum outcome sign_in(struct wb_etcd *etcd, struct wb_error *err)
+static void sign_out(struct wb_etcd *etcd)
+{
+	free(etcd->token);
+	etcd->token = NULL;
+	etcd->is_signed_in = false;
+}
+
+/* Like etcd's own client, it goes on without a token while etcd has no users enabled. */
+static enum wb_outcome sign_in(struct wb_etcd *etcd, struct wb_error *err)
 {
 	json_t *password = read_password(&etcd->access, err), *answer = NULL;
 	json_t *request = json_pack("{ss so*}", "name", etcd->access.user, "password", password);
-	enum outcome outcome =
-		password ? post(etcd, "auth/authenticate", request, &answer, err) : REFUSED;
+	enum wb_outcome outcome;
 
+	sign_out(etcd);
+	outcome =
+		password ? post(etcd, "auth/authenticate", request, &answer, err) : WB_ETCD_REFUSED;
 	if (answer)
 		etcd->token = wb_format("%s", wb_json_text(answer, "token"));
+	etcd->is_signed_in = answer || outcome == WB_ETCD_AUTH_IS_OFF;
 	json_decref(answer);
 	json_decref(request);
-	return outcome;
+	return etcd->is_signed_in ? WB_ETCD_ANSWERED : outcome;
 }
 
 /* A token that has expired is replaced once. */
-static enum outcome ask_member(struct wb_etcd *etcd, const char *method, const json_t *request,
-			       json_t **answer, struct wb_error *err)
+static enum wb_outcome ask_member(struct wb_etcd *etcd, const char *method, const json_t *request,
+				  json_t **answer, struct wb_error *err)
 {
-	enum outcome outcome = SIGNED_OUT;
+	enum wb_outcome outcome = WB_ETCD_SIGNED_OUT;
 
-	if (etcd->token || !etcd->access.user)
+	if (etcd->is_signed_in || !etcd->access.user)
 		outcome = post(etcd, method, request, answer, err);
-	if (outcome != SIGNED_OUT || !etcd->access.user)
+	if (outcome != WB_ETCD_SIGNED_OUT || !etcd->access.user)
 		return outcome;
-	free(etcd->token);
-	etcd->token = NULL;
 	outcome = sign_in(etcd, err);
-	return outcome == ANSWERED ? post(etcd, method, request, answer, err) : outcome;
+	return outcome == WB_ETCD_ANSWERED ? post(etcd, method, request, answer, err) : outcome;
+}
+
+/* One call, and the most telling of its failures in this round of the members. */
+struct attempt {
+	const char *method;
+	const json_t *request;
+	json_t *answer;
+	enum wb_outcome outcome;
+	struct wb_error err;
+};
+
+/* True if there is no point in asking further. */
+static bool record_outcome(struct attempt *attempt, enum wb_outcome outcome,
+			   const struct wb_error *err)
+{
+	if (outcome >= attempt->outcome) {
+		attempt->outcome = outcome;
+		attempt->err = *err;
+	}
+	return !wb_calls_for_failover(outcome);
+}
+
+/* Asks each address of the current endpoint. If all fail, the name is resolved afresh next time. */
+static bool ask_endpoint(struct wb_etcd *etcd, struct attempt *attempt)
+{
+	struct wb_endpoint *endpoint = wb_endpoint_current(&etcd->endpoints);
+	struct wb_error err = {""};
+
+	if (!wb_endpoint_resolve(&etcd->endpoints, endpoint, &err))
+		return record_outcome(attempt, WB_ETCD_UNREACHABLE, &err);
+	for (size_t i = 0; i < endpoint->addresses.count; i++) {
+		enum wb_outcome outcome =
+			ask_member(etcd, attempt->method, attempt->request, &attempt->answer, &err);
+
+		if (record_outcome(attempt, outcome, &err))
+			return true;
+		/*
+		 * The token may be the cause. A simple token ends in a raft index, for which a
+		 * member waits, and a cluster restored from a snapshot starts far below it.
+		 */
+		sign_out(etcd);
+		etcd->has_failed_over = true;
+		endpoint->address = (endpoint->address + 1) % endpoint->addresses.count;
+	}
+	endpoint->addresses.count = 0;
+	return false;
+}
+
+static bool ask_every_endpoint(struct wb_etcd *etcd, struct attempt *attempt)
+{
+	struct wb_endpoints *endpoints = &etcd->endpoints;
+
+	attempt->outcome = WB_ETCD_UNREACHABLE;
+	for (size_t i = 0; i < endpoints->list.count; i++) {
+		if (ask_endpoint(etcd, attempt))
+			return true;
+		endpoints->current = (endpoints->current + 1) % endpoints->list.count;
+	}
+	return false;
 }
 
 json_t *wb_etcd_call(struct wb_etcd *etcd, const char *method, json_t *request,
 		     struct wb_error *err)
 {
 	uint64_t deadline = wb_now() + ELECTION_TIME;
-	struct wb_error last, unavailable = {""};
-	json_t *answer = NULL;
+	struct attempt attempt = {method, request};
+	/* The member that was shown an old token gets a second chance, without it. */
+	bool had_token = etcd->token != NULL;
 
-	for (size_t tries = 1;; tries++) {
-		enum outcome outcome = ask_member(etcd, method, request, &answer, &last);
-
-		if (outcome != UNREACHABLE && outcome != UNAVAILABLE)
-			break;
-		if (outcome == UNAVAILABLE)
-			unavailable = last;
-		etcd->member = (etcd->member + 1) % etcd->urls.count;
-		if (tries % etcd->urls.count)
-			continue;
-		if (!unavailable.text[0])
-			break;
-		if (wb_now() > deadline) {
-			wb_fail(&last, "%s; most of etcd's members must be running",
-				unavailable.text);
-			break;
-		}
+	while (!ask_every_endpoint(etcd, &attempt) && wb_now() < deadline &&
+	       (had_token || attempt.outcome == WB_ETCD_UNAVAILABLE)) {
+		had_token = false;
 		wb_sleep(100 * WB_MILLISECOND);
 	}
-	if (!answer)
-		*err = last;
+	if (!attempt.answer)
+		*err = attempt.err;
 	json_decref(request);
-	return answer;
-}
-
-static bool add_url(struct wb_etcd *etcd, const char *url, struct wb_error *err)
-{
-	const char *host = strncmp(url, "http://", 7) == 0    ? url + 7
-			   : strncmp(url, "https://", 8) == 0 ? url + 8
-							      : "";
-	size_t length = strcspn(host, "/?# ");
-
-	if (strchr(url, '@'))
-		return wb_fail(err, "--etcd takes no password; use --etcd-user and "
-				    "--etcd-password-file");
-	if (!length || host[length + strspn(host + length, "/")])
-		return wb_fail(err,
-			       "--etcd cannot have '%.100s'; write URLs as in "
-			       "https://etcd1:2379,https://etcd2:2379",
-			       url);
-	if (host == url + 7 && (etcd->access.ca || etcd->access.cert))
-		return wb_fail(err, "%.100s would not use the certificates; write https://", url);
-	*WB_APPEND(etcd->urls) = wb_format("%.*s", (int)(host + length - url), url);
-	return true;
+	return attempt.answer;
 }
 
 static bool check_credentials(const struct wb_etcd_access *given, struct wb_error *err)
@@ -272,16 +258,11 @@ struct wb_etcd *wb_etcd_open(const struct wb_etcd_access *access, struct wb_erro
 {
 	const char *prefix = access->prefix ? access->prefix : WB_ETCD_PREFIX;
 	struct wb_etcd *etcd = wb_alloc(1, sizeof(*etcd));
-	char *list = wb_format("%s", access->urls), *rest = list;
-	bool sound = check_credentials(access, err);
 
 	etcd->access = *access;
 	etcd->prefix = wb_format("%s%s", prefix,
 				 prefix[0] && prefix[strlen(prefix) - 1] == '/' ? "" : "/");
-	while (sound && rest)
-		sound = add_url(etcd, strsep(&rest, ","), err);
-	free(list);
-	if (!sound) {
+	if (!check_credentials(access, err) || !wb_endpoints_parse(&etcd->endpoints, access, err)) {
 		wb_etcd_close(etcd);
 		return NULL;
 	}
@@ -300,9 +281,7 @@ void wb_etcd_close(struct wb_etcd *etcd)
 	curl_multi_cleanup(etcd->watcher);
 	close_exchange(&etcd->watch);
 	close_exchange(&etcd->call);
-	WB_EACH(url, etcd->urls)
-		free(*url);
-	free(etcd->urls.at);
+	wb_endpoints_free(&etcd->endpoints);
 	free(etcd->prefix);
 	free(etcd->token);
 	free(etcd);

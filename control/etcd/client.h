@@ -3,12 +3,12 @@
 
 #include <curl/curl.h>
 
-#include "etcd.h"
+#include "endpoints.h"
 
 /* One HTTP request, and as much of its answer as has come. */
 struct wb_exchange {
 	CURL *curl;
-	struct curl_slist *headers;
+	struct curl_slist *headers, *connect_to;
 	WB_LIST(char) answer;
 	char failure[CURL_ERROR_SIZE];
 };
@@ -16,20 +16,21 @@ struct wb_exchange {
 struct wb_etcd {
 	struct wb_etcd_access access;
 	char *prefix; /* ending in '/' */
-	WB_LIST(char *) urls;
-	size_t member; /* that last answered */
+	struct wb_endpoints endpoints;
+	bool is_signed_in; /* with no token, if etcd has no users enabled */
 	char *token;
 	struct wb_exchange call;
 
 	CURLM *watcher;
 	struct wb_exchange watch;
 	int64_t watched_revision; /* 0 while no watch is open */
-	size_t watched_member;
+	bool has_failed_over;     /* since the watch last looked */
 };
 
 /* Readies a POST to the current member. */
 void wb_exchange_prepare(struct wb_etcd *etcd, struct wb_exchange *exchange, const char *method,
 			 const json_t *request);
+bool wb_exchange_has(const struct wb_exchange *exchange, const char *text);
 /* Calls a method such as "kv/range". Takes the request over. */
 json_t *wb_etcd_call(struct wb_etcd *etcd, const char *method, json_t *request,
 		     struct wb_error *err);

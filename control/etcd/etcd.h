@@ -21,7 +21,7 @@ struct wb_etcd_access {
 
 #define WB_ETCD_PREFIX "/waybill"
 
-/* Checks the settings, and sends nothing yet. */
+/* Checks the settings, and sends etcd nothing yet. A password needs TLS, or loopback. */
 struct wb_etcd *wb_etcd_open(const struct wb_etcd_access *access, struct wb_error *err);
 void wb_etcd_close(struct wb_etcd *etcd);
 
@@ -73,7 +73,8 @@ enum wb_news {
 };
 
 /*
- * Waits a while for a change to the key after `revision`. The watch stays open between calls for as
+ * Waits a while for a change to the key after `revision`. Call it only after a request that was
+ * answered, whose member it uses. The watch stays open between calls for as
  * long as there is no news and the revision is the same.
  */
 enum wb_news wb_etcd_watch(struct wb_etcd *etcd, const char *key, int64_t revision,

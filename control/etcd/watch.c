@@ -3,8 +3,6 @@
  * a change is passed on: a caller that reads the keys afresh needs no history, and so does not mind
  * what it missed or what was compacted.
  */
-#include <string.h>
-
 #include "encoding.h"
 
 static void end_watch(struct wb_etcd *etcd)
@@ -27,25 +25,18 @@ static void begin_watch(struct wb_etcd *etcd, const char *key, int64_t revision)
 		etcd->watcher = curl_multi_init();
 	curl_multi_add_handle(etcd->watcher, etcd->watch.curl);
 	etcd->watched_revision = revision;
-	etcd->watched_member = etcd->member;
 }
 
 /* Keys and values are in base64, so they cannot hold these words with their quotes. */
-static bool has_word(const struct wb_exchange *watch, const char *word)
-{
-	return watch->answer.count &&
-	       memmem(watch->answer.at, watch->answer.count, word, strlen(word));
-}
-
 static enum wb_news take_news(struct wb_etcd *etcd)
 {
 	int running = 0;
 
 	curl_multi_perform(etcd->watcher, &running);
-	if (has_word(&etcd->watch, "\"events\""))
+	if (wb_exchange_has(&etcd->watch, "\"events\""))
 		return WB_CHANGED;
-	return !running || has_word(&etcd->watch, "\"canceled\"") ||
-			       has_word(&etcd->watch, "\"error\"")
+	return !running || wb_exchange_has(&etcd->watch, "\"canceled\"") ||
+			       wb_exchange_has(&etcd->watch, "\"error\"")
 		       ? WB_LOST_TRACK
 		       : WB_NO_NEWS;
 }
@@ -55,8 +46,16 @@ enum wb_news wb_etcd_watch(struct wb_etcd *etcd, const char *key, int64_t revisi
 {
 	enum wb_news news;
 
-	/* A member that other requests have given up on may have frozen with the watch open. */
-	if (etcd->watched_revision != revision || etcd->watched_member != etcd->member)
+	/*
+	 * A member that other requests have given up on may have frozen with the watch open. The
+	 * next may have been restored from a snapshot, and would wait in silence for `revision`.
+	 */
+	if (etcd->has_failed_over) {
+		etcd->has_failed_over = false;
+		end_watch(etcd);
+		return WB_LOST_TRACK;
+	}
+	if (etcd->watched_revision != revision)
 		begin_watch(etcd, key, revision);
 	news = take_news(etcd);
 	if (news == WB_NO_NEWS) {

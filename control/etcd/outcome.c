@@ -1,0 +1,141 @@
+#include "outcome.h"
+
+#include <string.h>
+
+#include <waybill/channel.h>
+
+#define HTTP_NOT_FOUND 404
+
+/* Status codes of gRPC, which etcd's HTTP gateway passes on. */
+enum {
+	ANY_CODE = 0,
+	GRPC_INVALID_ARGUMENT = 3,
+	GRPC_DEADLINE_EXCEEDED = 4,
+	GRPC_NOT_FOUND = 5,
+	GRPC_PERMISSION_DENIED = 7,
+	GRPC_RESOURCE_EXHAUSTED = 8,
+	GRPC_OUT_OF_RANGE = 11,
+	GRPC_UNAVAILABLE = 14,
+	GRPC_UNAUTHENTICATED = 16,
+};
+
+#define CHECK_USER "check --etcd-user and --etcd-password-file"
+#define CHECK_LIMITS "see etcd's --max-request-bytes and --quota-backend-bytes"
+#define CHECK_QUORUM "most of etcd's members must be running"
+
+/*
+ * The first match counts. etcd has changed codes between releases, and kept the words: a learner
+ * answers 14 in 3.4 and 9 in 3.6 (api/v3rpc/rpctypes/error.go).
+ */
+static const struct rule {
+	int code;
+	const char *words;
+	enum wb_outcome outcome;
+	const char *advice;
+} rules[] = {
+	{ANY_CODE, "authentication is not enabled", WB_ETCD_AUTH_IS_OFF, CHECK_USER},
+	{ANY_CODE, "user name is empty", WB_ETCD_SIGNED_OUT, CHECK_USER},
+	{ANY_CODE, "revision of auth store", WB_ETCD_SIGNED_OUT, CHECK_USER},
+	{GRPC_UNAUTHENTICATED, "", WB_ETCD_SIGNED_OUT, CHECK_USER},
+	{ANY_CODE, "authentication failed", WB_ETCD_REFUSED, CHECK_USER},
+	{GRPC_PERMISSION_DENIED, "", WB_ETCD_REFUSED,
+	 "give the user a role that covers --etcd-prefix"},
+	{ANY_CODE, "too large", WB_ETCD_REFUSED, CHECK_LIMITS},
+	{ANY_CODE, "for learner", WB_ETCD_DECLINED, "list a voting member that is running"},
+	{ANY_CODE, "too many requests", WB_ETCD_UNAVAILABLE, "etcd is overloaded, so try later"},
+	{GRPC_RESOURCE_EXHAUSTED, "", WB_ETCD_DECLINED, CHECK_LIMITS},
+	/* These are the gateway's own, about its connection to the member that it is part of. */
+	{GRPC_UNAVAILABLE, "connection error", WB_ETCD_DECLINED},
+	{GRPC_UNAVAILABLE, "connection closed", WB_ETCD_DECLINED},
+	{GRPC_UNAVAILABLE, "etcdserver", WB_ETCD_UNAVAILABLE, CHECK_QUORUM},
+	{GRPC_UNAVAILABLE, "tcp ", WB_ETCD_DECLINED},
+	{GRPC_UNAVAILABLE, "", WB_ETCD_UNAVAILABLE, CHECK_QUORUM},
+	{GRPC_DEADLINE_EXCEEDED, "", WB_ETCD_UNAVAILABLE, CHECK_QUORUM},
+	{GRPC_INVALID_ARGUMENT, "", WB_ETCD_REFUSED, "see etcd's log"},
+	{GRPC_NOT_FOUND, "", WB_ETCD_REFUSED, "see etcd's log"},
+	{GRPC_OUT_OF_RANGE, "", WB_ETCD_REFUSED, "see etcd's log"},
+	{ANY_CODE, "", WB_ETCD_DECLINED, "see etcd's log"},
+};
+
+/* An error is {"error": TEXT, "code", "message"}; in a stream, {"error": {"grpc_code", ...}}. */
+static enum wb_outcome judge_status(const struct wb_endpoint *endpoint, const json_t *answer,
+				    struct wb_error *err)
+{
+	const json_t *inner = json_object_get(answer, "error");
+	const json_t *status = json_is_object(inner) ? inner : answer;
+	const char *message = wb_json_text(status, "message");
+	json_int_t code =
+		WB_MAX(wb_json_number(status, "code"), wb_json_number(status, "grpc_code"));
+	const struct rule *rule = rules;
+
+	while ((rule->code != ANY_CODE && rule->code != code) || !strstr(message, rule->words))
+		rule++;
+	if (rule->advice)
+		wb_fail_in(err, endpoint->url, "%.300s; %s", message, rule->advice);
+	else
+		wb_fail_in(
+			err, endpoint->url,
+			"etcd's HTTP gateway cannot reach its own member: %.300s; %s", message,
+			endpoint->is_tls
+				? "it presents the server's certificate as a client's, so that "
+				  "needs the usage clientAuth, and an issuer in --trusted-ca-file"
+				: "see etcd's log");
+	return rule->outcome;
+}
+
+/* What etcd's HTTP server says before the gateway is reached is plain text (server/embed/serve.go).
+ */
+static enum wb_outcome judge_text(const struct wb_endpoint *endpoint,
+				  const struct wb_exchange *call, struct wb_error *err)
+{
+	long status = 0;
+
+	curl_easy_getinfo(call->curl, CURLINFO_RESPONSE_CODE, &status);
+	if (wb_exchange_has(call, "CommonName of client"))
+		wb_fail_in(
+			err, endpoint->url,
+			"with users enabled, etcd's HTTP gateway refuses a client certificate that "
+			"has a common name; give --etcd-cert one with no CN, and sign in with "
+			"--etcd-user");
+	else if (wb_exchange_has(call, "Host header was unrecognized"))
+		wb_fail_in(err, endpoint->url,
+			   "etcd does not answer to that name; add it to --host-whitelist");
+	else if (status == HTTP_NOT_FOUND)
+		wb_fail_in(
+			err, endpoint->url,
+			"there is no etcd HTTP gateway at this URL (404); set "
+			"'enable-grpc-gateway: true', which 3.4 leaves off under --config-file, or "
+			"check that the port is etcd's for clients");
+	else
+		wb_fail_in(err, endpoint->url,
+			   "the answer is not etcd's: %.*s; give a client URL of etcd 3.4 or later",
+			   (int)WB_MIN(call->answer.count, 120),
+			   call->answer.at ? call->answer.at : "");
+	return WB_ETCD_DECLINED;
+}
+
+enum wb_outcome wb_outcome_of_error(const struct wb_etcd *etcd, const json_t *answer,
+				    struct wb_error *err)
+{
+	const struct wb_endpoint *endpoint = wb_endpoint_current(&etcd->endpoints);
+
+	return json_object_get(answer, "error") || json_object_get(answer, "message")
+		       ? judge_status(endpoint, answer, err)
+		       : judge_text(endpoint, &etcd->call, err);
+}
+
+enum wb_outcome wb_outcome_of_failure(const struct wb_etcd *etcd, CURLcode code,
+				      struct wb_error *err)
+{
+	const char *failure = etcd->call.failure[0] ? etcd->call.failure : curl_easy_strerror(code);
+
+	wb_fail_in(err, wb_endpoint_current(&etcd->endpoints)->url, "cannot reach etcd: %s; %s",
+		   failure,
+		   code == CURLE_PEER_FAILED_VERIFICATION
+			   ? "name its authority with --etcd-ca, and use a name that its "
+			     "certificate has"
+		   : code == CURLE_COULDNT_CONNECT || code == CURLE_OPERATION_TIMEDOUT
+			   ? "check that it is running there"
+			   : "check http or https, and whether it wants --etcd-cert");
+	return WB_ETCD_UNREACHABLE;
+}
