@@ -2,7 +2,10 @@
 #include "export.h"
 #include "locators.h"
 #include "quote.h"
+#include "sysctls.h"
 #include "tunnels.h"
+
+#define BACKSTOP_DISTANCE 254 /* the worst that is still installed */
 
 static const char *family_word(enum wb_family family)
 {
@@ -27,6 +30,7 @@ static void put_link_comment(const struct wb_site *site, const struct wb_site_po
 	if (port->vlan)
 		fprintf(out, "! ip link add link %s name %s up type vlan id %u\n", cabled.s,
 			routed.s, port->vlan);
+	wb_put_interface_sysctls(at->names.routed, port->role == WB_ROLE_NIC, "! ", out);
 	if (!wb_mac_is_zero(port->mac))
 		fprintf(out, "! ip link set dev %s address %s\n", routed.s,
 			wb_mac_text(port->mac).s);
@@ -36,8 +40,8 @@ static void put_link_comment(const struct wb_site *site, const struct wb_site_po
 				wb_address_text(&at->gateway[family]).s,
 				wb_mac_text(port->peer_mac).s, routed.s);
 	wb_note(site->notes, port->name,
-		"FRR cannot set an MTU, a MAC address, a VLAN or a static neighbour; run the "
-		"commands in the comment above each interface");
+		"FRR cannot set a sysctl, an MTU, a MAC address, a VLAN or a static neighbour; run "
+		"the commands in the comments first, which also turn forwarding on");
 }
 
 static void put_interfaces(const struct wb_site *site, FILE *out)
@@ -76,6 +80,13 @@ static void put_rejection(const struct wb_prefix *prefix, FILE *out)
 	fprintf(out, "%s route %s reject\n", family_word(prefix->family), wb_prefix_text(prefix).s);
 }
 
+static void put_backstop(const struct wb_site *site, const struct wb_prefix *prefix, FILE *out)
+{
+	if (wb_needs_backstop(site, prefix))
+		fprintf(out, "%s route %s reject %d\n", family_word(prefix->family),
+			wb_prefix_text(prefix).s, BACKSTOP_DISTANCE);
+}
+
 static void put_route(const struct wb_site *site, const struct wb_route *route, FILE *out)
 {
 	const struct wb_site_port *hops[WB_MOST_NEXT_HOPS];
@@ -83,6 +94,8 @@ static void put_route(const struct wb_site *site, const struct wb_route *route, 
 
 	if (count == 0)
 		put_rejection(&route->prefix, out);
+	else
+		put_backstop(site, &route->prefix, out);
 	for (size_t i = 0; i < count; i++) {
 		start_route(site, &route->prefix, hops[i], out);
 		fputc('\n', out);
@@ -99,6 +112,8 @@ static void put_policies(const struct wb_site *site, FILE *out)
 
 		if (count == 0)
 			put_rejection(&policy->prefix, out);
+		else
+			put_backstop(site, &policy->prefix, out);
 		for (size_t i = 0; i < count; i++) {
 			start_route(site, &policy->prefix, chosen[i].port, out);
 			fputs(" segments ", out);
@@ -191,10 +206,10 @@ void wb_export_frr(const struct wb_site *site, FILE *out)
 	const char *name = site->node->name;
 
 	wb_site_note_renamings(site);
-	fprintf(out,
-		"! The Waybill node %s, for FRR 10.5 or later.\n"
-		"hostname %s\nip forwarding\nipv6 forwarding\n!\n",
-		name, name);
+	fprintf(out, "! The Waybill node %s, for FRR 10.5 or later.\nhostname %s\n!\n", name, name);
+	/* FRR's own "ipv6 forwarding" would delete the routes that router advertisements gave. */
+	wb_put_sysctls(site, "! ", out);
+	fputs("!\n", out);
 	put_interfaces(site, out);
 	put_routes(site, out);
 	put_segment_routing(site, out);

@@ -1,19 +1,28 @@
-/* A shell script of iproute2 commands. Running it twice does no harm. */
+/* A shell script of iproute2 commands. It may run over itself, or over an earlier plan's. */
+#include "linux.h"
+
 #include "export.h"
 #include "quote.h"
+#include "sysctls.h"
 #include "tunnels.h"
 
-#define MAIN_TABLE 254
 #define USUAL_METRIC 1024
+#define BACKSTOP_METRIC 4278198272u /* by convention, that of an unreachable default */
+
+/*
+ * Mark and sweep. Runs take two unassigned protocol numbers in turn, so a route that still has the
+ * other at the end is an earlier plan's, and no route that stays is ever absent.
+ */
+static const char choose_protocol[] =
+	"\n# Routes that are not replaced below are removed at the end\n"
+	"proto=201 stale=202\n"
+	"[ -z \"$(ip -6 route show proto 201)\" ] || proto=202 stale=201\n";
+static const char sweep[] = "\nip -6 route flush proto $stale\n"
+			    "ip -4 route flush table all proto $stale\n";
 
 struct script {
 	const struct wb_site *site;
 	FILE *out;
-	/*
-	 * A SID's route must name an interface other than lo, and is deleted if that is set down.
-	 * So the SIDs that have no port of their own are on two.
-	 */
-	const struct wb_site_port *anchors[2];
 };
 
 static struct wb_text interface(const struct wb_site_port *at)
@@ -25,6 +34,28 @@ static void start_route(const struct script *s, const char *type, const struct w
 {
 	fprintf(s->out, "ip -%d route replace %s%s", prefix->family == WB_IPV6 ? 6 : 4, type,
 		wb_prefix_text(prefix).s);
+}
+
+static void end_route(const struct script *s)
+{
+	fputs(" proto $proto\n", s->out);
+}
+
+/* After the word "nexthop", all that follows belongs to a next hop. */
+static void start_hops(const struct script *s, const struct wb_prefix *prefix, size_t count)
+{
+	start_route(s, count ? "" : "unreachable ", prefix);
+	fputs(count > 1 ? " proto $proto" : "", s->out);
+}
+
+static void end_hops(const struct script *s, const struct wb_prefix *prefix, size_t count)
+{
+	fputs(count > 1 ? "\n" : " proto $proto\n", s->out);
+	if (!count || !wb_needs_backstop(s->site, prefix))
+		return;
+	start_route(s, "unreachable ", prefix);
+	fprintf(s->out, " metric %u", BACKSTOP_METRIC);
+	end_route(s);
 }
 
 static void put_next_hop(const struct script *s, const struct wb_site_port *at,
@@ -44,67 +75,70 @@ static void put_route(const struct script *s, const struct wb_route *route)
 	const struct wb_site_port *hops[WB_MOST_NEXT_HOPS];
 	size_t count = wb_site_next_hops(s->site, route, hops);
 
-	start_route(s, count ? "" : "unreachable ", &route->prefix);
+	start_hops(s, &route->prefix, count);
 	for (size_t i = 0; i < count; i++) {
 		fputs(count > 1 ? " nexthop" : "", s->out);
 		put_next_hop(s, hops[i], route->prefix.family);
 	}
-	fputc('\n', s->out);
+	end_hops(s, &route->prefix, count);
 }
 
-static void put_action(const struct script *s, const struct wb_sid *sid)
+void wb_linux_put_action(const struct wb_site *site, const struct wb_sid *sid, FILE *out)
 {
 	static const char *const names[WB_ACTIONS] = {
 		[WB_UN] = "End",       [WB_UA] = "End.X",       [WB_UDT4] = "End.DT4",
 		[WB_UDT6] = "End.DT6", [WB_UDT46] = "End.DT46", [WB_UDX4] = "End.DX4",
 		[WB_UDX6] = "End.DX6"};
-	const struct wb_site_port *at = &s->site->ports.at[sid->port];
-	unsigned block_bits = s->site->node->blocks.at[sid->block].length;
+	const struct wb_site_port *at = &site->ports.at[sid->port];
+	unsigned block_bits = site->node->blocks.at[sid->block].length;
 
-	fprintf(s->out, " encap seg6local action %s", names[sid->action]);
+	fprintf(out, " encap seg6local action %s", names[sid->action]);
 	if (sid->action == WB_UDX4)
-		fprintf(s->out, " nh4 %s", wb_address_text(&at->gateway[WB_IPV4]).s);
+		fprintf(out, " nh4 %s", wb_address_text(&at->gateway[WB_IPV4]).s);
 	else if (wb_action_has_port(sid->action))
-		fprintf(s->out, " nh6 %s", wb_address_text(&at->adjacency).s);
+		fprintf(out, " nh6 %s", wb_address_text(&at->adjacency).s);
 	else if (sid->action != WB_UN)
-		fprintf(s->out, " %s %d", sid->action == WB_UDT6 ? "table" : "vrftable",
-			MAIN_TABLE);
+		fprintf(out, " %s %d", sid->action == WB_UDT6 ? "table" : "vrftable",
+			WB_MAIN_TABLE);
 	if (wb_action_shifts(sid->action))
-		fprintf(s->out, " flavors next-csid lblen %u nflen %u", block_bits,
+		fprintf(out, " flavors next-csid lblen %u nflen %u", block_bits,
 			sid->prefix.length - block_bits);
 }
 
-static void put_sid(const struct script *s, const struct wb_sid *sid, const struct wb_site_port *at,
-		    bool spare)
+static void end_sid(const struct script *s, const struct wb_sid *sid, const struct wb_site_port *at)
+{
+	fprintf(s->out, " dev %s", interface(at).s);
+	if (!wb_action_has_port(sid->action))
+		fprintf(s->out, " metric %td", USUAL_METRIC + (at - s->site->ports.at));
+	end_route(s);
+}
+
+static void put_sid(const struct script *s, const struct wb_sid *sid, const struct wb_site_port *at)
 {
 	const struct wb_prefix last = wb_host_prefix(sid->prefix.ip, WB_IPV6);
-	char end[96];
 
-	snprintf(end, sizeof(end), " dev %s", interface(at).s);
-	if (spare)
-		snprintf(end + strlen(end), sizeof(end) - strlen(end), " metric %d",
-			 USUAL_METRIC + 1);
 	start_route(s, "", &sid->prefix);
-	put_action(s, sid);
-	fprintf(s->out, "%s\n", end);
+	wb_linux_put_action(s->site, sid, s->out);
+	end_sid(s, sid, at);
 	/* Linux ignores PSP beside NEXT-CSID, but it matters only when no uSID follows. */
 	if (sid->action == WB_UN && sid->flavors & WB_PSP) {
 		start_route(s, "", &last);
-		fprintf(s->out, " encap seg6local action End flavors psp%s\n", end);
+		fputs(" encap seg6local action End flavors psp", s->out);
+		end_sid(s, sid, at);
 	}
 }
 
+/*
+ * A SID's route must name an interface other than lo, and counts only while that has carrier. So a
+ * SID with no port of its own is on every port: the one that a packet came by is up.
+ */
 static void put_sids(const struct script *s, const struct wb_site_port *at)
 {
-	bool spare = at == s->anchors[1];
-
-	WB_EACH(sid, s->site->node->sids) {
-		if (!wb_action_has_port(sid->action) && (at == s->anchors[0] || spare))
-			put_sid(s, sid, at, spare);
-		else if (wb_action_has_port(sid->action) && at == &s->site->ports.at[sid->port] &&
-			 wb_site_can_bind(s->site, sid))
-			put_sid(s, sid, at, false);
-	}
+	WB_EACH(sid, s->site->node->sids)
+		if (wb_action_has_port(sid->action)
+			    ? at == &s->site->ports.at[sid->port] && wb_site_can_bind(s->site, sid)
+			    : wb_port_is_plugged(at->port))
+			put_sid(s, sid, at);
 }
 
 static void put_link(const struct script *s, const struct wb_site_port *at)
@@ -146,6 +180,7 @@ static void put_port(const struct script *s, const struct wb_site_port *at)
 	uint32_t index = (uint32_t)(at - s->site->ports.at);
 
 	put_link(s, at);
+	wb_put_interface_sysctls(at->names.routed, port->role == WB_ROLE_NIC, "", s->out);
 	put_address(s, at, &at->link_local);
 	for (uint32_t i = 0; i < port->addresses.count; i++)
 		put_address(s, at, &node->prefixes.at[port->addresses.first + i]);
@@ -187,14 +222,14 @@ static void put_policies(const struct script *s)
 		struct wb_tunnel chosen[WB_MOST_TUNNELS];
 		size_t count = wb_tunnels_choose(&tunnels, policy, chosen);
 
-		start_route(s, count ? "" : "unreachable ", &policy->prefix);
+		start_hops(s, &policy->prefix, count);
 		for (size_t i = 0; i < count; i++) {
 			fprintf(s->out, "%s encap seg6 mode encap.red segs ",
 				count > 1 ? " nexthop" : "");
 			wb_put_segments(s->site, &chosen[i], ',', s->out);
 			put_next_hop(s, chosen[i].port, policy->prefix.family);
 		}
-		fputc('\n', s->out);
+		end_hops(s, &policy->prefix, count);
 	}
 	fputs("\n# Where packets go once they are wrapped\n", s->out);
 	WB_EACH(exit, tunnels.exits)
@@ -207,39 +242,27 @@ static void put_policies(const struct script *s)
 
 static void put_settings(const struct script *s)
 {
-	const struct wb_description *node = s->site->node;
-	bool vrf = false, ipv4 = false, hashes = node->policies.count;
-
-	WB_EACH(sid, node->sids) {
-		vrf |= wb_action_families(sid->action) >> WB_IPV4;
-		ipv4 |= vrf || sid->action == WB_UDX4;
-	}
-	WB_EACH(route, node->routes) {
-		ipv4 |= route->prefix.family == WB_IPV4;
-		hashes |= route->group.ports.count > 0;
-	}
-	WB_EACH(policy, node->policies)
-		ipv4 |= policy->prefix.family == WB_IPV4;
-	WB_EACH(prefix, node->prefixes)
-		ipv4 |= prefix->family == WB_IPV4;
-	fputs("sysctl -qw net.ipv6.conf.all.disable_ipv6=0 net.ipv6.conf.all.forwarding=1 "
-	      "net.ipv6.conf.all.seg6_enabled=1\n",
-	      s->out);
-	if (ipv4)
-		fputs("sysctl -qw net.ipv4.ip_forward=1\n", s->out);
-	if (hashes)
-		fputs("sysctl -qw net.ipv6.fib_multipath_hash_policy=1 "
-		      "net.ipv4.fib_multipath_hash_policy=1\n",
-		      s->out);
-	if (vrf)
+	fputs("\n# Settings\n", s->out);
+	wb_put_sysctls(s->site, "", s->out);
+	if (wb_site_needs_vrf(s->site)) {
 		fprintf(s->out,
 			"ip link show dev " WB_MAIN_VRF
 			" >/dev/null 2>&1 || ip link add name " WB_MAIN_VRF
 			" type vrf table %d\nip link set dev " WB_MAIN_VRF " up\n"
 			"sysctl -qw net.vrf.strict_mode=1\n",
-			MAIN_TABLE);
+			WB_MAIN_TABLE);
+		wb_put_interface_sysctls(WB_MAIN_VRF, false, "", s->out);
+	}
 	fprintf(s->out, "ip link set dev lo up\nip address replace %s/128 dev lo\n",
-		wb_ip_text(node->address, WB_IPV6).s);
+		wb_ip_text(s->site->node->address, WB_IPV6).s);
+}
+
+static bool has_plugged_port(const struct wb_site *site)
+{
+	WB_EACH(at, site->ports)
+		if (wb_port_is_plugged(at->port))
+			return true;
+	return false;
 }
 
 static void note_sid(const struct script *s, const struct wb_sid *sid)
@@ -256,7 +279,7 @@ static void note_sid(const struct script *s, const struct wb_sid *sid)
 		 "Linux forgets the outer ECN mark when it unwraps, so congestion goes unreported"},
 		{sid->action == WB_UDX4,
 		 "Linux asks by ARP for the inner destination, not for the next hop of uDX4"},
-		{!wb_action_has_port(sid->action) && !s->anchors[0],
+		{!wb_action_has_port(sid->action) && !has_plugged_port(s->site),
 		 "not exported: a SID needs an interface, and no port is plugged in"},
 	};
 
@@ -265,33 +288,23 @@ static void note_sid(const struct script *s, const struct wb_sid *sid)
 			wb_note(s->site->notes, wb_prefix_text(&sid->prefix).s, cases[i].text);
 }
 
-static void choose_anchors(struct script *s)
-{
-	size_t count = 0;
-
-	for (int drained = 0; drained <= 1; drained++)
-		WB_EACH(at, s->site->ports)
-			if (count < WB_COUNT(s->anchors) && at->drained == drained &&
-			    wb_port_is_plugged(at->port))
-				s->anchors[count++] = at;
-}
-
 void wb_export_linux(const struct wb_site *site, FILE *out)
 {
 	const struct wb_description *node = site->node;
-	struct script s = {site, out};
+	const struct script s = {site, out};
 
-	choose_anchors(&s);
 	wb_site_note_renamings(site);
 	fprintf(out, "#!/bin/sh\n# The Waybill node %s, for Linux 6.6 or later.\nset -e\n\n",
 		node->name);
+	wb_linux_put_preflight(site, out);
 	put_settings(&s);
+	fputs(choose_protocol, out);
 	/* An unknown uSID must not take the default route. */
 	WB_EACH(block, node->blocks) {
 		if (wb_site_routes(site, block))
 			continue;
 		start_route(&s, "unreachable ", block);
-		fputc('\n', out);
+		end_route(&s);
 	}
 	WB_EACH(at, site->ports)
 		put_port_section(&s, at);
@@ -300,6 +313,7 @@ void wb_export_linux(const struct wb_site *site, FILE *out)
 			put_route(&s, route);
 	if (node->policies.count)
 		put_policies(&s);
+	fputs(sweep, out);
 	WB_EACH(sid, node->sids)
 		note_sid(&s, sid);
 	fputs(site->notes->kinds.count ? "\n" : "", out);

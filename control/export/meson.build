@@ -5,11 +5,13 @@ control_sources += files(
   'frr.c',
   'interface.c',
   'linux.c',
+  'linux_preflight.c',
   'locators.c',
   'notes.c',
   'quote.c',
   'site.c',
   'sonic.c',
+  'sysctls.c',
   'topology.c',
   'tunnels.c',
 )

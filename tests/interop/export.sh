@@ -65,9 +65,23 @@ linux_takes_every_action() {
 	return "$status"
 }
 
+# The first port is set down, which costs the second its carrier.
+sids_outlive_ports() {
+	on b ip -n edge link set dev west down &&
+		eventually on b 'ip -n edge link show dev east | grep -q "state \(LOWERLAYER\)\?DOWN"' &&
+		on b 'ip -n edge -6 route get fcbb:bb00:100:200:: | grep "seg6local .* dev trunk.7"'
+}
+
+an_earlier_plan_is_removed() {
+	on b "sed '/^sids:/,\$d' /export-node.yaml >/tmp/bare.yaml && load_export /tmp/bare.yaml edge" &&
+		on b '! { ip -n edge -6 route && ip -n edge -4 route; } | grep -e encap -e 198.51'
+}
+
 test_export() {
 	check "the guests get NICs for the exports" plug_export || return
 	export_style un
 	export_style ua
-	check "Linux loads a node file's export, with every action, twice" linux_takes_every_action
+	check "Linux loads a node file's export, with every action, twice" linux_takes_every_action || return
+	check "  its uN outlives two ports" sids_outlive_ports
+	check "  a plan with no SIDs or routes removes them all" an_earlier_plan_is_removed
 }
