@@ -21,7 +21,7 @@ struct wb_interface_names {
 
 static inline bool wb_port_is_plugged(const struct wb_port *port)
 {
-	return strcmp(port->device, WB_NO_DEVICE) != 0;
+	return !wb_port_is_unplugged(port);
 }
 
 /* Of all the ports of one node, in their order. */
