@@ -1,12 +1,8 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include <waybill/clock.h>
-#include <waybill/file.h>
-
+#include "control/instance/capture_stream.h"
 #include "control/instance/snapshot.h"
 #include "print.h"
 #include "verb.h"
@@ -56,73 +52,96 @@ static const struct wb_instance *find_instance(const wb_instances *instances, st
 	return found;
 }
 
-/* To stop is to hang up, and then to take what the dataplane still has, so the file ends whole. */
-static bool copy_stream(int from, int to, uint64_t limit, uint64_t *bytes)
+/* The dataplane's own files are mapped or read again, so a capture must not replace one. */
+static bool spares_instance(const struct wb_instance *instance, const char *path,
+			    struct wb_error *err)
 {
-	struct pollfd sources[] = {{from, POLLIN}, {wb_catch_endings(), POLLIN}};
-	uint64_t deadline = wb_now() + limit;
-	char buffer[1 << 16];
-	ssize_t got = 1;
+	char *file = realpath(path, NULL), *dir = realpath(instance->dir, NULL);
+	size_t length = dir ? strlen(dir) : 0;
+	bool is_inside = file && dir && strncmp(file, dir, length) == 0 && file[length] == '/';
 
-	while (got > 0) {
-		poll(sources, WB_COUNT(sources), limit ? 10 : -1);
-		if (sources[1].revents || (limit && wb_now() >= deadline)) {
-			shutdown(from, SHUT_WR);
-			sources[1].fd = -1;
-			limit = 0;
-		}
-		if (!sources[0].revents)
-			continue;
-		got = read(from, buffer, sizeof(buffer));
-		if (got > 0 && !wb_write_all(to, buffer, (size_t)got))
-			return false;
-		*bytes += got > 0 ? (uint64_t)got : 0;
-	}
-	return true;
+	free(dir);
+	free(file);
+	return !is_inside ||
+	       wb_fail_in(err, path, "this is a file of the running node; choose another --out");
 }
 
-static bool save(struct wb_call *call, int stream, uint64_t limit)
+static enum wb_status judge(const struct wb_instance *instance, const struct wb_captured *captured,
+			    struct wb_error *err)
+{
+	const struct wb_text packets = wb_count_text(captured->packets);
+
+	if (captured->is_complete && !captured->missed)
+		return WB_DONE;
+	if (wb_role_is_outdated(instance->dir, WB_DATAPLANE)) {
+		fputs("waybill: this dataplane is from an earlier release, and tells only its log "
+		      "of packets that a capture missed\n",
+		      stderr);
+		return WB_DONE;
+	}
+	if (captured->is_complete)
+		wb_fail(err,
+			"the capture has %s packets and missed %s, because they were not read in "
+			"time; write to a local file, or capture one port",
+			packets.s, wb_count_text(captured->missed).s);
+	else
+		wb_fail(err,
+			"the dataplane ended or froze during the capture, which has %s packets and "
+			"missed %s%sall that followed",
+			packets.s, captured->missed ? wb_count_text(captured->missed).s : "",
+			captured->missed ? " and " : "");
+	return WB_NO;
+}
+
+static enum wb_status save(struct wb_call *call, const struct wb_instance *instance, int stream,
+			   uint64_t limit)
 {
 	const char *path = wb_option(call, "out");
 	bool piped = strcmp(path, "-") == 0;
+	struct wb_captured captured;
 	int fd = piped ? STDOUT_FILENO : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	uint64_t bytes = 0;
 
 	if (fd >= 0)
 		fputs("Capturing; Ctrl-C stops it.\n", stderr);
-	if (fd < 0 || !copy_stream(stream, fd, limit, &bytes) || (!piped && close(fd) != 0))
-		return wb_fail_in(call->err, path, "cannot write it: %s", strerror(errno));
+	if (fd < 0 || !wb_capture_copy(stream, fd, limit, &captured) ||
+	    (!piped && close(fd) != 0)) {
+		wb_fail_in(call->err, path, "cannot write it: %s", strerror(errno));
+		return WB_BAD;
+	}
 	if (!piped && call->json)
-		wb_print_json(json_pack("{sI}", "bytes", (json_int_t)bytes));
+		wb_print_json(json_pack("{sI sI sI sb}", "bytes", (json_int_t)captured.bytes,
+					"packets", (json_int_t)captured.packets, "missed",
+					(json_int_t)captured.missed, "complete",
+					captured.is_complete));
 	else if (!piped)
-		printf("Wrote %s to %s.\n", wb_bytes_text(bytes).s, path);
-	return true;
+		printf("Wrote %s to %s.\n", wb_bytes_text(captured.bytes).s, path);
+	return judge(instance, &captured, call->err);
 }
 
-static bool capture_target(struct wb_call *call, struct target target, uint32_t count,
-			   uint64_t limit)
+static enum wb_status capture_target(struct wb_call *call, struct target target, uint32_t count,
+				     uint64_t limit)
 {
 	const struct wb_instance *instance;
 	struct wb_channel channel = {0};
 	json_t *started = NULL;
 	wb_instances instances;
-	bool saved;
+	enum wb_status status;
 
 	instance = wb_instances_find(&instances, call->err)
 			   ? find_instance(&instances, target, call->err)
 			   : NULL;
-	if (instance)
+	if (instance && spares_instance(instance, wb_option(call, "out"), call->err))
 		started = wb_role_ask(instance->dir, WB_DATAPLANE,
 				      json_pack("{ss ss ss sb sI}", "request", "capture", "node",
 						target.node, "port", target.port, "drops",
 						wb_option(call, "drops") != NULL, "count",
 						(json_int_t)count),
 				      &channel, call->err);
-	saved = started && save(call, channel.fd, limit);
+	status = started ? save(call, instance, channel.fd, limit) : WB_BAD;
 	wb_channel_close(&channel);
 	json_decref(started);
 	wb_instances_free(&instances);
-	return saved;
+	return status;
 }
 
 static enum wb_status capture(struct wb_call *call)
@@ -134,7 +153,7 @@ static enum wb_status capture(struct wb_call *call)
 	struct target target;
 	uint32_t count = 0;
 	uint64_t limit = 0;
-	bool saved;
+	enum wb_status status;
 
 	if (!out || (strcmp(out, "-") == 0 && isatty(STDOUT_FILENO)))
 		return WB_REFUSE(call, "--out is needed; give a file, or - for a pipe");
@@ -144,10 +163,10 @@ static enum wb_status capture(struct wb_call *call)
 	target.node =
 		colon ? wb_format("%.*s", (int)(colon - operand), operand) : wb_format("%s", node);
 	target.port = wb_format("%s", colon ? colon + 1 : operand);
-	saved = capture_target(call, target, count, limit);
+	status = capture_target(call, target, count, limit);
 	free(target.node);
 	free(target.port);
-	return saved ? WB_DONE : WB_BAD;
+	return status;
 }
 
 const struct wb_verb wb_capture_verb = {

@@ -1,5 +1,6 @@
 control_sources += files(
   'apart.c',
+  'capture_stream.c',
   'instance.c',
   'policies.c',
   'report.c',

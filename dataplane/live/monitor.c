@@ -7,6 +7,7 @@
 
 #include <rte_ring.h>
 
+#include <waybill/capture_end.h>
 #include <waybill/clock.h>
 
 #include "dataplane/port/capture_out.h"
@@ -17,6 +18,7 @@
 /* In a copy's private bytes. */
 struct note {
 	uint64_t time;
+	uint64_t lost; /* before this one */
 	char node[WB_NAME_SIZE], port[WB_NAME_SIZE];
 	uint32_t event, reason;
 };
@@ -58,8 +60,8 @@ void wb_monitor_observe(struct wb_worker *worker, const struct wb_sighting *sigh
 	copy->data_len = (uint16_t)length;
 	copy->pkt_len = m->pkt_len;
 	note = rte_mbuf_to_priv(copy);
-	*note = (struct note){wb_clock(CLOCK_REALTIME), .event = sighting->event,
-			      .reason = sighting->reason};
+	*note = (struct note){wb_clock(CLOCK_REALTIME), WB_READ(monitor->lost),
+			      .event = sighting->event, .reason = sighting->reason};
 	memcpy(note->node, node, sizeof(note->node));
 	memcpy(note->port, port, sizeof(note->port));
 	/* The ring has room for the whole pool. */
@@ -93,17 +95,24 @@ static void *write_capture(void *argument)
 	struct wb_capture_out out;
 	struct wb_error ignored;
 	bool more = wb_capture_stream(&out, dup(client.fd), &ignored), last_round = false;
+	struct wb_capture_end end = {WB_CAPTURE_END, sizeof(end), .length_again = sizeof(end)};
 	void *copy;
 
 	while (more && !last_round && fflush(out.file) == 0) {
 		last_round = poll(&client, 1, 2) != 0 || WB_READ(monitor->stopping);
+		end.missed = WB_READ(monitor->lost);
 		for (int i = 0; more && i < COPIES && rte_ring_dequeue(monitor->ring, &copy) == 0;
 		     i++) {
 			write_copy(&out, interfaces, copy, ++monitor->written);
-			rte_pktmbuf_free(copy);
 			more = monitor->written != monitor->wanted;
+			if (!more)
+				end.missed = ((struct note *)rte_mbuf_to_priv(copy))->lost;
+			rte_pktmbuf_free(copy);
 		}
 	}
+	end.was_cut_short = more && WB_READ(monitor->stopping);
+	if (out.file)
+		fwrite(&end, sizeof(end), 1, out.file);
 	wb_capture_finish(&out, &ignored);
 	json_decref(interfaces);
 	__atomic_store_n(&monitor->ended, true, __ATOMIC_RELEASE);

@@ -1,6 +1,7 @@
 /*
  * `waybill capture`. Workers copy the chosen packets into a ring, and a thread of its own writes
- * them to the client as pcapng. A client that is too slow loses copies, never packets.
+ * them to the client as pcapng. A client that is too slow loses copies, never packets, and is
+ * told how many (waybill/capture_end.h).
  */
 #pragma once
 
