@@ -73,7 +73,7 @@ bool wb_instance_make(const char *name, struct wb_error *err)
 int wb_run_dir_lock(struct wb_error *err)
 {
 	char *root = wb_run_dir();
-	bool made = make_private(root, err);
+	bool made = access(root, F_OK) == 0 || make_private(root, err);
 	int fd = made ? open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 
 	if (made && (fd < 0 || flock(fd, LOCK_EX) != 0)) {

@@ -16,16 +16,32 @@ static bool concerns(const struct wb_config *config, const struct wb_instance *i
 	       wb_clos_find(&config->fabric.clos, instance->name, &id, &ignored);
 }
 
+static bool can_roll_back(const struct wb_instance *instance)
+{
+	struct wb_error ignored;
+	json_t *record = wb_instance_memory(instance, &ignored);
+	bool can = json_object_get(record, "previous") != NULL;
+
+	json_decref(record);
+	return can;
+}
+
 static bool choose(struct wb_call *call, const struct wb_config *config, wb_instances *instances)
 {
 	const char *node = wb_option(call, "node");
+	bool is_selective = false;
 	size_t kept = 0;
 
 	if (!wb_instances_find(instances, call->err))
 		return false;
+	/* A rollback passes over those that have nothing to go back to, unless that is all of them.
+	 */
+	WB_EACH(instance, *instances)
+		is_selective |= call->verb == &wb_rollback_verb && can_roll_back(instance);
 	WB_EACH(instance, *instances) {
-		if (node ? strcmp(instance->name, node) == 0
-			 : !config || instances->count == 1 || concerns(config, instance))
+		if (node     ? strcmp(instance->name, node) == 0
+		    : config ? instances->count == 1 || concerns(config, instance)
+			     : !is_selective || can_roll_back(instance))
 			instances->at[kept++] = *instance;
 		else
 			free(instance->dir);
@@ -47,8 +63,9 @@ static void print_result(const struct wb_call *call, const struct wb_instance *i
 	wb_print_changes(result);
 	if (!lines)
 		printf("%s: %s\n", title,
-		       json_is_true(json_object_get(result, "confirmed"))
-			       ? "confirmed."
+		       json_is_true(json_object_get(result, "confirmed")) ? "confirmed."
+		       : json_is_true(json_object_get(result, "undone"))
+			       ? "the change was undone."
 			       : "nothing waits to be confirmed.");
 	else if (!count)
 		printf("%s: no change; still generation %lld.\n", title, generation);
@@ -62,63 +79,37 @@ static void print_result(const struct wb_call *call, const struct wb_instance *i
 			       ? "in use"
 			       : "published, but no dataplane is running");
 	if (json_is_true(json_object_get(result, "needs_confirming")) &&
-	    !wb_option(call, "dry-run"))
+	    wb_option(call, "confirm-within") && !wb_option(call, "dry-run"))
 		printf("It will be rolled back in %s, unless you run `waybill confirm`.\n",
 		       wb_option(call, "confirm-within"));
 }
 
-static json_t *ask(struct wb_call *call, const struct wb_instance *instance, json_t *request)
-{
-	return wb_instance_ask(instance, json_incref(request), instance->dataplane, call->err);
-}
-
-/* When one instance refuses a file, those that have taken it give it up again. */
-static void undo(const wb_instances *instances, const json_t *results)
+/* Fails if a change that was to be confirmed is gone. */
+static enum wb_status verdict(struct wb_call *call, const wb_instances *instances,
+			      const json_t *results)
 {
 	for (size_t i = 0; i < json_array_size(results); i++) {
-		struct wb_error ignored;
-
-		if (wb_json_number(json_array_get(results, i), "change_count"))
-			json_decref(wb_instance_ask(&instances->at[i],
-						    json_pack("{ss}", "request", "rollback"),
-						    instances->at[i].dataplane, &ignored));
-	}
-}
-
-static json_t *ask_all(struct wb_call *call, const wb_instances *instances, json_t *request)
-{
-	json_t *results = json_array();
-
-	WB_EACH(instance, *instances) {
-		json_t *result = ask(call, instance, request);
-
-		if (!result) {
-			if (json_object_get(request, "source") &&
-			    !json_is_true(json_object_get(request, "dry_run")))
-				undo(instances, results);
-			json_decref(results);
-			return NULL;
+		if (json_is_true(json_object_get(json_array_get(results, i), "undone"))) {
+			wb_fail(call->err,
+				"the last change to %s was undone before it was confirmed; apply "
+				"it "
+				"again if you want it",
+				wb_instance_title(&instances->at[i]));
+			return WB_NO;
 		}
-		json_object_set_new(result, "instance", json_string(instance->name));
-		json_array_append_new(results, result);
 	}
-	return results;
+	return results ? WB_DONE : WB_BAD;
 }
 
 /* Takes the request over. */
 static enum wb_status operate(struct wb_call *call, const struct wb_config *config, json_t *request)
 {
-	json_t *results = NULL, *rehearsal = json_copy(request);
 	wb_instances instances;
-	bool ready = choose(call, config, &instances);
+	json_t *results = choose(call, config, &instances)
+				  ? wb_instances_change(&instances, request, call->err)
+				  : NULL;
+	enum wb_status status = verdict(call, &instances, results);
 
-	json_object_set_new(rehearsal, "dry_run", json_true());
-	if (ready && config && instances.count > 1) {
-		results = ask_all(call, &instances, rehearsal);
-		ready = results != NULL;
-		json_decref(results);
-	}
-	results = ready ? ask_all(call, &instances, request) : NULL;
 	if (results && call->json)
 		wb_print_json(json_pack("{sO sO}", "generation",
 					json_object_get(json_array_get(results, 0), "generation"),
@@ -126,10 +117,9 @@ static enum wb_status operate(struct wb_call *call, const struct wb_config *conf
 	for (size_t i = 0; !call->json && i < json_array_size(results); i++)
 		print_result(call, &instances.at[i], json_array_get(results, i));
 	wb_instances_free(&instances);
-	json_decref(rehearsal);
 	json_decref(request);
 	json_decref(results);
-	return results ? WB_DONE : WB_BAD;
+	return status;
 }
 
 static enum wb_status apply(struct wb_call *call)
@@ -143,9 +133,10 @@ static enum wb_status apply(struct wb_call *call)
 		source = wb_source_read(call->operands.at[0], call->err);
 	if (source && wb_source_parse(source, &config, call->err)) {
 		status = operate(call, &config,
-				 json_pack("{ss sO sb sI}", "request", "apply", "source", source,
-					   "dry_run", wb_option(call, "dry-run") != NULL,
-					   "confirm_within", (json_int_t)within));
+				 json_pack("{ss sO sb sb sI}", "request", "apply", "source", source,
+					   "dry_run", wb_option(call, "dry-run") != NULL, "force",
+					   wb_option(call, "force") != NULL, "confirm_within",
+					   (json_int_t)within));
 		wb_config_free(&config);
 	}
 	json_decref(source);
@@ -169,6 +160,7 @@ const struct wb_verb wb_apply_verb = {
 			{"dry-run", NULL, "show what would change, and stop there"},
 			{"confirm-within", "TIME",
 			 "roll back unless `waybill confirm` follows, as in 30s or 5m"},
+			{"force", NULL, "even if it is another fabric's, or would cut a host off"},
 			WB_NODE_OPTION,
 			{"canary", "NODES", "with --etcd, try it on these first, as in h0,h4-h7"},
 			{"canary-time", "TIME", "for which their paths must stay healthy (10s)"},

@@ -13,6 +13,7 @@ static bool read_options(struct wb_call *call, struct wb_rollout *rollout)
 	*rollout = (struct wb_rollout){.replaces = digest,
 				       .canaries = wb_option(call, "canary"),
 				       .trial_time = 10 * WB_SECOND,
+				       .force = wb_option(call, "force") != NULL,
 				       .dry_run = wb_option(call, "dry-run") != NULL};
 	if (wb_option(call, "node"))
 		return wb_fail(call->err,

@@ -27,44 +27,54 @@ static json_t *names_of(const struct wb_call *call)
 	return names;
 }
 
-/* Every instance has the same fabric, so if any refuses, the first does. */
-static enum wb_status change_drains(struct wb_call *call)
+/* Leaves the instances that run from a fabric file. */
+static bool keep_fabrics(wb_instances *instances, struct wb_error *err)
 {
-	json_t *names = names_of(call), *result = NULL;
-	wb_instances instances;
-	bool going = wb_instances_find(&instances, call->err);
+	bool read = true;
+	size_t kept = 0;
 
-	WB_EACH(instance, instances) {
+	WB_EACH(instance, *instances) {
 		struct wb_config config = {0};
 
-		going = going && wb_instance_config(instance, &config, call->err);
-		if (going && config.is_fabric) {
-			json_decref(result);
-			result = wb_instance_ask(
-				instance,
-				json_pack("{ss sO}", "request", call->verb->name, "names", names),
-				instance->dataplane, call->err);
-			going = result != NULL;
-		}
+		read = read && wb_instance_config(instance, &config, err);
+		if (config.is_fabric)
+			instances->at[kept++] = *instance;
+		else
+			free(instance->dir);
 		wb_config_free(&config);
 	}
-	if (going && !result)
-		going = wb_fail(call->err, "only node files are running here; mark their paths "
-					   "'denied', and apply them");
-	if (going && call->json)
+	instances->count = kept;
+	return read && (kept || wb_fail(err, "only node files are running here; mark their paths "
+					     "'denied', and apply them"));
+}
+
+static enum wb_status change_drains(struct wb_call *call)
+{
+	json_t *request = json_pack("{ss so sb}", "request", call->verb->name, "names",
+				    names_of(call), "force", wb_option(call, "force") != NULL);
+	json_t *results = NULL, *result;
+	wb_instances instances;
+
+	if (wb_instances_find(&instances, call->err) && keep_fabrics(&instances, call->err))
+		results = wb_instances_change(&instances, request, call->err);
+	result = json_incref(json_array_get(results, instances.count - 1));
+	json_object_del(result, "instance");
+	if (result && call->json)
 		wb_print_json(json_incref(result));
-	else if (going)
+	else if (result)
 		print_drains(result);
 	json_decref(result);
-	json_decref(names);
+	json_decref(results);
+	json_decref(request);
 	wb_instances_free(&instances);
-	return going ? WB_DONE : WB_BAD;
+	return results ? WB_DONE : WB_BAD;
 }
 
 static enum wb_status change_fleet_drains(struct wb_call *call, struct wb_operator *op)
 {
 	json_t *names = names_of(call);
-	json_t *result = wb_fleet_drain(op, names, call->verb == &wb_drain_verb, call->err);
+	json_t *result = wb_fleet_drain(op, names, call->verb == &wb_drain_verb,
+					wb_option(call, "force") != NULL, call->err);
 
 	json_decref(names);
 	if (!result)
@@ -85,7 +95,12 @@ const struct wb_verb wb_drain_verb = {
 	.summary = "Take part of the fabric out of use with no loss, or list what is",
 	.example = "waybill drain p0-leaf0:p0-spine1 p1-spine3",
 	.most = 1024,
-	.options = (const struct wb_option[]){WB_FLEET_OPTIONS, {0}},
+	.options =
+		(const struct wb_option[]){
+			{"force", NULL, "even if it leaves a host only paths that are dead"},
+			WB_FLEET_OPTIONS,
+			{0},
+		},
 	.run = change_drains,
 	.with_fleet = change_fleet_drains,
 };

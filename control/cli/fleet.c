@@ -67,12 +67,30 @@ static size_t warn_of_state(const json_t *roll, const char *state, const char *d
 	return count;
 }
 
+/* Warns of the absent nodes that have stopped, or of those that have not. */
+static size_t warn_of_absent(const json_t *roll, bool stopped, const char *did)
+{
+	json_t *names = json_array(), *row;
+	size_t i, count;
+
+	json_array_foreach(roll, i, row)
+		if (wb_node_is(row, WB_ABSENT) &&
+		    json_is_true(json_object_get(row, "stopped")) == stopped)
+			json_array_append(names, json_object_get(row, "node"));
+	wb_warn_of_nodes(names, did);
+	count = json_array_size(names);
+	json_decref(names);
+	return count;
+}
+
 enum wb_status wb_report_rollout(struct wb_call *call, json_t *result)
 {
 	const json_t *roll = json_object_get(result, "nodes");
 	size_t count = json_array_size(roll);
-	size_t absent = warn_of_state(roll, WB_ABSENT, "did not report, and will follow on return");
+	size_t absent = warn_of_absent(roll, true, "did not report, and will follow on return");
 	size_t without =
+		warn_of_absent(roll, false,
+			       "did not report, and may still be forwarding without this change") +
 		warn_of_state(roll, WB_BEHIND,
 			      "did not answer in time; `waybill show nodes` tells more") +
 		warn_of_state(roll, WB_REFUSED, "refused the file; `waybill show nodes` says why") +

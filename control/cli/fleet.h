@@ -16,7 +16,7 @@ enum wb_status wb_call_run_anywhere(struct wb_call *call);
 /* Says on standard error that the nodes, if there are any, `did` something. */
 void wb_warn_of_nodes(const json_t *names, const char *did);
 /*
- * Says how a change (fleet/rollout.h) stands, and frees it. WB_NO if a node that is present does
- * not have it.
+ * Says how a change (fleet/rollout.h) stands, and frees it. WB_NO if a node that may be
+ * forwarding does not have it.
  */
 enum wb_status wb_report_rollout(struct wb_call *call, json_t *result);

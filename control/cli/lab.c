@@ -4,10 +4,13 @@
 
 #include <waybill/file.h>
 
+#include "control/instance/state_dir.h"
 #include "control/lab/hosts.h"
 #include "launch.h"
 #include "print.h"
 #include "spawn.h"
+
+#define CANNOT_REMOVE "cannot remove it; run as the user who started the lab"
 
 static void take_down(const struct wb_instance *lab)
 {
@@ -58,6 +61,7 @@ static bool bring_up(struct wb_call *call, const struct wb_instance *lab, char *
 						  wb_option(call, "watch") != NULL),
 					0, call->err);
 	up = published && wb_start_detached(arguments, lab->dir, WB_DATAPLANE, call->err);
+	wb_tell_of_start(lab, published);
 	if (up)
 		print_hosts(call, &deployment);
 	else if (is_new)
@@ -83,7 +87,7 @@ static bool check_placer(struct wb_call *call)
 		       placer);
 }
 
-static enum wb_status up(struct wb_call *call)
+static enum wb_status start(struct wb_call *call)
 {
 	struct wb_instance lab = wb_instance_get(WB_LAB);
 	char **arguments = wb_dataplane_arguments(call, &lab);
@@ -104,21 +108,50 @@ static enum wb_status up(struct wb_call *call)
 	return done ? WB_DONE : WB_BAD;
 }
 
-static enum wb_status down(struct wb_call *call)
+static enum wb_status stop(struct wb_call *call)
 {
 	struct wb_instance lab = wb_instance_get(WB_LAB);
 	bool existed = access(lab.dir, F_OK) == 0 || errno != ENOENT, gone;
+	char *changes = wb_changes_path(WB_LAB);
 
 	take_down(&lab);
-	gone = (access(lab.dir, F_OK) != 0 && errno == ENOENT) ||
-	       wb_fail_in(call->err, lab.dir,
-			  "cannot remove it; run as the user who started the lab");
+	unlink(changes);
+	gone = ((access(lab.dir, F_OK) != 0 && errno == ENOENT) ||
+		wb_fail_in(call->err, lab.dir, CANNOT_REMOVE)) &&
+	       (access(changes, F_OK) != 0 || wb_fail_in(call->err, changes, CANNOT_REMOVE));
+	free(changes);
 	if (gone && call->json)
 		wb_print_json(json_pack("{sb}", "was_up", existed));
 	else if (gone)
 		puts(existed ? "The lab is down." : "No lab is up.");
 	free(lab.dir);
 	return gone ? WB_DONE : WB_BAD;
+}
+
+/* One command at a time starts or stops the lab, so that none takes another's lab for its own. */
+static enum wb_status exclusively(struct wb_call *call, enum wb_status (*act)(struct wb_call *call))
+{
+	int lock = wb_run_dir_lock(call->err);
+	enum wb_status status = lock >= 0 ? act(call) : WB_BAD;
+
+	if (lock >= 0)
+		close(lock);
+	return status;
+}
+
+static enum wb_status up(struct wb_call *call)
+{
+	return exclusively(call, start);
+}
+
+/* With no run directory to enter there is nobody to wait for, and none is made. */
+static enum wb_status down(struct wb_call *call)
+{
+	char *root = wb_run_dir();
+	bool can_enter = access(root, W_OK) == 0;
+
+	free(root);
+	return can_enter ? exclusively(call, stop) : stop(call);
 }
 
 static enum wb_status execute(struct wb_call *call)

@@ -46,6 +46,26 @@ static bool start_daemon(const struct wb_instance *instance, pid_t follow, struc
 	return started;
 }
 
+static void warn(const struct wb_instance *instance, const char *text)
+{
+	fprintf(stderr, "waybill: %s: %s\n", wb_instance_title(instance), text);
+}
+
+void wb_tell_of_start(const struct wb_instance *instance, const json_t *result)
+{
+	char *kept = wb_json_to_bytes(json_object_get(result, "kept"));
+	char *text = wb_format("the file has not changed since it was overridden, so %s stays in "
+			       "force; `waybill apply` changes that",
+			       wb_printable(kept));
+
+	if (kept[0])
+		warn(instance, text);
+	if (wb_json_number(result, "drains"))
+		warn(instance, "earlier drains stay in force; `waybill drain` lists them");
+	free(text);
+	free(kept);
+}
+
 json_t *wb_instance_ask(const struct wb_instance *instance, json_t *request, pid_t follow,
 			struct wb_error *err)
 {
@@ -63,8 +83,85 @@ json_t *wb_instance_ask(const struct wb_instance *instance, json_t *request, pid
 			break;
 		wb_sleep(20 * WB_MILLISECOND);
 	}
+	if (wb_json_text(result, "warning")[0])
+		warn(instance, wb_json_text(result, "warning"));
 	json_decref(request);
 	return result;
+}
+
+static void retract(const wb_instances *instances, size_t count)
+{
+	for (const struct wb_instance *instance = instances->at; count--; instance++) {
+		struct wb_error err;
+		json_t *result = wb_instance_ask(instance, json_pack("{ss}", "request", "retract"),
+						 instance->dataplane, &err);
+
+		if (!result) {
+			wb_fail(&err, "it keeps the file, until `waybill rollback`: %s", err.text);
+			warn(instance, err.text);
+		}
+		json_decref(result);
+	}
+}
+
+static json_t *ask_each(const wb_instances *instances, json_t *request, struct wb_error *err)
+{
+	json_t *results = json_array();
+
+	WB_EACH(instance, *instances) {
+		json_t *result =
+			wb_instance_ask(instance, json_incref(request), instance->dataplane, err);
+
+		if (!result) {
+			if (json_object_get(request, "source") &&
+			    !json_is_true(json_object_get(request, "dry_run")))
+				retract(instances, json_array_size(results));
+			json_decref(results);
+			return NULL;
+		}
+		json_object_set_new(result, "instance", json_string(instance->name));
+		json_array_append_new(results, result);
+	}
+	return results;
+}
+
+/* False if a daemon is from the first release, which takes most rehearsals for the real thing. */
+static bool warn_of_outdated(const wb_instances *instances, const json_t *request)
+{
+	bool all_current = true;
+
+	WB_EACH(instance, *instances) {
+		if (wb_role_is_outdated(instance->dir, WB_DAEMON)) {
+			warn(instance,
+			     "its waybilld is from an earlier release, which neither guards "
+			     "changes nor keeps them over a reboot; restart it, which "
+			     "does not pause traffic");
+			all_current = false;
+		}
+		if (wb_json_number(request, "confirm_within") &&
+		    wb_role_is_outdated(instance->dir, WB_DATAPLANE))
+			warn(instance,
+			     "its dataplane is from an earlier release, so only a running "
+			     "waybilld will undo this");
+	}
+	return all_current;
+}
+
+json_t *wb_instances_change(const wb_instances *instances, json_t *request, struct wb_error *err)
+{
+	json_t *rehearsal = json_copy(request), *results;
+	bool can_rehearse = warn_of_outdated(instances, request), ready = true;
+
+	json_object_set_new(rehearsal, "dry_run", json_true());
+	if (instances->count > 1 && (can_rehearse || json_object_get(request, "source"))) {
+		results = ask_each(instances, rehearsal, err);
+		ready = results != NULL;
+		json_decref(results);
+		/* The guards have had their say, and must not split the machine by changing it. */
+		json_object_set_new(request, "force", json_true());
+	}
+	json_decref(rehearsal);
+	return ready ? ask_each(instances, request, err) : NULL;
 }
 
 char **wb_dataplane_arguments(struct wb_call *call, const struct wb_instance *instance)

@@ -1,4 +1,7 @@
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "control/daemon/deployment.h"
@@ -15,8 +18,22 @@ static bool publish(struct wb_call *call, const struct wb_instance *instance, js
 			  placer, "watch", wb_option(call, "watch") != NULL, "follow", getpid()),
 		getpid(), call->err);
 
+	wb_tell_of_start(instance, result);
 	json_decref(result);
 	return result != NULL;
+}
+
+/*
+ * Of two commands that start one node at once, the loser must not publish its file. The descriptor
+ * stays open, and so locked, in the dataplane that this process becomes.
+ */
+static bool claim(const struct wb_instance *instance, struct wb_error *err)
+{
+	int fd = open(instance->dir, O_RDONLY | O_DIRECTORY);
+
+	return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0 ||
+	       wb_fail(err, "%s is being started already; `waybill apply` changes it",
+		       instance->name);
 }
 
 /* A restart needs no daemon, unless it is told which placer to be. */
@@ -26,7 +43,8 @@ static bool provide_table(struct wb_call *call, const struct wb_instance *instan
 	uint32_t placer = 0;
 
 	if (!wb_option_choice(call, "placer", placers, &placer) ||
-	    !wb_instance_prepare(call, instance, !source))
+	    (source && !wb_instance_make(instance->name, call->err)) ||
+	    !claim(instance, call->err) || !wb_instance_prepare(call, instance, !source))
 		return false;
 	return (!source && !wb_option(call, "placer")) ||
 	       publish(call, instance, source, placers[placer]);
@@ -54,6 +72,8 @@ static enum wb_status run(struct wb_call *call)
 		call->operands.count ? wb_source_read(call->operands.at[0], call->err) : NULL;
 	char name[WB_NAME_SIZE];
 
+	/* A node outlives the terminal that started it. */
+	signal(SIGHUP, SIG_IGN);
 	if ((source || !call->operands.count) &&
 	    wb_source_node(source, wb_option(call, "node"), name, call->err)) {
 		struct wb_instance instance = wb_instance_get(name);

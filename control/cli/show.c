@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <waybill/clock.h>
+
 #include "control/config/suggest.h"
 #include "print.h"
 #include "show_nodes.h"
@@ -35,6 +37,40 @@ static void add_totals(json_t *report, const struct wb_state *state,
 	wb_counters_to_json(counters, report);
 }
 
+/* What an operator must know beside the counters. */
+static void add_notices(json_t *row, const struct wb_instance *instance)
+{
+	struct wb_error ignored;
+	json_t *record = wb_instance_memory(instance, &ignored);
+	json_int_t deadline = wb_json_number(record, "confirm_by"),
+		   left = (deadline - (json_int_t)wb_now()) / (json_int_t)WB_MILLISECOND;
+
+	if (deadline)
+		json_object_set_new(row, "confirm_within_ms", json_integer(WB_MAX(left, 0)));
+	json_object_update_new(
+		row, json_pack("{sb sb}", "undone", json_is_true(json_object_get(record, "undone")),
+			       "outdated",
+			       wb_role_is_outdated(instance->dir, WB_DAEMON) ||
+				       wb_role_is_outdated(instance->dir, WB_DATAPLANE)));
+	json_decref(record);
+}
+
+static void print_notices(const json_t *row)
+{
+	const char *name = wb_json_text(row, "name");
+
+	if (json_object_get(row, "confirm_within_ms"))
+		printf("\nThe last change to %s will be undone in %lld s, unless you run `waybill "
+		       "confirm`.\n",
+		       name, (wb_json_number(row, "confirm_within_ms") + 999) / 1000);
+	if (json_is_true(json_object_get(row, "undone")))
+		printf("\nThe last change to %s was not confirmed, and has been undone.\n", name);
+	if (json_is_true(json_object_get(row, "outdated")))
+		printf("\nA process of %s is from an earlier release; restart it to finish the "
+		       "upgrade.\n",
+		       name);
+}
+
 static bool add_instance(struct wb_call *call, const struct wb_topic *topic,
 			 const struct wb_instance *instance, json_t *report, bool *found)
 {
@@ -58,6 +94,7 @@ static bool add_instance(struct wb_call *call, const struct wb_topic *topic,
 				       (json_int_t)state->generation, "workers", state->writers - 1,
 				       "refusals", (json_int_t)state->refusals, "refusal",
 				       wb_json_bytes(state->refusal)));
+	add_notices(row, instance);
 	json_array_append_new(json_object_get(report, "instances"), row);
 	for (uint32_t i = 0; state && i < state->node_count; i++) {
 		const struct wb_node_state *node = &state->nodes[i];
@@ -142,6 +179,8 @@ static void print_report(const struct wb_topic *topic, json_t *report)
 	else
 		print_rows(json_object_get(report, topic ? topic->key : "instances"),
 			   topic ? topic->columns : instance_columns);
+	for (size_t i = 0; !topic && i < json_array_size(json_object_get(report, "instances")); i++)
+		print_notices(json_array_get(json_object_get(report, "instances"), i));
 	json_object_foreach(json_object_get(report, "drops"), reason, count)
 		dropped += json_integer_value(count);
 	if (!topic)

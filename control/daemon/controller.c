@@ -1,205 +1,351 @@
 #include "controller.h"
 
-#include <waybill/clock.h>
-#include <waybill/file.h>
+#include <sys/stat.h>
+
 #include <waybill/run_dir.h>
+#include <waybill/undo.h>
 
-#include "changes.h"
+#include "commit.h"
 #include "control/fabric/drain_set.h"
-#include "control/lab/hosts.h"
+#include "guards.h"
+#include "publish.h"
 
-#define FORMAT 1
+#define RETRY_MILLISECONDS 5000
+#define RENEWAL_MILLISECONDS 1000
 
-static bool save(const struct wb_controller *controller, const json_t *memory, struct wb_error *err)
+static bool same_text(const json_t *a, const json_t *b)
 {
-	char *path = wb_format("%s/config.json", controller->dir), *text = json_dumps(memory, 0);
-	bool saved = wb_file_replace(path, text, strlen(text), err);
-
-	free(text);
-	free(path);
-	return saved;
+	return json_equal(json_object_get(a, "text"), json_object_get(b, "text"));
 }
 
-static bool have_it_loaded(const struct wb_controller *controller, struct wb_error *err)
+/* Makes `source` current. A provisional change that it replaces is undone, not kept. */
+static void replace_source(struct wb_record *record, json_t *source)
 {
-	json_t *loaded;
-
-	if (!wb_role_holder(controller->dir, WB_DATAPLANE))
-		return true;
-	loaded = wb_role_ask(controller->dir, WB_DATAPLANE, json_pack("{ss}", "request", "load"),
-			     NULL, err);
-	json_decref(loaded);
-	/* One that has ended meanwhile has refused nothing. */
-	return loaded || !wb_role_holder(controller->dir, WB_DATAPLANE);
-}
-
-/* Makes the world agree with a deployment and its memory. */
-static bool enact(const struct wb_controller *controller, const struct wb_deployment *from,
-		  const struct wb_deployment *to, const json_t *memory, struct wb_error *err)
-{
-	uint64_t generation = (uint64_t)wb_json_number(memory, "generation");
-	char *path = wb_format("%s/table", controller->dir), *table;
-	bool lab = strcmp(controller->instance, WB_LAB) == 0, done;
-	size_t size;
-
-	table = wb_deployment_table(to, generation, &size);
-	done = save(controller, memory, err) &&
-	       (!lab || wb_lab_configure(controller->dir, from, to, err)) &&
-	       (wb_file_holds(path, table, size) || wb_file_replace(path, table, size, err)) &&
-	       have_it_loaded(controller, err);
-	if (done && lab)
-		wb_lab_prune(controller->dir, to);
-	free(table);
-	free(path);
-	return done;
-}
-
-/* Takes `next` and `memory` over. */
-static bool commit(struct wb_controller *controller, struct wb_deployment *next, json_t *memory,
-		   struct wb_error *err)
-{
-	struct wb_deployment *current = &controller->current;
-	struct wb_error ignored;
-
-	if (enact(controller, current, next, memory, err)) {
-		wb_deployment_free(current);
-		json_decref(controller->memory);
-		*current = *next;
-		controller->memory = memory;
-		return true;
+	if (!same_text(source, record->current)) {
+		record->is_undone |= record->confirm_by != 0;
+		if (!wb_record_is_provisional(record))
+			wb_record_set(&record->previous, record->current);
+		if (same_text(source, record->previous))
+			wb_record_set(&record->previous, NULL);
+		record->confirm_by = 0;
+		record->on_trial = false;
 	}
-	if (current->source)
-		enact(controller, next, current, controller->memory, &ignored);
-	wb_deployment_free(next);
-	json_decref(memory);
-	return false;
+	wb_record_set(&record->current, source);
+}
+
+static bool is_settled(const struct wb_record *record, struct wb_error *err)
+{
+	return !record->confirm_by ||
+	       wb_fail(err, "the last change still waits; run `waybill confirm` or `waybill "
+			    "rollback` first");
+}
+
+/* The start file as it is on disk now. False if there is none to read. */
+static bool read_start_file(const struct wb_record *record, struct wb_digest *digest)
+{
+	char *path = wb_json_to_bytes(record->start_file.path);
+	struct wb_error ignored;
+	struct stat status;
+	json_t *source = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+				 ? wb_source_read(path, &ignored)
+				 : NULL;
+
+	if (source)
+		*digest = wb_source_digest(source);
+	json_decref(source);
+	free(path);
+	return source != NULL;
+}
+
+/* A start file that holds the very change that is being undone must not bring it back. */
+static struct wb_record undo(const struct wb_record *record)
+{
+	struct wb_record undone = wb_record_undo(record);
+	struct wb_digest on_disk;
+
+	if (read_start_file(record, &on_disk) &&
+	    strcmp(on_disk.s, wb_source_digest(record->current).s) == 0)
+		undone.start_file.digest = on_disk;
+	return undone;
+}
+
+static bool passes_guards(const struct wb_controller *controller, const struct wb_record *next,
+			  const struct wb_change *change, struct wb_error *err)
+{
+	return change->force ||
+	       wb_guard_instance(controller->instance, &controller->record, next, err);
 }
 
 json_t *wb_controller_apply(struct wb_controller *controller, const struct wb_change *change,
 			    struct wb_error *err)
 {
-	json_t *before = controller->current.source, *memory = json_copy(controller->memory),
-	       *result;
-	struct wb_deployment next;
-	bool only_drains = change->drains && json_equal(change->source, before), differs;
+	struct wb_record before = wb_record_copy(&controller->record),
+			 next = wb_record_copy(&before);
+	bool differs = !same_text(change->source, before.current);
+	json_t *result = NULL;
 
-	json_object_update_new(memory, json_pack("{sO* ss* ss* sO*}", "current", change->source,
-						 "hosts", change->hosts, "placer", change->placer,
-						 "drains", change->drains));
-	if (!wb_deployment_load(&next, change->source, controller->instance, memory, err)) {
-		json_decref(memory);
-		return NULL;
+	replace_source(&next, change->source);
+	next.is_undone = next.is_from_fleet = false;
+	/* This is the later word, even if the start file was edited and not yet applied. */
+	read_start_file(&next, &next.start_file.digest);
+	if ((change->dry_run || is_settled(&before, err)) &&
+	    passes_guards(controller, &next, change, err)) {
+		if (change->confirm_within && differs && next.previous)
+			next.confirm_by = wb_now() + change->confirm_within;
+		result = wb_commit(controller, &next, change->dry_run, err);
 	}
-	result = wb_changes(&controller->current, &next);
-	differs = wb_json_number(result, "nodes_changed") > 0;
-	if (!only_drains)
-		json_object_del(memory, "confirm_by");
-	if (change->on_trial)
-		json_object_set_new(memory, "on_trial", json_true());
-	else
-		json_object_del(memory, "on_trial");
-	if (differs && before && !only_drains)
-		json_object_set(memory, "previous", before);
-	if (differs && before && change->confirm_within)
-		wb_json_add(memory, "confirm_by",
-			    (json_int_t)wb_now() + (json_int_t)change->confirm_within);
-	wb_json_add(memory, "generation", differs && !change->dry_run);
-	json_object_update_new(
-		result, json_pack("{sI sb sb}", "generation", wb_json_number(memory, "generation"),
-				  "needs_confirming", json_object_get(memory, "confirm_by") != NULL,
-				  "in_use", wb_role_holder(controller->dir, WB_DATAPLANE) != 0));
-	if (change->dry_run) {
-		wb_deployment_free(&next);
-		json_decref(memory);
-	} else if (!commit(controller, &next, memory, err)) {
-		json_decref(result);
-		return NULL;
-	} else if (differs) {
-		wb_log("published generation %" JSON_INTEGER_FORMAT,
-		       wb_json_number(result, "generation"));
-	}
+	if (result && !change->dry_run)
+		controller->retractable = wb_record_copy(&before);
+	wb_record_free(&next);
+	wb_record_free(&before);
 	return result;
 }
 
-json_t *wb_controller_roll_back(struct wb_controller *controller, struct wb_error *err)
+/* Takes `next` over. */
+static json_t *move_to(struct wb_controller *controller, struct wb_record next, bool dry_run,
+		       struct wb_error *err)
 {
-	json_t *previous = json_object_get(controller->memory, "previous");
+	json_t *result = wb_commit(controller, &next, dry_run, err);
 
-	if (previous)
-		return wb_controller_apply(controller, &(struct wb_change){previous}, err);
-	wb_fail(err, "there is no earlier configuration to go back to");
+	wb_record_free(&next);
+	return result;
+}
+
+json_t *wb_controller_retract(struct wb_controller *controller, const struct wb_change *change,
+			      struct wb_error *err)
+{
+	if (controller->retractable.current)
+		return move_to(controller, wb_record_copy(&controller->retractable), false, err);
+	wb_fail(err, "something else has changed since");
 	return NULL;
 }
 
-json_t *wb_controller_drain(struct wb_controller *controller, const json_t *names, bool drain,
+json_t *wb_controller_roll_back(struct wb_controller *controller, const struct wb_change *change,
+				struct wb_error *err)
+{
+	const struct wb_record *record = &controller->record;
+
+	if (record->previous)
+		return move_to(controller, undo(record), change->dry_run, err);
+	wb_fail(err, "there is no earlier configuration to go back to; %s",
+		record->is_undone ? "the last change has been undone already"
+				  : "what was rolled back returns only by `waybill apply`");
+	return NULL;
+}
+
+json_t *wb_controller_confirm(struct wb_controller *controller, const struct wb_change *change,
+			      struct wb_error *err)
+{
+	struct wb_record next = wb_record_copy(&controller->record);
+	bool waits = next.confirm_by != 0;
+	json_t *result;
+
+	next.confirm_by = 0;
+	result = waits ? wb_commit(controller, &next, change->dry_run, err) : json_object();
+	json_object_del(result, "changes");
+	json_object_update_new(result,
+			       json_pack("{sb sb sI}", "confirmed", waits, "undone", next.is_undone,
+					 "generation", (json_int_t)next.generation));
+	wb_record_free(&next);
+	return result;
+}
+
+static bool start_file_has_changed(const struct wb_record *record, const json_t *source)
+{
+	char *path = wb_json_to_bytes(json_object_get(source, "file"));
+	struct stat status;
+	bool is_older = stat(path, &status) == 0 &&
+			wb_nanoseconds(status.st_ctim) < record->start_file.overridden_at;
+
+	free(path);
+	return !is_older && strcmp(wb_source_digest(source).s, record->start_file.digest.s) != 0;
+}
+
+/* At a cold start there is no traffic to guard, and another fabric simply starts afresh. */
+static bool take_start_file(const struct wb_controller *controller, struct wb_record *next,
+			    const struct wb_change *change, struct wb_error *err)
+{
+	replace_source(next, change->source);
+	next->is_from_fleet = false;
+	next->order = (struct wb_text){""};
+	if (change->is_watched || wb_role_holder(controller->dir, WB_DATAPLANE))
+		return passes_guards(controller, next, change, err);
+	if (wb_names_another_fabric(controller->record.current, change->source)) {
+		wb_record_set(&next->previous, NULL);
+		wb_record_set(&next->drains, NULL);
+	}
+	return true;
+}
+
+json_t *wb_controller_start(struct wb_controller *controller, const struct wb_change *change,
 			    struct wb_error *err)
 {
+	struct wb_record next = wb_record_copy(&controller->record);
+	json_t *source = change->source, *result = NULL;
+	bool wins = source && (!controller->current.source || same_text(source, next.current) ||
+			       start_file_has_changed(&next, source));
+
+	wb_record_set(&next.hosts, change->hosts ? change->hosts : next.hosts);
+	wb_record_set(&next.placer, change->placer ? change->placer : next.placer);
+	if (source) {
+		wb_record_set(&next.start_file.path, json_object_get(source, "file"));
+		next.start_file.digest = wb_source_digest(source);
+		next.start_file.overridden_at = 0;
+	}
+	if (!wins || take_start_file(controller, &next, change, err))
+		result = wb_commit(controller, &next, false, err);
+	json_object_update_new(
+		result, json_pack("{sO* sI}", "kept",
+				  source && !wins ? json_object_get(next.current, "name") : NULL,
+				  "drains", (json_int_t)json_object_size(next.drains)));
+	wb_record_free(&next);
+	return result;
+}
+
+json_t *wb_controller_adopt(struct wb_controller *controller, const struct wb_change *change,
+			    struct wb_error *err)
+{
+	const struct wb_record *record = &controller->record;
+	struct wb_record next;
+
+	if (!change->force && change->order[0] && controller->current.source &&
+	    strcmp(change->order, record->order.s) == 0)
+		return json_object();
+	next = wb_record_copy(record);
+	if (change->source) {
+		bool differs = !same_text(change->source, record->current);
+
+		replace_source(&next, change->source);
+		/* The fleet's rollback must leave no way back to what it undid. */
+		if (differs && !change->on_trial && same_text(change->source, record->previous))
+			wb_record_set(&next.previous, NULL);
+		next.confirm_by = 0;
+		next.on_trial = change->on_trial && next.previous && (differs || record->on_trial);
+		next.is_from_fleet = true;
+		wb_record_set(&next.start_file.path, NULL);
+		memset(&next.start_file, 0, sizeof(next.start_file));
+	}
+	wb_record_set(&next.drains, change->drains ? change->drains : next.drains);
+	snprintf(next.order.s, sizeof(next.order.s), "%s", change->order);
+	return move_to(controller, next, false, err);
+}
+
+static json_t *edit_drains(struct wb_controller *controller, const struct wb_change *change,
+			   bool drain, struct wb_error *err)
+{
+	struct wb_record next = wb_record_copy(&controller->record);
 	json_t *drains = json_object(), *applied = NULL, *result = NULL;
+	bool is_query = json_array_size(change->names) == 0;
 	struct wb_config config = {0};
-	bool sound = wb_source_parse(controller->current.source, &config, err) &&
+	bool sound = wb_source_parse(next.current, &config, err) &&
 		     (config.is_fabric ||
 		      wb_fail(err, "%s runs from a node file, which has no links to drain",
 			      controller->instance));
 
-	json_object_update(drains, json_object_get(controller->memory, "drains"));
-	if (sound && wb_drain_set_edit(drains, &config.fabric, names, drain, err) &&
-	    wb_drain_set_impose(drains, &config.fabric, err))
-		applied = wb_controller_apply(
-			controller,
-			&(struct wb_change){controller->current.source, .drains = drains,
-					    .on_trial = json_object_get(controller->memory,
-									"on_trial") != NULL},
-			err);
-	for (size_t i = 0; applied && i < json_array_size(names); i++)
+	json_object_update(drains, next.drains);
+	wb_record_set(&next.drains, drains);
+	next.is_from_fleet = false;
+	if (sound && wb_drain_set_edit(drains, &config.fabric, change->names, drain, err) &&
+	    wb_drain_set_impose(drains, &config.fabric, err) &&
+	    passes_guards(controller, &next, change, err))
+		applied = is_query ? json_object()
+				   : wb_commit(controller, &next, change->dry_run, err);
+	for (size_t i = 0; applied && !change->dry_run && i < json_array_size(change->names); i++)
 		wb_log("%s %s", drain ? "drained" : "undrained",
-		       json_string_value(json_array_get(names, i)));
+		       json_string_value(json_array_get(change->names, i)));
 	if (applied)
 		result = wb_drain_set_list(drains, &config.fabric);
+	json_object_set(result, "warning", json_object_get(applied, "warning"));
 	json_decref(applied);
 	json_decref(drains);
 	wb_config_free(&config);
+	wb_record_free(&next);
 	return result;
 }
 
-json_t *wb_controller_confirm(struct wb_controller *controller, struct wb_error *err)
+json_t *wb_controller_drain(struct wb_controller *controller, const struct wb_change *change,
+			    struct wb_error *err)
 {
-	bool waited = json_object_del(controller->memory, "confirm_by") == 0;
-
-	if (!save(controller, controller->memory, err))
-		return NULL;
-	return json_pack("{sb sI}", "confirmed", waited, "generation",
-			 wb_json_number(controller->memory, "generation"));
+	return edit_drains(controller, change, true, err);
 }
 
-uint64_t wb_controller_deadline(const struct wb_controller *controller)
+json_t *wb_controller_undrain(struct wb_controller *controller, const struct wb_change *change,
+			      struct wb_error *err)
 {
-	return (uint64_t)wb_json_number(controller->memory, "confirm_by");
+	return edit_drains(controller, change, false, err);
+}
+
+int wb_controller_tick(struct wb_controller *controller)
+{
+	const struct wb_record *record = &controller->record;
+	uint64_t now = wb_now();
+	struct wb_error err;
+	json_t *result;
+
+	if (!wb_record_is_provisional(record))
+		return -1;
+	if (now < record->confirm_by)
+		return (int)((record->confirm_by - now) / WB_MILLISECOND + 1);
+	if (!record->confirm_by && !wb_undo_is_due(controller->dir)) {
+		wb_undo_arm(controller->dir, now + WB_TRIAL_LEASE, &err);
+		return RENEWAL_MILLISECONDS;
+	}
+	result = move_to(controller, undo(record), false, &err);
+	wb_log("the last change was not confirmed in time: %s", result ? "rolled back" : err.text);
+	json_decref(result);
+	return result ? -1 : RETRY_MILLISECONDS;
+}
+
+/* The run directory's record, or after a reboot the state directory's. */
+static void load_record(struct wb_controller *controller)
+{
+	char *path = wb_format("%s/config.json", controller->dir);
+	struct wb_error err;
+
+	if (!wb_record_load(&controller->record, path, &err) &&
+	    !wb_record_restore(&controller->record, controller->instance, &err))
+		wb_log("cannot take up the saved changes: %s", err.text);
+	free(path);
+}
+
+/* A staged undo that is due has taken effect, however far the last daemon got. */
+static struct wb_record record_in_force(const struct wb_controller *controller)
+{
+	const struct wb_record *record = &controller->record;
+	char *path = wb_format("%s/" WB_UNDO_FOLDER "/config.json", controller->dir);
+	bool is_due = wb_undo_is_due(controller->dir);
+	struct wb_record in_force;
+	struct wb_error ignored;
+
+	if (wb_record_is_provisional(record) &&
+	    (is_due || (record->confirm_by && wb_now() >= record->confirm_by)))
+		in_force = undo(record);
+	else if (!is_due || !wb_record_load(&in_force, path, &ignored))
+		in_force = wb_record_copy(record);
+	free(path);
+	return in_force;
 }
 
 void wb_controller_open(struct wb_controller *controller, const char *instance)
 {
 	struct wb_error err;
-	char *path;
+	json_t *result;
 
 	*controller = (struct wb_controller){instance, wb_instance_dir(instance)};
-	path = wb_format("%s/config.json", controller->dir);
-	controller->memory = json_load_file(path, JSON_ALLOW_NUL, NULL);
-	free(path);
-	if (wb_json_number(controller->memory, "format") != FORMAT) {
-		json_decref(controller->memory);
-		controller->memory = json_pack("{si}", "format", FORMAT);
-	} else if (!wb_deployment_load(&controller->current,
-				       json_object_get(controller->memory, "current"), instance,
-				       controller->memory, &err) ||
-		   !enact(controller, &controller->current, &controller->current,
-			  controller->memory, &err)) {
+	load_record(controller);
+	if (!controller->record.current)
+		return;
+	wb_deploy(&controller->current, instance, &controller->record, &err);
+	result = move_to(controller, record_in_force(controller), false, &err);
+	if (!result)
 		wb_log("cannot take up the saved configuration: %s", err.text);
-	}
+	json_decref(result);
 }
 
 void wb_controller_close(struct wb_controller *controller)
 {
 	wb_deployment_free(&controller->current);
-	json_decref(controller->memory);
+	wb_record_free(&controller->record);
+	wb_record_free(&controller->retractable);
 	free(controller->dir);
 }

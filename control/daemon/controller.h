@@ -1,44 +1,70 @@
 /*
- * The daemon's hold on one instance: what is configured, what was before, and how to get from one
- * to the other. It saves its memory before it publishes, so a kill at any instant leaves either a
- * finished change or one that the next daemon finishes.
+ * The daemon's state machine for one instance. Each function here makes the next record (record.h)
+ * and publishes it (publish.h), or fails and changes nothing.
+ *
+ *                  apply --confirm-within, or a fleet's trial
+ *        settled ---------------------------------------------> provisional
+ *           ^  ^------------------- confirm ------------------------' |
+ *           |                                                         | deadline, rollback, reboot,
+ *           '----- apply ----- undone <-------------------------------' or a changed start file
+ *
+ * Drains apply in every state. A provisional change never becomes the one to roll back to.
  */
 #pragma once
 
 #include "deployment.h"
+#include "record.h"
 
 struct wb_controller {
 	const char *instance;
 	char *dir;
-	struct wb_deployment current;
-	/*
-	 * As in config.json: format, generation, hosts, placer, drains, current, previous, and
-	 * confirm_by and on_trial if set.
-	 */
-	json_t *memory;
+	struct wb_record record;
+	struct wb_deployment current; /* the record's */
+	struct wb_record retractable; /* the record before the last apply, until any other change */
 };
 
-/* Takes up the saved memory, if there is a sound one. */
+/* Takes up the saved record, if there is a sound one. */
 void wb_controller_open(struct wb_controller *controller, const char *instance);
 void wb_controller_close(struct wb_controller *controller);
 
+/* What a request may ask for. Members that are NULL stay as they are. */
 struct wb_change {
 	json_t *source;
-	const char *hosts, *placer; /* NULL to keep the choice */
-	json_t *drains; /* NULL to keep them. A change of these alone is not one to roll back to */
-	uint64_t confirm_within; /* nanoseconds, or 0 */
+	json_t *hosts, *placer;  /* start */
+	bool is_watched;         /* start: it is the watcher that has read the file */
+	json_t *names;           /* drain and undrain */
+	json_t *drains;          /* adopt */
+	const char *order;       /* adopt: taking the same order twice changes nothing */
+	bool on_trial;           /* adopt */
+	uint64_t confirm_within; /* apply: nanoseconds, or 0 */
+	bool force;              /* skip the guards (guards.h) */
 	bool dry_run;
-	bool on_trial; /* as a canary of its fleet */
 };
 
-/* These return once the dataplane, if one runs, uses the result. On failure nothing has changed. */
-json_t *wb_controller_apply(struct wb_controller *controller, const struct wb_change *change,
-			    struct wb_error *err);
-json_t *wb_controller_roll_back(struct wb_controller *controller, struct wb_error *err);
-/* Drains or undrains the names, and returns the lists of wb_drain_set_list(). */
-json_t *wb_controller_drain(struct wb_controller *controller, const json_t *names, bool drain,
-			    struct wb_error *err);
-json_t *wb_controller_confirm(struct wb_controller *controller, struct wb_error *err);
+/*
+ * A result is that of wb_changes(), with the "generation", whether it is "in_use", whether it
+ * "needs_confirming", and a "warning" if it could not be saved for a reboot.
+ */
+typedef json_t *wb_transition(struct wb_controller *controller, const struct wb_change *change,
+			      struct wb_error *err);
 
-/* When an unconfirmed change is to be rolled back, by wb_now(); 0 if there is none. */
-uint64_t wb_controller_deadline(const struct wb_controller *controller);
+wb_transition wb_controller_apply, wb_controller_roll_back;
+/* Takes the last apply back as if it had never been, because another instance refused it. */
+wb_transition wb_controller_retract;
+/*
+ * Applies the start file if it has changed. Otherwise the result names what is "kept" in its place,
+ * if that differs. It counts the "drains" too.
+ */
+wb_transition wb_controller_start;
+/* Takes an order of its fleet. */
+wb_transition wb_controller_adopt;
+/* Their results are the lists of wb_drain_set_list(), and any "warning". */
+wb_transition wb_controller_drain, wb_controller_undrain;
+/* {"confirmed": BOOL, "undone": BOOL, "generation": N} */
+wb_transition wb_controller_confirm;
+
+/*
+ * Undoes a provisional change whose time is up, or renews a trial's lease. Returns the milliseconds
+ * until it should be called again, or -1.
+ */
+int wb_controller_tick(struct wb_controller *controller);

@@ -2,11 +2,14 @@
  * The control daemon of one instance. Its socket takes these requests:
  *
  *   {"request": "start", "source": ..., "hosts": ..., "placer": ..., "watch": BOOL, "follow": PID}
- *   {"request": "apply", "source": ..., "dry_run": BOOL, "confirm_within": NANOSECONDS}
- *   {"request": "adopt", "source": ..., "drains": {...}, "on_trial": BOOL}, from its fleet
+ *   {"request": "apply", "source": ..., "confirm_within": NANOSECONDS}
+ *   {"request": "adopt", "source": ..., "drains": {...}, "order": ..., "on_trial": BOOL}, from its
+ * fleet
  *   {"request": "drain", "names": [...]}, and likewise "undrain"
- *   {"request": "rollback"}, {"request": "confirm"}
+ *   {"request": "rollback"}, and likewise "confirm", "retract" and "reload"
  *   {"request": "yield"}, at which it ends if `waybill` started it
+ *
+ * "force" and "dry_run" are as in controller.h.
  */
 #pragma once
 
@@ -20,6 +23,7 @@ struct wb_daemon_settings {
 	bool watch;               /* the source's file */
 	const char *metrics;      /* NULL to keep the address */
 	pid_t followed;           /* it ends when this process does; or 0 */
+	bool once;                /* it ends as soon as it has published */
 	bool is_lasting;          /* it takes the place of a daemon that `waybill` started */
 	struct wb_member *member; /* not yet started; or NULL */
 };

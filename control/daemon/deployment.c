@@ -4,13 +4,15 @@
 #include <waybill/netns.h>
 #include <waybill/run_dir.h>
 
+#include "control/fabric/cables.h"
 #include "control/fabric/describe.h"
 #include "control/fabric/drain_set.h"
 #include "control/table/compile.h"
 
-static bool choose_hosts(const struct wb_clos *clos, const char *hosts, bool *chosen,
+static bool choose_hosts(const struct wb_fabric *fabric, const char *hosts, bool *chosen,
 			 struct wb_error *err)
 {
+	const struct wb_clos *clos = &fabric->clos;
 	char *list = wb_format("%s", hosts), *rest = NULL;
 	uint32_t first = 0, last = wb_clos_count(clos, WB_HOST) - 1, count = 0;
 	bool known = true;
@@ -24,8 +26,10 @@ static bool choose_hosts(const struct wb_clos *clos, const char *hosts, bool *ch
 			memset(chosen + first, true, last - first + 1);
 	}
 	free(list);
-	for (uint32_t host = 0; host < wb_clos_count(clos, WB_HOST); host++)
+	for (uint32_t host = 0; host < wb_clos_count(clos, WB_HOST); host++) {
+		chosen[host] &= wb_host_is_present(fabric, host);
 		count += chosen[host];
+	}
 	return known &&
 	       ((count >= 1 && count <= WB_LAB_MAX_HOSTS) ||
 		wb_fail(err, "a lab has 1 to %d hosts, not %u; choose some with --hosts h0-h7",
@@ -33,17 +37,17 @@ static bool choose_hosts(const struct wb_clos *clos, const char *hosts, bool *ch
 }
 
 /* Marks the chosen hosts that have the tc placer. */
-static bool choose_placers(const struct wb_clos *clos, const char *placer, const bool *chosen,
+static bool choose_placers(const struct wb_fabric *fabric, const char *placer, const bool *chosen,
 			   bool *in_kernel, struct wb_error *err)
 {
 	const char *list = strchr(placer, ':');
-	uint32_t hosts = wb_clos_count(clos, WB_HOST), count = 0;
+	uint32_t hosts = wb_clos_count(&fabric->clos, WB_HOST), count = 0;
 
 	if (strncmp(placer, "tc", 2) != 0)
 		return true;
 	if (!list)
 		memcpy(in_kernel, chosen, hosts);
-	else if (!choose_hosts(clos, list + 1, in_kernel, err))
+	else if (!choose_hosts(fabric, list + 1, in_kernel, err))
 		return false;
 	for (uint32_t host = 0; host < hosts; host++)
 		count += in_kernel[host] && chosen[host];
@@ -65,7 +69,7 @@ static void add_host(struct wb_deployment *deployment, const struct wb_fabric *f
 		port->tc = in_kernel;
 		if (port->role == WB_ROLE_NIC)
 			snprintf(port->device, WB_DEVICE_SIZE, WB_TAP_PREFIX "h%u", host);
-		else if (in_kernel)
+		else if (in_kernel && !wb_port_is_unplugged(port))
 			snprintf(port->device, WB_DEVICE_SIZE, WB_TAP_PREFIX "h%u/p%td", host,
 				 port - node->ports.at - 1);
 	}
@@ -82,7 +86,7 @@ static void add_switch(struct wb_deployment *deployment, const struct wb_fabric 
 
 		if (!chosen[host])
 			snprintf(node->ports.at[port].device, WB_DEVICE_SIZE, WB_NO_DEVICE);
-		else if (in_kernel[host])
+		else if (in_kernel[host] && !wb_port_is_unplugged(&node->ports.at[port]))
 			snprintf(node->ports.at[port].device, WB_DEVICE_SIZE,
 				 WB_TAP_PREFIX "h%u/p%u", host, id.plane);
 	}
@@ -99,8 +103,8 @@ static bool describe_lab(struct wb_deployment *deployment, struct wb_fabric *fab
 		 wb_fail(err,
 			 "a lab has %d links at most, and this fabric has %llu; use a smaller one",
 			 WB_LAB_MAX_LINKS, (unsigned long long)wb_clos_links(clos))) &&
-		choose_hosts(clos, wb_json_text(choices, "hosts"), chosen, err) &&
-		choose_placers(clos, wb_json_text(choices, "placer"), chosen, in_kernel, err);
+		choose_hosts(fabric, wb_json_text(choices, "hosts"), chosen, err) &&
+		choose_placers(fabric, wb_json_text(choices, "placer"), chosen, in_kernel, err);
 
 	/* The file's devices are those of real machines. */
 	fabric->wirings.count = 0;

@@ -1,4 +1,6 @@
 /* waybilld's command line. */
+#include <signal.h>
+
 #include <waybill/run_dir.h>
 
 #include "control/cli/etcd_options.h"
@@ -12,6 +14,7 @@ static const struct wb_verb command = {
 	.is_program = true,
 	.usage = "[FILE] [--node NAME | --lab] [OPTION]...",
 	.summary = "Hold the configuration of one node or of the lab, and publish its tables.\n"
+		   "FILE is applied unless it is unchanged since a `waybill apply` overrode it.\n"
 		   "SIGHUP reads the file again. Without FILE, take up the saved configuration.\n"
 		   "`waybill run`, `lab up` and `apply` start it when it is not running",
 	.example = "waybilld fabric.yaml --node h0 --watch --metrics [::]:9791",
@@ -23,6 +26,9 @@ static const struct wb_verb command = {
 			{"watch", NULL, "apply FILE again whenever it changes"},
 			{"metrics", "ADDRESS:PORT",
 			 "serve metrics here (" WB_METRICS_DEFAULT "), or off"},
+			{"reload", NULL,
+			 "do as SIGHUP does to the running daemon, and say how it went"},
+			{"once", NULL, "publish the configuration, and end"},
 			{"follow", "PID", "end when that process does"},
 			WB_ETCD_OPTIONS("join the fleet in this etcd; FILE is then a last resort"),
 			{"version", NULL, "print the version"},
@@ -51,6 +57,23 @@ static bool check_options(struct wb_call *call)
 	return wb_metrics_check(wb_option(call, "metrics"), call->err);
 }
 
+static bool reload(struct wb_call *call)
+{
+	char instance[WB_NAME_SIZE], *dir;
+	json_t *result;
+
+	if (call->operands.count)
+		return wb_fail(call->err, "--reload takes no file; give one to `waybill apply`");
+	if (!name_instance(call, NULL, instance))
+		return false;
+	dir = wb_instance_dir(instance);
+	result = wb_role_ask(dir, WB_DAEMON, json_pack("{ss}", "request", "reload"), NULL,
+			     call->err);
+	json_decref(result);
+	free(dir);
+	return result != NULL;
+}
+
 static bool run(struct wb_call *call)
 {
 	char instance[WB_NAME_SIZE];
@@ -72,6 +95,7 @@ static bool run(struct wb_call *call)
 		ready = settings.member != NULL;
 	}
 	settings.source = settings.member ? NULL : source;
+	settings.once = wb_option(call, "once") != NULL;
 	settings.followed = (pid_t)followed;
 	settings.is_lasting = settings.member || getenv("NOTIFY_SOCKET");
 	ready = ready && wb_daemon_run(&settings, call->err);
@@ -86,10 +110,14 @@ int main(int argc, char **argv)
 	struct wb_call call = {&command, .err = &err};
 	bool done = wb_call_parse(&call, argv + 1);
 
+	/* It means reload, even to a daemon whose parent ignores it. */
+	signal(SIGHUP, SIG_DFL);
 	if (done && wb_option(&call, "help"))
 		wb_verb_help(&command);
 	else if (done && wb_option(&call, "version"))
 		puts("waybilld " WB_VERSION);
+	else if (done && wb_option(&call, "reload"))
+		done = reload(&call);
 	else
 		done = done && run(&call);
 	wb_call_free(&call);

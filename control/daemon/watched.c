@@ -43,6 +43,7 @@ void wb_watched_open(struct wb_watched *watched, const char *dir)
 	json_t *record;
 
 	*watched = (struct wb_watched){wb_format("%s/watched.json", dir)};
+	wb_writers_open(&watched->writers);
 	record = json_load_file(watched->record, 0, NULL);
 	if (wb_json_text(record, "file")[0])
 		watched->file = wb_json_to_bytes(json_object_get(record, "file"));
@@ -52,6 +53,7 @@ void wb_watched_open(struct wb_watched *watched, const char *dir)
 
 void wb_watched_close(struct wb_watched *watched)
 {
+	wb_writers_close(&watched->writers);
 	free(watched->record);
 	free(watched->file);
 }
@@ -67,6 +69,7 @@ void wb_watched_choose(struct wb_watched *watched, const json_t *source)
 		unlink(watched->record);
 		return;
 	}
+	wb_has_writer(&watched->writers, watched->file);
 	/* It may have changed since the source was read. */
 	watched->taken = look_at(watched->file);
 	now = wb_source_read(watched->file, &ignored);
@@ -76,17 +79,39 @@ void wb_watched_choose(struct wb_watched *watched, const json_t *source)
 	remember(watched);
 }
 
-bool wb_watched_has_changed(struct wb_watched *watched)
+static bool has_settled_on_a_change(struct wb_watched *watched)
 {
 	uint64_t before = watched->seen;
+	bool waited = watched->waits_for_writer, has_writer, is_new;
+
+	watched->seen = look_at(watched->file);
+	has_writer = wb_has_writer(&watched->writers, watched->file);
+	is_new = watched->seen && watched->seen == before && watched->seen != watched->taken;
+	watched->waits_for_writer = has_writer && (is_new || waited);
+	if (watched->waits_for_writer && !waited)
+		wb_log("the file has changed, but its writer still has it open");
+	return is_new && !has_writer;
+}
+
+json_t *wb_watched_poll(struct wb_watched *watched)
+{
+	struct wb_error err;
+	json_t *source;
 
 	if (!watched->file || wb_now() < watched->next_look)
-		return false;
+		return NULL;
 	watched->next_look = wb_now() + WB_WATCH_MILLISECONDS * WB_MILLISECOND;
-	watched->seen = look_at(watched->file);
-	if (!watched->seen || watched->seen != before || watched->seen == watched->taken)
-		return false;
+	if (!has_settled_on_a_change(watched))
+		return NULL;
+	source = wb_source_read(watched->file, &err);
+	/* A writer may have come since that look. */
+	if (look_at(watched->file) != watched->seen) {
+		json_decref(source);
+		return NULL;
+	}
+	if (!source)
+		wb_log("changed nothing: %s", err.text);
 	watched->taken = watched->seen;
 	remember(watched);
-	return true;
+	return source;
 }

@@ -65,7 +65,7 @@ bool wb_drain_set_impose(json_t *set, struct wb_fabric *fabric, struct wb_error 
 		if (wb_drain_parse(&fabric->clos, name, &drain, &moot) &&
 		    !wb_fabric_drain(fabric, name, err))
 			return false;
-	return json_object_size(set) == 0 || wb_fabric_is_connected(fabric, err);
+	return json_object_size(set) == 0 || wb_drains_leave_paths(fabric, err);
 }
 
 json_t *wb_drain_set_list(json_t *set, const struct wb_fabric *fabric)

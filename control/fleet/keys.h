@@ -15,8 +15,11 @@
 #define WB_KEY_TURN "turn"         /* who is changing the file now, under their lease */
 
 /* Nodes write these. */
-#define WB_KEY_NODES "reports/nodes/"     /* + NODE@MACHINE: report.h, under the node's lease */
-#define WB_KEY_SEEN "reports/seen/"       /* + NODE: its last machine; this outlasts the lease */
+#define WB_KEY_NODES "reports/nodes/" /* + NODE@MACHINE: report.h, under the node's lease */
+#define WB_KEY_SEEN "reports/seen/"   /* + NODE: its last machine; this outlasts the lease */
+#define WB_KEY_STOPPED                                                                        \
+	"reports/stopped/" /* + NODE: it left with no dataplane running; void once it is seen \
+			      again */
 #define WB_KEY_ANSWERS "reports/surveys/" /* + ID/NODE@MACHINE: health/survey.h, or {"error"} */
 
 #define WB_LEASE_SECONDS 10

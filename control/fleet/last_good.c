@@ -1,47 +1,12 @@
 #include "last_good.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <waybill/channel.h>
 #include <waybill/file.h>
 
 #define FORMAT 1
-
-static char *state_dir(void)
-{
-	const char *chosen = getenv("WAYBILL_STATE_DIR"), *service = getenv("STATE_DIRECTORY"),
-		   *user = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-
-	if (chosen && chosen[0])
-		return wb_absolute(chosen);
-	if (service && service[0])
-		return wb_format("%.*s", (int)strcspn(service, ":"), service);
-	if (geteuid() == 0 || !home)
-		return wb_format("/var/lib/waybill");
-	return user && user[0] ? wb_format("%s/waybill", user)
-			       : wb_format("%s/.local/state/waybill", home);
-}
-
-char *wb_last_good_path(const char *node, struct wb_error *err)
-{
-	char *dir = state_dir(), *path = NULL;
-
-	for (char *slash = strchr(dir + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		mkdir(dir, 0755);
-		*slash = '/';
-	}
-	if ((mkdir(dir, 0750) == 0 || errno == EEXIST) && access(dir, W_OK | X_OK) == 0)
-		path = wb_format("%s/%s.json", dir, node);
-	else
-		wb_fail_in(err, dir,
-			   "cannot use it: %s; set WAYBILL_STATE_DIR to a directory of yours",
-			   strerror(errno));
-	free(dir);
-	return path;
-}
 
 bool wb_last_good_save(const char *path, const struct wb_order *order, struct wb_error *err)
 {

@@ -3,9 +3,6 @@
 
 #include "orders.h"
 
-/* Its file, whose directory this makes. For the caller to free; NULL if it cannot be written. */
-char *wb_last_good_path(const char *node, struct wb_error *err);
-
 bool wb_last_good_save(const char *path, const struct wb_order *order, struct wb_error *err);
 /* {"source", "drains"} */
 json_t *wb_last_good_load(const char *path, struct wb_error *err);

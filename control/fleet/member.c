@@ -1,12 +1,15 @@
 #include "member.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 
 #include <waybill/clock.h>
+#include <waybill/hash.h>
 
 #include "answers.h"
 #include "control/instance/apart.h"
 #include "control/instance/report.h"
+#include "control/instance/state_dir.h"
 #include "last_good.h"
 
 #define TICK_MILLISECONDS 100
@@ -26,6 +29,8 @@ struct wb_member {
 
 	struct wb_orders orders;
 	struct wb_text stamp;             /* of the order that was last taken or refused */
+	struct wb_text identity;          /* of that order */
+	bool overrides_drift;             /* the next order does, even if it was taken before */
 	struct wb_error refusal;          /* of that order */
 	uint64_t retry_delay, next_retry; /* likewise */
 	struct wb_error trouble;          /* with etcd */
@@ -37,14 +42,30 @@ struct wb_member {
 	struct wb_answers answers;
 };
 
-/* Without a source or drains, the daemon keeps its own. */
-static bool adopt(const struct wb_member *member, json_t *source, json_t *drains, bool on_trial,
+/* A store that is restored from a backup uses its revisions again, so a stamp alone may repeat. */
+static struct wb_text identity_of(const struct wb_order *order)
+{
+	char *drains = json_dumps(order->drains, JSON_SORT_KEYS);
+	struct wb_text text = {""};
+
+	if (order->source)
+		snprintf(text.s, sizeof(text.s), "%016" PRIx64 "%016" PRIx64,
+			 wb_hash_text(order->stamp.s), wb_hash_text(drains));
+	free(drains);
+	return text;
+}
+
+/* Without a source or drains, the daemon keeps its own. An order with no stamp is always taken. */
+static bool adopt(const struct wb_member *member, const struct wb_order *order,
 		  struct wb_error *err)
 {
 	char *dir = wb_instance_dir(member->node);
 	json_t *result = wb_role_ask(dir, WB_DAEMON,
-				     json_pack("{ss sO* sO* sb}", "request", "adopt", "source",
-					       source, "drains", drains, "on_trial", on_trial),
+				     json_pack("{ss sO* sO* sb ss sb}", "request", "adopt",
+					       "source", order->source, "drains", order->drains,
+					       "on_trial", order->is_trial, "order",
+					       order->stamp.s[0] ? identity_of(order).s : "",
+					       "force", member->overrides_drift),
 				     NULL, err);
 
 	json_decref(result);
@@ -56,7 +77,7 @@ static bool adopt(const struct wb_member *member, json_t *source, json_t *drains
 static void fall_back(struct wb_member *member)
 {
 	struct wb_instance instance;
-	json_t *memory, *saved = NULL;
+	json_t *memory;
 	struct wb_error err;
 
 	if (member->has_fallen_back)
@@ -64,18 +85,20 @@ static void fall_back(struct wb_member *member)
 	instance = wb_instance_get(member->node);
 	memory = wb_instance_memory(&instance, &err);
 	if (!json_object_get(memory, "current") || json_object_get(memory, "on_trial")) {
-		saved = wb_last_good_load(member->last_good, &err);
-		if (saved ? adopt(member, json_object_get(saved, "source"),
-				  json_object_get(saved, "drains"), false, &err)
-			  : member->first && adopt(member, member->first, NULL, false, &err))
+		json_t *saved = wb_last_good_load(member->last_good, &err);
+		const struct wb_order order = {saved ? json_object_get(saved, "source")
+						     : member->first,
+					       .drains = json_object_get(saved, "drains")};
+
+		if (order.source && adopt(member, &order, &err))
 			wb_log("going on from %s", saved ? "the last good state" : "the file");
 		else
 			wb_log("waiting for the fleet's file, with none to go on from: %s",
 			       err.text);
-		member->stamp = (struct wb_text){""};
+		member->stamp = member->identity = (struct wb_text){""};
+		json_decref(saved);
 	}
 	member->has_fallen_back = true;
-	json_decref(saved);
 	json_decref(memory);
 	free(instance.dir);
 }
@@ -87,7 +110,7 @@ static void take_drains_alone(struct wb_member *member, const struct wb_order *o
 	json_t *saved = wb_last_good_load(member->last_good, &ignored);
 	const struct wb_order kept = {json_object_get(saved, "source"), .drains = order->drains};
 
-	if (adopt(member, NULL, order->drains, false, &ignored) && saved)
+	if (adopt(member, &(struct wb_order){.drains = order->drains}, &ignored) && saved)
 		wb_last_good_save(member->last_good, &kept, &ignored);
 	json_decref(saved);
 }
@@ -96,19 +119,20 @@ static void take_drains_alone(struct wb_member *member, const struct wb_order *o
 static void obey(struct wb_member *member)
 {
 	const struct wb_order *order = wb_order_for(&member->orders, member->node);
-	bool is_new = strcmp(order->stamp.s, member->stamp.s) != 0;
+	const struct wb_text identity = identity_of(order);
+	bool is_new = strcmp(identity.s, member->identity.s) != 0;
 	struct wb_error err = {""};
 
 	if (!order->source)
 		fall_back(member);
 	if (!is_new && (!member->refusal.text[0] || wb_now() < member->next_retry))
 		return;
-	if (order->source && adopt(member, order->source, order->drains, order->is_trial, &err)) {
+	if (order->source && adopt(member, order, &err)) {
 		struct wb_error unsaved;
 
 		wb_log("took the fleet's file %.12s%s", order->digest.s,
 		       order->is_trial ? " on trial" : "");
-		member->has_fallen_back = false;
+		member->has_fallen_back = member->overrides_drift = false;
 		if (!order->is_trial && !wb_last_good_save(member->last_good, order, &unsaved))
 			wb_log("%s", unsaved.text);
 	} else if (order->source && is_new) {
@@ -117,6 +141,7 @@ static void obey(struct wb_member *member)
 		take_drains_alone(member, order);
 	}
 	member->stamp = order->stamp;
+	member->identity = identity;
 	member->refusal = err;
 	member->retry_delay =
 		is_new ? 4 * LEAST_DELAY : WB_MIN(2 * member->retry_delay, MOST_ORDER_DELAY);
@@ -173,8 +198,10 @@ static bool follow(struct wb_member *member, struct wb_error *err)
 
 	if (!wb_orders_read(member->etcd, &member->orders, err))
 		return false;
-	if (atomic_exchange(&member->wants_refresh, false))
-		member->stamp = (struct wb_text){""};
+	if (atomic_exchange(&member->wants_refresh, false)) {
+		member->identity = (struct wb_text){""};
+		member->overrides_drift = true;
+	}
 	while (news == WB_NO_NEWS && !member->is_stopping && !member->wants_refresh) {
 		obey(member);
 		if ((wb_now() >= member->next_report && !report(member, err)) ||
@@ -186,6 +213,9 @@ static bool follow(struct wb_member *member, struct wb_error *err)
 		news = wb_etcd_watch(member->etcd, WB_KEY_ORDERS, member->orders.entries.revision,
 				     TICK_MILLISECONDS);
 	}
+	/* A store that was restored from a backup has an old report. */
+	if (news == WB_LOST_TRACK)
+		member->next_rewrite = 0;
 	/* Where watches keep failing, this comes down to polling. */
 	if (news == WB_LOST_TRACK && wb_now() < began + LEAST_DELAY)
 		wb_sleep(LEAST_DELAY);
@@ -196,6 +226,24 @@ static bool follow(struct wb_member *member, struct wb_error *err)
 static const char *remedy_in(const struct wb_error *err)
 {
 	return strrchr(err->text, ';') ? strrchr(err->text, ';') : err->text;
+}
+
+/* A node that is known to forward nothing need not hold up the fleet's changes. */
+static void leave(struct wb_member *member)
+{
+	struct wb_instance instance = wb_instance_get(member->node);
+	char *key = wb_format(WB_KEY_STOPPED "%s", member->node);
+	struct wb_error ignored;
+
+	if (!instance.dataplane) {
+		struct wb_txn txn = wb_txn_begin(member->etcd);
+
+		wb_txn_put(&txn, key, member->id, strlen(member->id), 0);
+		wb_txn_commit(&txn, &ignored);
+	}
+	wb_lease_revoke(member->etcd, member->lease);
+	free(key);
+	free(instance.dir);
 }
 
 static void serve(void *context)
@@ -211,12 +259,13 @@ static void serve(void *context)
 			wb_log("%s; trying again", err.text);
 		delay = member->trouble.text[0] ? WB_MIN(2 * delay, MOST_ETCD_DELAY) : LEAST_DELAY;
 		member->trouble = err;
+		member->next_rewrite = 0;
 		fall_back(member);
 		for (uint64_t end = wb_now() + delay; wb_now() < end && !member->is_stopping;)
 			wb_sleep(TICK_MILLISECONDS * WB_MILLISECOND);
 	}
 	if (!member->trouble.text[0])
-		wb_lease_revoke(member->etcd, member->lease);
+		leave(member);
 	/* Its connections are this thread's descriptors. */
 	wb_etcd_close(member->etcd);
 	member->etcd = NULL;
@@ -243,8 +292,8 @@ struct wb_member *wb_member_new(const struct wb_etcd_access *access, const char 
 	member->answers = (struct wb_answers){member->node, member->id};
 	member->first = json_deep_copy(first);
 	member->etcd = wb_etcd_open(access, err);
-	member->last_good = member->etcd ? wb_last_good_path(node, err) : NULL;
-	if (member->last_good)
+	member->last_good = wb_last_good_path(node);
+	if (member->etcd && wb_state_dir_make(member->last_good, err))
 		return member;
 	free_member(member);
 	return NULL;

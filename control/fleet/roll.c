@@ -2,6 +2,7 @@
 
 #include <waybill/channel.h>
 #include <waybill/clock.h>
+#include <waybill/run_dir.h>
 
 static bool has_drains(const json_t *report, const json_t *drains)
 {
@@ -31,8 +32,20 @@ static int by_name(const void *a, const void *b)
 			  wb_json_text(*(json_t *const *)b, "node"));
 }
 
+/* A key whose name no node could have was put there by hand, and stands for nothing that runs. */
+static bool has_stopped(const struct wb_entry *seen, const struct wb_entries *stopped)
+{
+	const char *node = seen->key + strlen(WB_KEY_SEEN);
+	char *key = wb_format(WB_KEY_STOPPED "%s", node);
+	const struct wb_entry *entry = wb_entries_find(stopped, key);
+
+	free(key);
+	return (entry && entry->revision > seen->revision) ||
+	       (!wb_name_is_valid(node) && strcmp(node, WB_LAB) != 0);
+}
+
 static json_t *make_roll(const struct wb_orders *orders, const struct wb_entries *reports,
-			 const struct wb_entries *seen)
+			 const struct wb_entries *seen, const struct wb_entries *stopped)
 {
 	json_t *roll = json_array(), *present = json_object();
 	WB_LIST(json_t *) rows = {0};
@@ -55,8 +68,9 @@ static json_t *make_roll(const struct wb_orders *orders, const struct wb_entries
 
 		if (!json_object_get(present, node))
 			*WB_APPEND(rows) =
-				json_pack("{so so ss}", "node", wb_json_bytes(node), "machine",
-					  wb_json_bytes(entry->value), "state", WB_ABSENT);
+				json_pack("{so so ss sb}", "node", wb_json_bytes(node), "machine",
+					  wb_json_bytes(entry->value), "state", WB_ABSENT,
+					  "stopped", has_stopped(entry, stopped));
 	}
 	if (rows.count)
 		qsort(rows.at, rows.count, sizeof(json_t *), by_name);
@@ -69,15 +83,17 @@ static json_t *make_roll(const struct wb_orders *orders, const struct wb_entries
 
 json_t *wb_roll_call(struct wb_operator *op, struct wb_error *err)
 {
-	struct wb_entries reports = {0}, seen = {0};
+	struct wb_entries reports = {0}, seen = {0}, stopped = {0};
 	json_t *roll = NULL;
 
 	if (wb_orders_read(op->etcd, &op->orders, err) &&
 	    wb_etcd_read(op->etcd, WB_KEY_NODES, &reports, err) &&
-	    wb_etcd_read(op->etcd, WB_KEY_SEEN, &seen, err))
-		roll = make_roll(&op->orders, &reports, &seen);
+	    wb_etcd_read(op->etcd, WB_KEY_SEEN, &seen, err) &&
+	    wb_etcd_read(op->etcd, WB_KEY_STOPPED, &stopped, err))
+		roll = make_roll(&op->orders, &reports, &seen, &stopped);
 	wb_entries_free(&reports);
 	wb_entries_free(&seen);
+	wb_entries_free(&stopped);
 	return roll;
 }
 

@@ -11,7 +11,7 @@
 #define WB_BEHIND "behind"   /* it has not yet dealt with its order */
 #define WB_REFUSED "refused" /* it has, and runs what it ran before */
 #define WB_DRIFTED "drifted" /* it took the order, and was then changed on its own machine */
-#define WB_ABSENT "absent"   /* its lease has ended; only its name and machine are known */
+#define WB_ABSENT "absent"   /* its lease has ended; it may be forwarding, unless it is "stopped" */
 
 /* Reads the orders again too. */
 json_t *wb_roll_call(struct wb_operator *op, struct wb_error *err);

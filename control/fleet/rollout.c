@@ -5,8 +5,12 @@
 
 #include "canary.h"
 #include "control/daemon/changes.h"
+#include "control/daemon/guards.h"
 #include "control/fabric/drain_set.h"
 #include "roll.h"
+#include "surveys.h"
+
+#define MOST_SURVEY_TIME (3 * WB_SECOND)
 
 /* Takes the roll over. */
 static json_t *result_of(const struct wb_operator *op, json_t *roll)
@@ -95,6 +99,7 @@ static bool publish(struct wb_operator *op, const json_t *source, const json_t *
 /* One apply. */
 struct attempt {
 	json_t *source, *old, *previous;
+	bool is_rollback;
 	struct wb_digest replaced;
 	struct wb_config config;
 	struct wb_config old_config; /* all zeros unless the old file is sound */
@@ -123,6 +128,45 @@ static bool keeps_nodes(const struct attempt *attempt, struct wb_error *err)
 	return kept;
 }
 
+/*
+ * Fails if the new drains leave hosts only paths that the fleet's placers find dead. Nodes that are
+ * slow to answer have no say, since a drain may be what they need.
+ */
+static bool keeps_live_paths(struct wb_operator *op, struct wb_fabric *old, struct wb_fabric *new,
+			     struct wb_error *err)
+{
+	uint64_t patience = op->patience;
+	json_t *diagnosis;
+	bool kept;
+
+	if (!wb_adds_drains(old, new))
+		return true;
+	op->patience = WB_MIN(patience, MOST_SURVEY_TIME);
+	diagnosis = wb_fleet_survey(op, &old->clos, NULL, NULL, err);
+	op->patience = patience;
+	kept = diagnosis && wb_guard_paths(old, new, diagnosis, err);
+	json_decref(diagnosis);
+	return kept;
+}
+
+/* Whether the fleet may go from its standing order to this source with these drains. */
+static bool passes_guards(struct wb_operator *op, const json_t *source, json_t *drains,
+			  struct wb_error *err)
+{
+	const struct wb_order *standing = &op->orders.standing;
+	struct wb_config old = {0}, new = {0};
+	struct wb_error ignored;
+	bool passes = !standing->source ||
+		      !load(standing->source, standing->drains, &old, &ignored) ||
+		      (load(source, drains, &new, err) &&
+		       wb_guard_fabric(&old.fabric, &new.fabric, err) &&
+		       keeps_live_paths(op, &old.fabric, &new.fabric, err));
+
+	wb_config_free(&old);
+	wb_config_free(&new);
+	return passes;
+}
+
 static bool prepare(struct wb_operator *op, const struct wb_rollout *rollout,
 		    struct attempt *attempt, struct wb_error *err)
 {
@@ -134,6 +178,7 @@ static bool prepare(struct wb_operator *op, const struct wb_rollout *rollout,
 		attempt->roll = wb_roll_call(op, err);
 	attempt->previous = wb_entry_source(previous.list.at);
 	wb_entries_free(&previous);
+	attempt->is_rollback = !rollout->source;
 	attempt->source = rollout->source ? rollout->source : attempt->previous;
 	attempt->old = json_incref(standing->source);
 	attempt->replaced = standing->digest;
@@ -150,7 +195,9 @@ static bool prepare(struct wb_operator *op, const struct wb_rollout *rollout,
 			       "start from theirs",
 			       attempt->old ? standing->digest.s : "missing", rollout->replaces);
 	return load(attempt->source, standing->drains, &attempt->config, err) &&
-	       keeps_nodes(attempt, err);
+	       keeps_nodes(attempt, err) &&
+	       (rollout->force || attempt->is_rollback ||
+		passes_guards(op, attempt->source, standing->drains, err));
 }
 
 static bool rehearse_node(const struct attempt *attempt, const char *node, json_t *choices,
@@ -234,12 +281,15 @@ static json_t *roll_out(struct wb_operator *op, const struct attempt *attempt, s
 	struct wb_digest digest = wb_source_digest(attempt->source);
 	bool can_undo = attempt->old_config.is_fabric && strcmp(digest.s, attempt->replaced.s) != 0,
 	     undone;
+	/* What a rollback undoes is no file to go back to. */
+	const json_t *previous = attempt->is_rollback ? NULL
+				 : can_undo           ? attempt->old
+						      : attempt->previous;
 	const json_t *refuser;
 	json_t *result;
 
 	if ((!attempt->old && !inherit_drains(op, attempt, err)) ||
-	    !publish(op, attempt->source, can_undo ? attempt->old : attempt->previous,
-		     attempt->replaced, err))
+	    !publish(op, attempt->source, previous, attempt->replaced, err))
 		return NULL;
 	result = await_result(op, err);
 	refuser = objector(attempt->roll, json_object_get(result, "nodes"));
@@ -307,8 +357,24 @@ static int64_t write_drains(struct wb_operator *op, const json_t *names, bool dr
 	return wb_txn_commit(&txn, err);
 }
 
+/* A survey reads the orders again, so this works on copies. */
+static bool may_drain(struct wb_operator *op, const json_t *names, struct wb_error *err)
+{
+	json_t *source = json_incref(op->orders.standing.source);
+	json_t *drains = json_copy(op->orders.standing.drains);
+	struct wb_config config;
+	bool may = wb_orders_fabric(&op->orders, &config, err) &&
+		   wb_drain_set_edit(drains, &config.fabric, names, true, err) &&
+		   passes_guards(op, source, drains, err);
+
+	wb_config_free(&config);
+	json_decref(drains);
+	json_decref(source);
+	return may;
+}
+
 /* It needs no turn: a link can fail while a file is on trial, and two drains both hold. */
-json_t *wb_fleet_drain(struct wb_operator *op, const json_t *names, bool drain,
+json_t *wb_fleet_drain(struct wb_operator *op, const json_t *names, bool drain, bool force,
 		       struct wb_error *err)
 {
 	uint64_t began = wb_now();
@@ -316,6 +382,8 @@ json_t *wb_fleet_drain(struct wb_operator *op, const json_t *names, bool drain,
 	int64_t revision = 0;
 	json_t *result;
 
+	if (drain && !force && json_array_size(names) && !may_drain(op, names, err))
+		return NULL;
 	while (json_array_size(names) && (revision = write_drains(op, names, drain, err)) == 0)
 		if (!wb_operator_pause(op, began, err) ||
 		    !wb_orders_read(op->etcd, &op->orders, err))

@@ -12,6 +12,7 @@ struct wb_rollout {
 	const char *replaces; /* how the standing file's digest must start, or NULL */
 	const char *canaries; /* as for wb_canary_trial(), or NULL */
 	uint64_t trial_time;
+	bool force;   /* skip the guards (daemon/guards.h) */
 	bool dry_run; /* the result then has "changes" (daemon/changes.h) of the first nodes */
 };
 
@@ -24,5 +25,5 @@ struct wb_rollout {
 enum wb_status wb_fleet_apply(struct wb_operator *op, const struct wb_rollout *rollout,
 			      json_t **result, struct wb_error *err);
 /* The result has the lists of wb_drain_set_list() too. With no names, it changes nothing. */
-json_t *wb_fleet_drain(struct wb_operator *op, const json_t *names, bool drain,
+json_t *wb_fleet_drain(struct wb_operator *op, const json_t *names, bool drain, bool force,
 		       struct wb_error *err);

@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 
+#include <waybill/undo.h>
+
 #include "control/config/source.h"
 
 struct wb_instance wb_instance_get(const char *name)
@@ -60,7 +62,7 @@ const char *wb_instance_title(const struct wb_instance *instance)
 
 json_t *wb_instance_memory(const struct wb_instance *instance, struct wb_error *err)
 {
-	char *path = wb_format("%s/config.json", instance->dir);
+	char *path = wb_published_path(instance->dir, "config.json");
 	json_t *memory = json_load_file(path, JSON_ALLOW_NUL, NULL);
 
 	if (!memory)

@@ -22,7 +22,7 @@ void wb_instances_free(wb_instances *instances);
 /* "the lab", or the node's name. */
 const char *wb_instance_title(const struct wb_instance *instance);
 
-/* What its daemon last saved (daemon/controller.h), and the configuration in that. */
+/* What its daemon last saved (daemon/record.h), and the configuration in that. */
 json_t *wb_instance_memory(const struct wb_instance *instance, struct wb_error *err);
 bool wb_instance_config(const struct wb_instance *instance, struct wb_config *config,
 			struct wb_error *err);

@@ -5,4 +5,5 @@ control_sources += files(
   'policies.c',
   'report.c',
   'snapshot.c',
+  'state_dir.c',
 )

@@ -142,7 +142,8 @@ static bool configure_inside(const struct wb_description *was, const struct wb_d
 		return wb_fail(err, "cannot configure %s: %s", host->name, strerror(errno));
 	wb_netns_set("ipv6/conf", DEAD_END, "disable_ipv6", "1");
 	WB_EACH(port, host->ports)
-		if (port->device[0] && !configure_port(was, host, port, err))
+		if (port->device[0] && !wb_port_is_unplugged(port) &&
+		    !configure_port(was, host, port, err))
 			return false;
 	return true;
 }
@@ -212,24 +213,36 @@ bool wb_lab_configure(const char *dir, const struct wb_deployment *from,
 	return write_names(dir, to, err);
 }
 
-/* What `lab exec` left running would keep a namespace alive, unseen. */
-static void end_residents(const struct stat *namespace)
+/* Signals every process in the namespace at `path`, and counts them. Signal 0 only counts. */
+static unsigned signal_residents(const char *path, int signal)
 {
-	DIR *processes = opendir("/proc");
+	struct stat namespace, its;
+	DIR *processes =
+		is_namespace(path) && stat(path, &namespace) == 0 ? opendir("/proc") : NULL;
 	const struct dirent *entry;
+	unsigned count = 0;
 
 	while (processes && (entry = readdir(processes))) {
 		pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-		struct stat its;
-		char path[32];
+		char link[32];
 
-		snprintf(path, sizeof(path), "/proc/%d/ns/net", process);
-		if (process > 0 && process != getpid() && stat(path, &its) == 0 &&
-		    its.st_ino == namespace->st_ino && its.st_dev == namespace->st_dev)
-			kill(process, SIGKILL);
+		snprintf(link, sizeof(link), "/proc/%d/ns/net", process);
+		if (process > 0 && process != getpid() && stat(link, &its) == 0 &&
+		    its.st_ino == namespace.st_ino && its.st_dev == namespace.st_dev)
+			count += kill(process, signal) == 0;
 	}
 	if (processes)
 		closedir(processes);
+	return count;
+}
+
+bool wb_lab_is_busy(const char *dir, const char *host)
+{
+	char *path = wb_netns_path(dir, host);
+	bool is_busy = signal_residents(path, 0) > 0;
+
+	free(path);
+	return is_busy;
 }
 
 void wb_lab_prune(const char *dir, const struct wb_deployment *kept)
@@ -240,11 +253,10 @@ void wb_lab_prune(const char *dir, const struct wb_deployment *kept)
 
 	while (hosts && (entry = readdir(hosts))) {
 		char *path = wb_netns_path(dir, entry->d_name);
-		struct stat namespace;
 
 		if (wb_name_is_valid(entry->d_name) && !wb_deployment_node(kept, entry->d_name)) {
-			if (is_namespace(path) && stat(path, &namespace) == 0)
-				end_residents(&namespace);
+			/* What `lab exec` left running would keep the namespace alive, unseen. */
+			signal_residents(path, SIGKILL);
 			umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW);
 			unlink(path);
 		}

@@ -128,6 +128,8 @@ bool wb_live_run(const struct wb_live_options *options, struct wb_error *err)
 	struct wb_world *world;
 	bool changed, done;
 
+	/* A node outlives the terminal that started it. */
+	signal(SIGHUP, SIG_IGN);
 	/* Before any thread starts, so that none of them takes a signal. */
 	live.signals = wb_catch_endings();
 	signal(SIGPIPE, SIG_IGN);

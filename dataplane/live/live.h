@@ -37,6 +37,7 @@ struct wb_live {
 	struct wb_devices devices;
 	json_t *faults; /* "A>B" -> what `lab cut` asked for */
 	uint64_t tried; /* stands for the table file that was last looked at */
+	pid_t revived;  /* the daemon that was started to finish an undo, or 0 */
 	bool refused;
 	struct wb_error refusal;
 	uint64_t refusals;

@@ -9,6 +9,7 @@ dataplane_sources += files(
   'poller.c',
   'queues.c',
   'reload.c',
+  'revive.c',
   'serve.c',
   'state.c',
   'waiting.c',

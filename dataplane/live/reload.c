@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <waybill/clock.h>
+#include <waybill/undo.h>
 
 #include "link.h"
 #include "poller.h"
+#include "revive.h"
 #include "state.h"
 
 /* A sleeping worker is offline, and a busy one reports after each turn. Wait without spinning. */
@@ -75,7 +77,7 @@ static uint64_t stamp_of(const char *path)
 
 struct wb_world *wb_live_read(struct wb_live *live, bool *changed, struct wb_error *err)
 {
-	char *path = wb_format("%s/table", live->options.dir);
+	char *path = wb_published_path(live->options.dir, "table");
 	uint64_t stamp = stamp_of(path);
 	struct wb_world *world = stamp != live->tried ? wb_world_load(path, err) : NULL;
 
@@ -101,6 +103,7 @@ bool wb_live_reload(struct wb_live *live, struct wb_error *err)
 	} else if (changed) {
 		wb_log("generation %" PRIu64 " is in use", live->world->generation);
 	}
+	wb_revive_daemon(live, changed);
 	*err = live->refusal;
 	return !live->refused;
 }

@@ -9,12 +9,17 @@
 #define WB_MILLISECOND UINT64_C(1000000)
 #define WB_SECOND UINT64_C(1000000000)
 
+static inline uint64_t wb_nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * WB_SECOND + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t wb_clock(clockid_t clock)
 {
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * WB_SECOND + (uint64_t)now.tv_nsec;
+	return wb_nanoseconds(now);
 }
 
 /* What live nodes go by. All of a machine's processes share it, and it needs no system call. */

@@ -11,7 +11,7 @@ import struct
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
@@ -197,8 +197,8 @@ class Bench:
         channel.sendall(json.dumps(message).encode() + b"\n")
         return channel
 
-    def begin_apply(self, instance, path):
-        return self.request(instance, {"request": "apply", "source": {
+    def begin_apply(self, instance, path, **more):
+        return self.request(instance, {"request": "apply", **more, "source": {
             "file": str(path), "name": path.name, "text": path.read_text()}})
 
 
@@ -209,6 +209,7 @@ def bench_fixture(tmp_path, monkeypatch):
     except OSError as error:
         pytest.skip(f"making a network namespace needs CAP_SYS_ADMIN: {error.strerror}")
     monkeypatch.setenv("WAYBILL_RUN_DIR", str(tmp_path / "run"))
+    monkeypatch.setenv("WAYBILL_STATE_DIR", str(tmp_path / "state"))
     # Nobody sees the exit status of a background process.
     monkeypatch.setenv("ASAN_OPTIONS",
                        f"{os.environ.get('ASAN_OPTIONS', '')}:log_path={tmp_path}/sanitizer")
@@ -315,3 +316,16 @@ def swap_tables(bench, name, files, streams, count=1000):
             pump_until_readable(streams, channel)
             assert json.loads(channel.recv(1 << 20))["result"]["generation"] == first + number + 1
     assert instance()["generation"] == first + count
+
+
+def freeze(bench, pid):
+    """Freezes a process. Returns what thaws it, which also happens when the test ends."""
+    handle = os.pidfd_open(pid)
+
+    def thaw():
+        with suppress(ProcessLookupError):
+            signal.pidfd_send_signal(handle, signal.SIGCONT)
+    bench.stack.callback(os.close, handle)
+    bench.stack.callback(thaw)
+    signal.pidfd_send_signal(handle, signal.SIGSTOP)
+    return thaw

@@ -22,7 +22,7 @@ import pytest
 from etcd_rig import Cluster
 from live_rig import bench_fixture  # noqa: F401
 from live_rig import LAB, PATIENCE, Stream, cable, until
-from rig import A4, A6, B4, B6, BUILD, ROOT, ask, refusal, waybill
+from rig import A4, A6, B4, B6, BUILD, DATA, ROOT, ask, refusal, waybill
 
 LINKS = [("h0", "p0-leaf0"), ("h0", "p1-leaf0"), ("h1", "p0-leaf0"), ("h1", "p1-leaf0"),
          ("p0-leaf0", "p0-spine0"), ("p1-leaf0", "p1-spine0")]
@@ -50,7 +50,7 @@ class Machine:
     def __init__(self, fleet, name):
         self.fleet, self.name, self.home = fleet, name, fleet.bench.folder / name
         self.home.mkdir()
-        self.log = self.home / "log"
+        self.build, self.log = BUILD, self.home / "log"
         self.env = {**os.environ, **fleet.cluster.environment("node"),
                     "WAYBILL_RUN_DIR": str(self.home / "run"),
                     "WAYBILL_STATE_DIR": str(self.home / "state")}
@@ -68,13 +68,14 @@ class Machine:
             assert process.wait(PATIENCE) == 0, self.log.read_text()
 
     def join(self, *args):
-        self.daemon = self.spawn(BUILD / "waybilld", "--node", self.name, "--metrics", "off",
+        self.daemon = self.spawn(self.build / "waybilld", "--node", self.name, "--metrics", "off",
                                  *self.fleet.cluster.flags, *args)
         return self
 
     def forward(self, inside):
         before = self.log.read_text().count("is forwarding")
-        self.dataplane = self.spawn(*inside.enter, BUILD / "waybill", "run", "--node", self.name)
+        self.dataplane = self.spawn(*inside.enter, self.build / "waybill", "run", "--node",
+                                    self.name)
         until(lambda: self.log.read_text().count("is forwarding") > before)
 
     def reboot(self):
@@ -156,6 +157,13 @@ class Fleet:
         a.ping(B6)
         return path, Stream(a, b, B6)
 
+    def wire(self, host):
+        """A namespace with the host's three interfaces, which lead nowhere."""
+        room = self.bench.namespace()
+        for port in "nic", "p0", "p1":
+            cable(room, f"{host}-{port}", room, f"far-{port}")
+        return room
+
     def begin_trial(self, path, canary, time="60s"):
         trial = self.begin("apply", path, "--canary", canary, "--canary-time", time)
         until(lambda: self.states()[canary] == "canary")
@@ -187,8 +195,9 @@ def test_a_change_is_on_every_machine_when_the_command_returns(fleet):
     assert fleet.ask("rollback")["digest"] == digest(first)
     assert fleet.all_run(first, ["h0:p0-leaf0"])
     keys = fleet.keys()
-    assert (keys["orders/fabric"], keys["previous"], keys["orders/drains"]) == (
-        first.read_bytes(), second.read_bytes(), b"h0:p0-leaf0\n")
+    assert (keys["orders/fabric"], keys["orders/drains"]) == (first.read_bytes(), b"h0:p0-leaf0\n")
+    assert "no earlier file" in fleet.refusal("rollback")
+    assert "no earlier" in refusal("rollback", env=fleet.machines["h0"].env)
     assert fleet.ask("undrain", "h0:p0-leaf0")["drained"] == [] and fleet.all_run(first)
 
 
@@ -233,6 +242,53 @@ def test_show_nodes_reveals_drift_refusal_and_absence(fleet):
     h1.join()
     fleet.await_step()
     assert fleet.all_run(local)
+
+
+def test_a_change_fails_while_a_node_that_may_be_forwarding_is_absent(fleet):
+    first, h0, h1 = fleet.gather("h0", "h1")
+    h0.forward(fleet.wire("h0"))
+    h1.stop(h1.daemon)
+    assert "h1 did not report" in waybill("drain", "p1", *fleet.cluster.flags).stderr
+    h0.stop(h0.daemon)
+    for command in ["undrain", "p1"], ["apply", first]:
+        said = waybill(*command, *fleet.cluster.flags, status=1).stderr
+        assert "h0 did not report, and may still be forwarding" in said
+
+
+def test_a_local_change_outlasts_a_reboot_until_the_fleets_next(fleet):
+    first, h0 = fleet.gather("h0")
+    waybill("drain", "p1", env=h0.env)
+    h0.reboot()
+    taken = h0.log.read_text().count("the fleet's file")
+    h0.join()
+    until(lambda: h0.log.read_text().count("the fleet's file") > taken)
+    assert h0.runs() == (digest(first), ["p1"])
+    assert "--force" in fleet.refusal("apply", fleet.file("other", fabric="other"))
+    waybill("apply", fleet.file("local", mtu=4500), "--confirm-within", "1h", env=h0.env)
+    fleet.ask("drain", "p0")
+    assert fleet.all_run(first, ["p0"])
+    waybill("confirm", env=h0.env, status=1)
+
+
+def test_the_first_releases_keys_and_last_good_state_open(fleet):
+    released, files = DATA / "released" / "fleet", DATA / "released" / "node"
+    h0 = fleet.machines["h0"] = Machine(fleet, "h0")
+    (h0.home / "state").mkdir()
+    shutil.copy(released / "h0.json", h0.home / "state")
+    h0.join()
+    until(lambda: fleet.all_run(files / "applied.yaml", ["p0-spine1"]))
+    h0.stop(h0.daemon)
+
+    for key, value in json.loads((released / "keys.json").read_text()).items():
+        fleet.cluster.ctl("put", f"{fleet.prefix}/{key}", value)
+    row = fleet.nodes()["h0"]
+    assert (row["machine"], row["digest"], row["drains"]) == (
+        "rack1", digest(files / "applied.yaml"), ["p0-spine1"])
+    fleet.cluster.ctl("del", fleet.prefix + "/reports/nodes/h0@rack1")
+    h0.join()
+    fleet.await_step()
+    fleet.ask("rollback")
+    assert fleet.all_run(files / "fabric.yaml", ["p0-spine1"])
 
 
 def test_keys_that_were_edited_or_lost_do_no_harm(fleet):
@@ -386,14 +442,14 @@ def test_doctor_and_the_reports_tell_of_paths_on_every_machine(fleet):
             for link in finding["links"]]
     assert sorted(dead) == ["h1:p0-leaf0", "p1-leaf0:p1-spine0"]
     until(lambda: stream.send(1) and fleet.nodes()["h0"]["paths"]["assumed_bad"] == 1)
+    assert "would cut h0 off from h1" in fleet.refusal("drain", "p1")
     assert not [key for key in fleet.keys() if "surveys" in key]
+    assert fleet.ask("drain", "p1", "--force")["drained"] == ["p1"]
 
 
 def test_a_node_takes_a_refused_file_once_it_can(fleet):
     _, h0 = fleet.gather("h0")
-    room = fleet.bench.namespace()
-    for port in "nic", "p0", "p1":
-        cable(room, f"h0-{port}", room, f"far-{port}")
+    room = fleet.wire("h0")
     h0.forward(room)
     late = fleet.file("late", devices=[{"node": "h0", "port": "p1", "device": "late"}])
     fleet.cluster.ctl("put", fleet.prefix + "/orders/fabric", late.read_text())
@@ -436,7 +492,13 @@ def test_a_file_goes_beyond_its_canaries_only_if_their_paths_stay_healthy(fleet)
     assert fleet.ask("drain", "p1")["drained"] == ["p1"]
     trial.terminate()
     assert trial.wait(PATIENCE) == 1 and fleet.all_run(good, ["p1"])
-    fleet.begin_trial(first, "h0").kill()
+    # Canaries go back when the command dies, even one whose daemon dies too.
+    trial = fleet.begin("apply", first, "--canary", "h0-h1", "--canary-time", "60s")
+    until(lambda: [fleet.states()[name] for name in ("h0", "h1")] == ["canary"] * 2)
+    trial.kill()
+    h1.daemon.kill()
+    until(lambda: ask("show", "ports", env=h1.env)["ports"][1]["mtu"] == 8000)
+    h1.join()
     fleet.await_step()
     assert fleet.all_run(good, ["p1"])
     stream.pump()

@@ -1,0 +1,12 @@
+/* Moves a controller from its record to the next one, wholly or not at all. */
+#pragma once
+
+#include "controller.h"
+
+/* Works out the nodes that a record comes to. On failure there is nothing to free. */
+bool wb_deploy(struct wb_deployment *deployment, const char *instance,
+	       const struct wb_record *record, struct wb_error *err);
+
+/* Gives `next` its generation. The result is a transition's (controller.h). */
+json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, bool dry_run,
+		  struct wb_error *err);
