@@ -13,4 +13,6 @@ void wb_counters_to_json(const struct wb_counters *counters, json_t *report)
 	wb_json_add(report, "queued", (json_int_t)counters->queued);
 	wb_json_add(report, "errors_withheld", (json_int_t)counters->errors_withheld);
 	wb_json_add(report, "flows_unplaced", (json_int_t)counters->flows_unplaced);
+	wb_json_add(report, "flows_moved", (json_int_t)counters->flows_moved);
+	wb_json_add(report, "path_failures", (json_int_t)counters->path_failures);
 }

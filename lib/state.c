@@ -40,6 +40,48 @@ bool wb_state_is_sound(const struct wb_state *state, size_t size)
 	return true;
 }
 
+bool wb_state_check(const struct wb_state *state, size_t size, struct wb_error *err)
+{
+	const size_t version = sizeof(state->magic) - 1;
+
+	if (wb_state_is_sound(state, size))
+		return true;
+	if (size > version && memcmp(state->magic, WB_STATE_MAGIC, version) == 0 &&
+	    state->magic[version] != WB_STATE_MAGIC[version])
+		return wb_fail(
+			err, "its dataplane is of another release, whose counters this one cannot "
+			     "read; forwarding goes on, and a restart of the node upgrades it");
+	return wb_fail(err, "its state file is damaged; forwarding goes on, and it is renewed "
+			    "within a second");
+}
+
+const struct wb_loss *wb_state_loss(const struct wb_state *state, const struct wb_node_state *node,
+				    enum wb_drop reason)
+{
+	uint64_t name = wb_hash_text(node->name);
+	const struct wb_loss *loss = &state->losses[wb_loss_slot(name, reason)];
+
+	return loss->time && loss->node == name && loss->reason == reason &&
+			       loss->port < node->ports && loss->family <= WB_FAMILIES
+		       ? loss
+		       : NULL;
+}
+
+void wb_loss_to_json(const struct wb_state *state, const struct wb_node_state *node,
+		     const struct wb_loss *loss, json_t *object)
+{
+	enum wb_family family = loss->family;
+
+	json_object_set_new(object, "port",
+			    json_string(wb_state_ports(state, node)[loss->port].name));
+	if (family != WB_FAMILIES)
+		json_object_update_new(
+			object, json_pack("{ss ss}", "source",
+					  wb_ip_text(wb_ip_load(loss->src, family), family).s,
+					  "destination",
+					  wb_ip_text(wb_ip_load(loss->dst, family), family).s));
+}
+
 struct wb_counters *wb_state_sum(const struct wb_state *state, const struct wb_node_state *node)
 {
 	size_t words = wb_counters_size(node->ports, node->sids) / sizeof(uint64_t);

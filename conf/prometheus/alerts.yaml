@@ -4,25 +4,32 @@ groups:
   - name: waybill
     rules:
       - alert: WaybillDaemonDown
-        expr: up{job=~"waybill.*"} == 0
+        expr: up{job=~"waybill.*"} == 0 or waybill_daemon_up == 0
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} does not answer. Forwarding needs no daemon, and may go on."
+          summary: "The daemon of {{ or $labels.name $labels.instance }} does not answer. Forwarding needs no daemon, and may go on."
 
       - alert: WaybillDataplaneDown
         expr: waybill_dataplane_up == 0
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "The dataplane of {{ $labels.name }} is not running."
+          summary: "The dataplane of {{ $labels.name }} is not running, or is frozen."
+
+      - alert: WaybillMetricsMissing
+        expr: waybill_source_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.source }} of {{ $labels.name }} cannot be read, so other alerts are blind. Run waybill doctor."
 
       - alert: WaybillDestinationUnreachable
         expr: waybill_unreachable_destinations > 0
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.node }} has no path left to {{ $value }} of its destinations."
+          summary: "{{ $labels.node }} cannot reach {{ $value }} of its destinations. Run waybill doctor."
 
       - alert: WaybillPathsBad
         expr: sum without (state) (waybill_paths{state=~"assumed_bad|skipped"}) > 0
@@ -31,16 +38,46 @@ groups:
         annotations:
           summary: "{{ $labels.node }} avoids {{ $value }} of its paths. Run waybill doctor."
 
+      - alert: WaybillPathsFlapping
+        expr: changes(waybill_path_failures_total[15m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: "Paths of {{ $labels.node }} keep failing. Its log has each change."
+
+      - alert: WaybillLinkBad
+        expr: waybill_bad_links > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The probes of {{ $labels.name }} find {{ $value }} bad links. Run waybill doctor."
+
+      - alert: WaybillTrafficUnwatched
+        expr: waybill_traffic_unwatched > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.name }} uses more paths than it can probe, and the rest have no failover."
+
       - alert: WaybillPortDown
-        expr: waybill_port_down > 0
+        expr: waybill_port_down > 0 unless waybill_port_down <= waybill_port_known_down
         for: 2m
         labels: {severity: warning}
         annotations:
           summary: "Port {{ $labels.port }} of {{ $labels.node }} has no carrier."
 
-      # Hosts chatter, and a few drops are usual.
+      # A failover loses packets for milliseconds, which is over before this fires.
+      - alert: WaybillLosingTraffic
+        expr: rate(waybill_lost_packets_total[2m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} keeps losing traffic. Run waybill doctor."
+
+      # Hosts chatter, and probes die on links that are drained.
       - alert: WaybillDropping
-        expr: rate(waybill_dropped_packets_total[5m]) > 10
+        expr: >
+          rate(waybill_dropped_packets_total[5m]) > 10
+          unless ignoring (reason) rate(waybill_lost_packets_total[5m]) == 0
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -15,6 +15,24 @@ tests:
       - {series: 'waybill_paths{node="h1", state="denied"}', values: 4x20}
       - {series: 'waybill_port_down{node="h0", port="p0"}', values: 1x20}
       - {series: 'waybill_port_down{node="h0", port="p1"}', values: 0x20}
+      - {series: 'waybill_port_down{node="h1", port="p0"}', values: 1x20}
+      - {series: 'waybill_port_known_down{node="h1", port="p0"}', values: 1x20}
+      - {series: 'waybill_port_down{node="*", port="*"}', values: 3x20}
+      - {series: 'waybill_port_known_down{node="*", port="*"}', values: 2x20}
+      - {series: 'waybill_daemon_up{name="h0"}', values: 0x20}
+      - {series: 'waybill_daemon_up{name="h1"}', values: 1x20}
+      - {series: 'waybill_source_up{name="h0", source="counters"}', values: 0x20}
+      - {series: 'waybill_source_up{name="h1", source="counters"}', values: 1x18 0 1}
+      - {series: 'waybill_path_failures_total{node="h0"}', values: 0x10 1 1 2 2 3x5}
+      - {series: 'waybill_path_failures_total{node="h1"}', values: 0x10 64x9}
+      - {series: 'waybill_bad_links{name="h0"}', values: 4x20}
+      - {series: 'waybill_bad_links{name="h1"}', values: 0x19 1}
+      - {series: 'waybill_traffic_unwatched{name="h0"}', values: 1x20}
+      - {series: 'waybill_traffic_unwatched{name="h1"}', values: 0x20}
+      - {series: 'waybill_lost_packets_total{node="h1"}', values: 0x20}
+      - {series: 'waybill_lost_packets_total{node="h2"}', values: 0+1x20}
+      - {series: 'waybill_lost_packets_total{node="h3"}', values: 0x14 900x5}
+      - {series: 'waybill_dropped_packets_total{node="h1", reason="link_down"}', values: 0+6000x20}
       - {series: 'waybill_dropped_packets_total{node="h0", reason="too_big"}', values: 0+6000x20}
       - {series: 'waybill_dropped_packets_total{node="h0", reason="not_ip"}', values: 0+60x20}
       - {series: 'waybill_port_missed_packets_total{node="h0", port="nic"}', values: 0+5x20}
@@ -38,6 +56,13 @@ tests:
           - {value: 1, labels: '{alertname="WaybillDestinationUnreachable", node="h0"}'}
           - {value: 1, labels: '{alertname="WaybillPathsBad", node="h0"}'}
           - {value: 1, labels: '{alertname="WaybillPortDown", node="h0", port="p0"}'}
+          - {value: 1, labels: '{alertname="WaybillPortDown", node="*", port="*"}'}
+          - {value: 1, labels: '{alertname="WaybillDaemonDown", name="h0"}'}
+          - {value: 1, labels: '{alertname="WaybillMetricsMissing", name="h0"}'}
+          - {value: 1, labels: '{alertname="WaybillPathsFlapping", node="h0"}'}
+          - {value: 1, labels: '{alertname="WaybillLinkBad", name="h0"}'}
+          - {value: 1, labels: '{alertname="WaybillTrafficUnwatched", name="h0"}'}
+          - {value: 1, labels: '{alertname="WaybillLosingTraffic", node="h2"}'}
           - {value: 1, labels: '{alertname="WaybillDropping", node="h0", reason="too_big"}'}
           - {value: 1, labels: '{alertname="WaybillOverloaded", node="h0", port="nic"}'}
           - {value: 1, labels: '{alertname="WaybillPauseStorm", node="h0", port="p0"}'}

@@ -1,78 +1,118 @@
 #include "control/fleet/surveys.h"
+#include "control/health/checks.h"
 #include "control/health/survey.h"
+#include "control/health/verdict.h"
+#include "control/instance/liveness.h"
 #include "fleet.h"
 #include "print.h"
 
-static void print_finding(const json_t *finding)
+static void print_headline(const json_t *finding)
 {
-	const json_t *links = json_object_get(finding, "links"),
-		     *evidence = json_object_get(finding, "evidence");
-	const char *name = wb_json_text(finding, "switch");
-	bool certain = json_is_true(json_object_get(finding, "certain"));
-	size_t suspects = json_array_size(links) + (name[0] != '\0');
+	const json_t *links = json_object_get(finding, "links");
+	const char *name = wb_json_text(finding, "switch"), *fault = wb_json_text(finding, "fault");
 
-	if (certain)
+	if (json_object_get(finding, "summary")) {
+		puts(wb_json_text(finding, "summary"));
+	} else if (json_is_true(json_object_get(finding, "certain"))) {
 		printf("%s %s is %s\n", name[0] ? "Switch" : "Link",
-		       name[0] ? name : json_string_value(json_array_get(links, 0)),
-		       wb_json_text(finding, "fault"));
-	else
-		printf("%s %s:", suspects > 1 ? "One of these is" : "This may be",
-		       wb_json_text(finding, "fault"));
-	for (size_t i = 0; !certain && i < json_array_size(links); i++)
-		printf("%s link %s", i ? "," : "", json_string_value(json_array_get(links, i)));
-	if (!certain)
+		       name[0] ? name : json_string_value(json_array_get(links, 0)), fault);
+	} else {
+		printf("%s %s:",
+		       json_array_size(links) + (name[0] != '\0') > 1 ? "One of these is"
+								      : "This may be",
+		       fault);
+		for (size_t i = 0; i < json_array_size(links); i++)
+			printf("%s link %s", i ? "," : "",
+			       json_string_value(json_array_get(links, i)));
 		printf("%s%s\n", name[0] ? ", switch " : "", name);
-	for (size_t i = 0; i < json_array_size(evidence); i++)
-		printf("  %s\n", json_string_value(json_array_get(evidence, i)));
+	}
+}
+
+static void print_verdict(const json_t *result)
+{
+	const json_t *findings = json_object_get(result, "findings"),
+		     *known = json_object_get(result, "known");
+	json_int_t tested = wb_json_number(result, "links_tested"),
+		   links = wb_json_number(result, "links");
+	json_t *finding, *line;
+	size_t i, at;
+
+	json_array_foreach(findings, i, finding) {
+		print_headline(finding);
+		json_array_foreach(json_object_get(finding, "evidence"), at, line)
+			printf("  %s\n", json_string_value(line));
+	}
+	if (json_array_size(known))
+		printf("%sAlready known, being drained or unplugged:\n",
+		       json_array_size(findings) ? "\n" : "");
+	json_array_foreach(known, i, finding) {
+		fputs("  ", stdout);
+		print_headline(finding);
+	}
+	printf("%s %s of the %s links were tested%s.\n",
+	       json_array_size(findings) ? "\nIn all,"
+	       : json_array_size(known)  ? "\nNo fault found in what is in service;"
+					 : "No fault found;",
+	       wb_count_text(tested).s, wb_count_text(links).s,
+	       tested < links ? "; no running placer's loops reach the others" : "");
 }
 
 static enum wb_status report(const struct wb_call *call, json_t *result)
 {
-	const json_t *findings = json_object_get(result, "findings");
-	json_int_t tested = wb_json_number(result, "links_tested"),
-		   links = wb_json_number(result, "links");
-	size_t count = json_array_size(findings);
+	bool is_healthy = json_array_size(json_object_get(result, "findings")) == 0;
 
-	for (size_t i = 0; !call->json && i < count; i++)
-		print_finding(json_array_get(findings, i));
 	if (call->json)
 		wb_print_json(json_incref(result));
 	else
-		printf("%s %s of the %s links were tested%s.\n",
-		       count ? "\nIn all," : "No fault found;", wb_count_text(tested).s,
-		       wb_count_text(links).s,
-		       tested < links ? "; no running placer's loops reach the others" : "");
+		print_verdict(result);
 	json_decref(result);
-	return count ? WB_NO : WB_DONE;
+	return is_healthy ? WB_DONE : WB_NO;
 }
 
-static bool find_fabric(const wb_instances *instances, struct wb_config *config,
+static bool is_named(const json_t *findings, const struct wb_instance *instance)
+{
+	for (size_t i = 0; i < json_array_size(findings); i++)
+		if (strcmp(wb_json_text(json_array_get(findings, i), "node"), instance->name) == 0)
+			return true;
+	return false;
+}
+
+/* That of a node which is not among the `odd` ones, if there is one. */
+static bool find_fabric(const wb_instances *instances, const json_t *odd, struct wb_config *config,
 			struct wb_error *err)
 {
-	WB_EACH(instance, *instances) {
-		if (!wb_instance_config(instance, config, err))
-			return false;
-		if (config->is_fabric)
+	WB_EACH(instance, *instances)
+		if (instance->dataplane && !is_named(odd, instance) &&
+		    wb_running_fabric(instance, config))
 			return true;
-		wb_config_free(config);
-	}
-	wb_fail(err, "only node files are running here, and doctor needs the fabric's shape; run "
-		     "from a fabric file");
-	return false;
+	WB_EACH(instance, *instances)
+		if (wb_running_fabric(instance, config))
+			return true;
+	if (!wb_instance_config(instances->at, config, err))
+		return false;
+	wb_config_free(config);
+	return wb_fail(err,
+		       "only node files are running here, and doctor needs the fabric's shape; "
+		       "run from a fabric file");
 }
 
 static json_t *diagnose_here(struct wb_call *call)
 {
-	json_t *surveys = json_array(), *result = NULL;
-	struct wb_config config = {0};
+	json_t *findings = json_array(), *surveys = json_pack("[{so}]", "findings", findings),
+	       *result = NULL;
+	struct wb_config config;
 	wb_instances instances;
+	bool is_running = wb_instances_find(&instances, call->err);
 
-	if (wb_instances_find(&instances, call->err) &&
-	    find_fabric(&instances, &config, call->err) &&
-	    json_array_append_new(surveys, wb_survey(&instances, &config.fabric, call->err)) == 0)
-		result = wb_surveys_diagnose(surveys, &config.fabric.clos, call->err);
+	wb_check_files(findings, &instances);
+	if (is_running && find_fabric(&instances, findings, &config, call->err)) {
+		wb_instances_add_dead(&instances);
+		if (json_array_append_new(surveys,
+					  wb_survey(&instances, &config.fabric, call->err)) == 0)
+			result = wb_verdict(surveys, &config.fabric, call->err);
+		wb_config_free(&config);
+	}
 	json_decref(surveys);
-	wb_config_free(&config);
 	wb_instances_free(&instances);
 	return result;
 }
@@ -88,16 +128,13 @@ static enum wb_status doctor_fleet(struct wb_call *call, struct wb_operator *op)
 {
 	json_t *result = wb_fleet_diagnose(op, call->err);
 
-	if (!result)
-		return WB_BAD;
-	wb_warn_of_nodes(json_object_get(result, "unheard"), "took no part");
-	return report(call, result);
+	return result ? report(call, result) : WB_BAD;
 }
 
 const struct wb_verb wb_doctor_verb = {
 	.name = "doctor",
 	.usage = "",
-	.summary = "Name the links and switches that are dead, lossy, slow or corrupting",
+	.summary = "Name the links, switches and nodes that are at fault or losing traffic",
 	.example = "waybill doctor",
 	.options = (const struct wb_option[]){WB_FLEET_OPTIONS, {0}},
 	.run = doctor,

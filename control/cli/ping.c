@@ -1,4 +1,7 @@
+#include <waybill/path_state.h>
+
 #include "control/health/exam.h"
+#include "control/instance/liveness.h"
 #include "operands.h"
 #include "print.h"
 
@@ -69,9 +72,44 @@ static bool find_ends(struct wb_call *call, const wb_instances *instances, struc
 	return true;
 }
 
-static enum wb_status report(struct wb_call *call, const struct ends *ends, const json_t *all)
+/* What the table does not show: probes can come back where full-size traffic would not arrive. */
+static void print_faults(const struct ends *ends, const json_t *paths, const char *unreachable)
 {
-	uint32_t only = 0, dead = 0;
+	struct wb_text far = ends->config.is_fabric ? wb_id_text(wb_host(ends->dst))
+						    : (struct wb_text){"the far placer"};
+	json_t *path;
+	size_t i;
+
+	json_array_foreach(paths, i, path)
+		if (wb_json_number(path, "mtu"))
+			printf("EV %lld passes packets of only %lld bytes.\n",
+			       wb_json_number(path, "ev"), wb_json_number(path, "mtu"));
+	if (strcmp(unreachable, wb_reachability_name(WB_NIC_DOWN)) == 0)
+		printf("Port nic of %s has no carrier, so nothing reaches %s.\n", far.s,
+		       ends->destination.s);
+	else if (strcmp(unreachable, wb_reachability_name(WB_WRONG_HOST)) == 0)
+		printf("The address %s is unknown to %s; check that both ends run the same file.\n",
+		       ends->destination.s, far.s);
+}
+
+static bool is_frozen(const wb_instances *instances, const struct ends *ends, struct wb_error *err)
+{
+	WB_EACH(instance, *instances) {
+		struct wb_liveness liveness = wb_liveness_of(instance);
+
+		if (liveness.status == WB_FROZEN && (strcmp(instance->name, ends->node.s) == 0 ||
+						     strcmp(instance->name, WB_LAB) == 0))
+			return !wb_fail(err, "the dataplane of %s is frozen: %s",
+					wb_instance_title(instance), liveness.why);
+	}
+	return false;
+}
+
+static enum wb_status report(struct wb_call *call, const struct ends *ends, const json_t *watch)
+{
+	const json_t *all = json_object_get(watch, "paths");
+	json_t *unreachable = json_object_get(watch, "unreachable");
+	uint32_t only = 0, faults = unreachable != NULL;
 	json_t *paths, *path;
 	size_t ev;
 
@@ -100,14 +138,20 @@ static enum wb_status report(struct wb_call *call, const struct ends *ends, cons
 			json_object_set_new(path, "hops", wb_walk_json(&walk));
 		}
 		json_array_append(paths, path);
-		dead += answered == 0;
+		/* A drained path is known to be out of service, unless it is the one asked about.
+		 */
+		if (wb_option(call, "ev") ||
+		    strcmp(wb_json_text(path, "state"), wb_state_name(WB_DENIED)) != 0)
+			faults += answered == 0 || wb_json_number(path, "mtu");
 	}
-	if (call->json)
-		wb_print_json(json_pack("{sO}", "paths", paths));
-	else
+	if (call->json) {
+		wb_print_json(json_pack("{sO sO*}", "paths", paths, "unreachable", unreachable));
+	} else {
 		print_paths(paths);
+		print_faults(ends, paths, wb_json_text(watch, "unreachable"));
+	}
 	json_decref(paths);
-	return dead ? WB_NO : WB_DONE;
+	return faults ? WB_NO : WB_DONE;
 }
 
 static enum wb_status ping(struct wb_call *call)
@@ -126,8 +170,8 @@ static enum wb_status ping(struct wb_call *call)
 				     json_pack("{so ss si}", "node", wb_json_bytes(ends.node.s),
 					       "destination", ends.destination.s, "rounds", count),
 				     call->err);
-	if (watches)
-		status = report(call, &ends, json_object_get(json_array_get(watches, 0), "paths"));
+	if (watches && !is_frozen(&instances, &ends, call->err))
+		status = report(call, &ends, json_array_get(watches, 0));
 	json_decref(watches);
 	wb_config_free(&ends.config);
 	wb_instances_free(&instances);

@@ -3,6 +3,7 @@
 #include <waybill/clock.h>
 
 #include "control/config/suggest.h"
+#include "control/instance/liveness.h"
 #include "print.h"
 #include "show_nodes.h"
 #include "topics.h"
@@ -16,6 +17,7 @@ static const struct wb_column instance_columns[] = {
 	{"generation", "GENERATION", WB_AS_COUNT},
 	{"workers", "WORKERS", WB_AS_COUNT},
 	{"dataplane", "DATAPLANE"},
+	{"status", "STATUS"},
 	{"daemon", "DAEMON"},
 	{"refusal", "LAST TABLE REFUSED"},
 	{0},
@@ -79,6 +81,7 @@ static bool add_instance(struct wb_call *call, const struct wb_topic *topic,
 		"{ss so so}", "name", wb_instance_title(instance), "dataplane",
 		instance->dataplane ? json_integer(instance->dataplane) : json_null(), "daemon",
 		instance->daemon ? json_integer(instance->daemon) : json_null());
+	struct wb_liveness liveness = wb_liveness_check(instance);
 	struct wb_snapshot snapshot = {0};
 	bool read =
 		!instance->dataplane ||
@@ -86,6 +89,10 @@ static bool add_instance(struct wb_call *call, const struct wb_topic *topic,
 		 (!topic || !topic->needs_flows || wb_snapshot_add_flows(&snapshot, call->err)));
 	const struct wb_state *state = read ? snapshot.state : NULL;
 
+	json_object_set_new(row, "status", json_string(wb_dataplane_status_name(liveness.status)));
+	if (liveness.status == WB_FROZEN)
+		fprintf(stderr, "waybill: the dataplane of %s is frozen: %s\n",
+			wb_instance_title(instance), liveness.why);
 	if (state && topic && topic->needs_health)
 		wb_snapshot_add_health(&snapshot);
 	if (state)

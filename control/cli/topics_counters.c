@@ -121,13 +121,19 @@ const struct wb_topic wb_sids_topic = {
 static void add_drops(const struct wb_snapshot *snapshot, const struct wb_node_state *node,
 		      struct wb_counters *counters, json_t *rows)
 {
-	for (enum wb_drop reason = WB_DROP_NONE + 1; reason < WB_DROP_END; reason++)
-		if (counters->drops[reason])
-			json_array_append_new(rows,
-					      json_pack("{ss ss sI ss}", "node", node->name,
-							"reason", wb_drop_name(reason), "packets",
-							(json_int_t)counters->drops[reason],
-							"meaning", wb_drop_help(reason)));
+	for (enum wb_drop reason = WB_DROP_NONE + 1; reason < WB_DROP_END; reason++) {
+		const struct wb_loss *loss = wb_state_loss(snapshot->state, node, reason);
+		json_t *row;
+
+		if (!counters->drops[reason])
+			continue;
+		row = json_pack("{ss ss sI ss}", "node", node->name, "reason", wb_drop_name(reason),
+				"packets", (json_int_t)counters->drops[reason], "meaning",
+				wb_drop_help(reason));
+		if (loss)
+			wb_loss_to_json(snapshot->state, node, loss, row);
+		json_array_append_new(rows, row);
+	}
 }
 
 const struct wb_topic wb_drops_topic = {
@@ -138,6 +144,8 @@ const struct wb_topic wb_drops_topic = {
 		{"node", "NODE"},
 		{"reason", "DROP"},
 		{"packets", "PACKETS", WB_AS_COUNT},
+		{"source", "LATEST FROM"},
+		{"destination", "TO"},
 		{"meaning", "MEANING"},
 		{0},
 	},

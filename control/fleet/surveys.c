@@ -4,13 +4,17 @@
 
 #include <waybill/clock.h>
 
+#include "control/health/checks.h"
+#include "control/health/finding.h"
 #include "control/health/survey.h"
+#include "control/health/verdict.h"
 #include "roll.h"
 
 struct inquiry {
 	char *question, *answers; /* keys */
 	json_t *nodes, *roll;
 	struct wb_entries heard;
+	json_t *surveys, *silent, *unheard; /* what the answers come to */
 };
 
 static bool is_asked(const struct inquiry *inquiry, const json_t *row)
@@ -56,11 +60,9 @@ static bool await_answers(struct wb_operator *op, struct inquiry *inquiry, struc
 	return true;
 }
 
-static json_t *conclude(const struct inquiry *inquiry, const struct wb_clos *clos)
+static void sort_answers(struct inquiry *inquiry)
 {
-	struct wb_error err;
-	json_t *surveys = json_array(), *silent = json_array(), *unheard = json_array(), *row,
-	       *result;
+	json_t *row;
 	size_t i;
 
 	json_array_foreach(inquiry->roll, i, row) {
@@ -68,24 +70,13 @@ static json_t *conclude(const struct inquiry *inquiry, const struct wb_clos *clo
 
 		if (json_object_get(survey, "loops") &&
 		    json_is_true(json_object_get(row, "forwarding"))) {
-			json_array_append(surveys, survey);
-			json_array_extend(silent, json_object_get(survey, "silent"));
+			json_array_append(inquiry->surveys, survey);
+			json_array_extend(inquiry->silent, json_object_get(survey, "silent"));
 		} else if (is_asked(inquiry, row)) {
-			json_array_append(unheard, json_object_get(row, "node"));
+			json_array_append(inquiry->unheard, json_object_get(row, "node"));
 		}
 		json_decref(survey);
 	}
-	result = wb_surveys_diagnose(surveys, clos, &err);
-	if (!result)
-		result = json_pack(
-			"{ss}", "failure",
-			all_have_answered(inquiry)
-				? err.text
-				: "no placer answered in time; with slow probes, raise --wait");
-	json_object_set_new(result, "silent", silent);
-	json_object_set_new(result, "unheard", unheard);
-	json_decref(surveys);
-	return result;
 }
 
 static bool ask(struct wb_operator *op, const struct inquiry *inquiry, json_t *peers,
@@ -110,41 +101,104 @@ static void clear_away(struct wb_operator *op, const struct inquiry *inquiry)
 	wb_txn_commit(&txn, &ignored);
 }
 
+/* Free the inquiry either way. */
+static bool inquire(struct wb_operator *op, struct inquiry *inquiry, json_t *peers,
+		    struct wb_error *err)
+{
+	if (!wb_operator_hold(op, err))
+		return false;
+	op->surveys++;
+	inquiry->question = wb_format(WB_KEY_SURVEYS "%" PRIx64 "-%u", op->lease, op->surveys);
+	inquiry->answers = wb_format(WB_KEY_ANSWERS "%" PRIx64 "-%u/", op->lease, op->surveys);
+	if (!ask(op, inquiry, peers, err) || !await_answers(op, inquiry, err))
+		return false;
+	clear_away(op, inquiry);
+	inquiry->surveys = json_array();
+	inquiry->silent = json_array();
+	inquiry->unheard = json_array();
+	sort_answers(inquiry);
+	return true;
+}
+
+static void free_inquiry(struct inquiry *inquiry)
+{
+	wb_entries_free(&inquiry->heard);
+	json_decref(inquiry->roll);
+	json_decref(inquiry->surveys);
+	json_decref(inquiry->silent);
+	json_decref(inquiry->unheard);
+	free(inquiry->answers);
+	free(inquiry->question);
+}
+
 json_t *wb_fleet_survey(struct wb_operator *op, const struct wb_clos *clos, json_t *nodes,
 			json_t *peers, struct wb_error *err)
 {
 	struct inquiry inquiry = {.nodes = nodes};
+	struct wb_error failure;
 	json_t *result = NULL;
 
-	if (!wb_operator_hold(op, err))
-		return NULL;
-	op->surveys++;
-	inquiry.question = wb_format(WB_KEY_SURVEYS "%" PRIx64 "-%u", op->lease, op->surveys);
-	inquiry.answers = wb_format(WB_KEY_ANSWERS "%" PRIx64 "-%u/", op->lease, op->surveys);
-	if (ask(op, &inquiry, peers, err) && await_answers(op, &inquiry, err)) {
-		result = conclude(&inquiry, clos);
-		clear_away(op, &inquiry);
+	if (inquire(op, &inquiry, peers, err)) {
+		result = wb_surveys_diagnose(inquiry.surveys, clos, &failure);
+		if (!result)
+			result = json_pack("{ss}", "failure",
+					   all_have_answered(&inquiry)
+						   ? failure.text
+						   : "no placer answered in time; with slow "
+						     "probes, raise --wait");
+		json_object_set(result, "silent", inquiry.silent);
+		json_object_set(result, "unheard", inquiry.unheard);
 	}
-	wb_entries_free(&inquiry.heard);
-	json_decref(inquiry.roll);
-	free(inquiry.answers);
-	free(inquiry.question);
+	free_inquiry(&inquiry);
 	return result;
+}
+
+/* What a node's report says against it, or its silence does. */
+static void check_node(json_t *findings, const struct inquiry *inquiry, const json_t *row,
+		       const struct wb_order *standing)
+{
+	const char *node = wb_json_text(row, "node"), *status = wb_json_text(row, "dataplane"),
+		   *digest = wb_json_text(row, "digest");
+	json_t *answer = wb_entry_json(answer_of(inquiry, row));
+
+	if (wb_node_is(row, WB_ABSENT))
+		wb_finding_explain(
+			wb_finding_of_node(findings, "unheard", node, "Node %s is absent", node),
+			"its daemon on %s no longer reports to etcd", wb_json_text(row, "machine"));
+	else if (!json_is_true(json_object_get(row, "forwarding")))
+		wb_find_dataplane_down(findings, node, status[0] ? status : "stopped");
+	else if (!json_object_get(answer, "loops"))
+		wb_finding_explain(
+			wb_finding_of_node(findings, "unheard", node, "Node %s took no part", node),
+			"%s",
+			answer ? wb_json_text(answer, "error")
+			       : "it did not answer in time; with slow probes, raise --wait");
+	if (!wb_node_is(row, WB_ABSENT) && !wb_node_is(row, WB_CANARY) &&
+	    strcmp(digest, standing->digest.s) != 0)
+		wb_finding_explain(wb_find_other_file(findings, node, digest),
+				   "the fleet's is %.12s, and the node's state is '%s'",
+				   standing->digest.s, wb_json_text(row, "state"));
+	json_decref(answer);
 }
 
 json_t *wb_fleet_diagnose(struct wb_operator *op, struct wb_error *err)
 {
+	struct inquiry inquiry = {0};
 	struct wb_config config;
-	json_t *result = wb_orders_fabric(&op->orders, &config, err)
-				 ? wb_fleet_survey(op, &config.fabric.clos, NULL, NULL, err)
-				 : NULL;
+	json_t *result = NULL;
 
-	json_object_del(result, "silent");
-	if (json_object_get(result, "failure")) {
-		wb_fail(err, "%s", wb_json_text(result, "failure"));
-		json_decref(result);
-		result = NULL;
+	if (wb_orders_fabric(&op->orders, &config, err) && inquire(op, &inquiry, NULL, err)) {
+		json_t *findings = json_array();
+
+		for (size_t i = 0; i < json_array_size(inquiry.roll); i++)
+			check_node(findings, &inquiry, json_array_get(inquiry.roll, i),
+				   &op->orders.standing);
+		json_array_insert_new(inquiry.surveys, 0, json_pack("{so}", "findings", findings));
+		wb_add_drains(&config.fabric, op->orders.standing.drains);
+		result = wb_verdict(inquiry.surveys, &config.fabric, err);
+		json_object_set(result, "unheard", inquiry.unheard);
 	}
+	free_inquiry(&inquiry);
 	wb_config_free(&config);
 	return result;
 }

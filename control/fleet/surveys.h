@@ -11,5 +11,5 @@
  */
 json_t *wb_fleet_survey(struct wb_operator *op, const struct wb_clos *clos, json_t *nodes,
 			json_t *peers, struct wb_error *err);
-/* The same of the whole fleet, on its standing file. */
+/* The verdict (health/verdict.h) on the whole fleet and its standing file, with "unheard". */
 json_t *wb_fleet_diagnose(struct wb_operator *op, struct wb_error *err);

@@ -3,6 +3,8 @@
 #include <waybill/channel.h>
 #include <waybill/path_state.h>
 
+#include "finding.h"
+
 /*
  * Bad probes may be the doing of an earlier link, whose own loop and its other children were lucky.
  * With two children, the chance that n of them all fall on the same loop is 3^-n.
@@ -15,15 +17,17 @@ enum fault {
 	LOSSY,
 	CORRUPTING,
 	SLOW,
+	SMALL_MTU,
 	FAULTS,
 };
-static const char *const fault_names[] = {"dead", "lossy", "corrupting", "slow"};
+static const char *const fault_names[] = {"dead", "lossy", "corrupting", "slow", "small_mtu"};
 
 /* The loops that end with one link, from all hosts that can reach it. */
 struct link {
 	struct wb_id lower, upper;
 	uint32_t sent, returned;
 	uint64_t delay; /* the least that it added to any loop */
+	uint32_t mtu;   /* where that is less than the links before it pass; otherwise 0 */
 	/* For loss and corruption: only loops whose parents were free of it. */
 	struct symptom {
 		uint32_t sent, bad;
@@ -45,7 +49,9 @@ struct wb_loop_result wb_loop_result_of(const json_t *path)
 	return (struct wb_loop_result){(uint32_t)wb_json_number(path, "sent"),
 				       (uint32_t)wb_json_number(path, "answered"),
 				       (uint32_t)wb_json_number(path, "corrupted"),
-				       (uint64_t)wb_json_number(path, "rtt_min_ns")};
+				       (uint64_t)wb_json_number(path, "rtt_min_ns"),
+				       json_object_get(path, "mtu") != NULL,
+				       (uint32_t)wb_json_number(path, "mtu")};
 }
 
 static uint32_t returned(const struct wb_loop_result *loop)
@@ -95,6 +101,8 @@ static void hear_loop(struct diagnosis *d, const struct wb_witness *witness, uin
 	if (returned(loop))
 		link->delay = WB_MIN(link->delay,
 				     loop->rtt > 2 * parent->rtt ? loop->rtt - parent->rtt : 0);
+	if (loop->mtu && (!parent->has_small_mtu || loop->mtu < parent->mtu))
+		link->mtu = WB_MAX(link->mtu, loop->mtu);
 	for (enum fault fault = LOSSY; fault <= CORRUPTING; fault++) {
 		if (bad_probes(parent, fault))
 			continue;
@@ -127,11 +135,7 @@ static void hear_witness(struct diagnosis *d, const struct wb_witness *witness)
 
 static json_t *add_finding(struct diagnosis *d, enum fault fault, bool certain)
 {
-	json_t *finding = json_pack("{ss sb s[] s[]}", "fault", fault_names[fault], "certain",
-				    certain, "links", "evidence");
-
-	json_array_append_new(d->findings, finding);
-	return finding;
+	return wb_finding_add(d->findings, fault_names[fault], certain);
 }
 
 static void name_link(struct diagnosis *d, json_t *finding, struct wb_id lower, struct wb_id upper)
@@ -139,11 +143,6 @@ static void name_link(struct diagnosis *d, json_t *finding, struct wb_id lower, 
 	json_array_append_new(json_object_get(finding, "links"),
 			      json_string(wb_link_text(lower, upper).s));
 	json_object_set_new(d->bad_links, wb_link_text(lower, upper).s, json_null());
-}
-
-static void add_evidence(json_t *finding, json_t *text)
-{
-	json_array_append_new(json_object_get(finding, "evidence"), text);
 }
 
 static struct wb_link_counts counts_of(const struct diagnosis *d, struct wb_id lower,
@@ -159,14 +158,11 @@ static void add_counts(const struct diagnosis *d, json_t *finding, struct wb_id 
 	struct wb_link_counts counts = counts_of(d, lower, upper);
 
 	if (counts.no_carrier)
-		add_evidence(finding,
-			     json_sprintf("%s has no carrier", wb_link_text(lower, upper).s));
+		wb_finding_explain(finding, "%s has no carrier", wb_link_text(lower, upper).s);
 	else if (counts.known)
-		add_evidence(finding,
-			     json_sprintf("the ends of %s sent %llu packets and received %llu",
-					  wb_link_text(lower, upper).s,
-					  (unsigned long long)counts.sent,
-					  (unsigned long long)counts.received));
+		wb_finding_explain(finding, "the ends of %s sent %llu packets and received %llu",
+				   wb_link_text(lower, upper).s, (unsigned long long)counts.sent,
+				   (unsigned long long)counts.received);
 }
 
 /* A switch is dead when several of its links have been tried, and none works. */
@@ -187,11 +183,9 @@ static void judge_switch(struct diagnosis *d, struct wb_id id)
 	finding = add_finding(d, DEAD, true);
 	json_object_set_new(finding, "switch", json_string(wb_id_text(id).s));
 	json_object_set_new(d->bad_switches, wb_id_text(id).s, json_null());
-	add_evidence(
-		finding,
-		json_sprintf(
-			"no probe came back over any of the %u links of it that could be reached",
-			dead));
+	wb_finding_explain(
+		finding, "no probe came back over any of the %u links of it that could be reached",
+		dead);
 	WB_EACH(link, d->links) {
 		if (wb_id_equal(link->upper, id)) {
 			name_link(d, finding, link->lower, link->upper);
@@ -215,16 +209,13 @@ static void report_dead(struct diagnosis *d, const struct link *link)
 	json_t *finding = add_finding(d, DEAD, certain);
 
 	name_link(d, finding, link->lower, link->upper);
-	add_evidence(finding,
-		     json_sprintf("none of %u probes came back over it%s", link->sent,
-				  link->lower.tier == WB_HOST
-					  ? ""
-					  : ", though those that turn just before it did"));
+	wb_finding_explain(
+		finding, "none of %u probes came back over it%s", link->sent,
+		link->lower.tier == WB_HOST ? "" : ", though those that turn just before it did");
 	add_counts(d, finding, link->lower, link->upper);
 	if (!certain) {
 		json_object_set_new(finding, "switch", json_string(wb_id_text(link->upper).s));
-		add_evidence(finding,
-			     json_sprintf("no other loop reaches %s", wb_id_text(link->upper).s));
+		wb_finding_explain(finding, "no other loop reaches %s", wb_id_text(link->upper).s);
 	}
 }
 
@@ -256,17 +247,29 @@ static void report_symptom(struct diagnosis *d, const struct link *link, enum fa
 	finding = add_finding(d, fault,
 			      suspects == 1 && (convincing || (blamed[last - 1] &&
 							       symptom->bad >= CORROBORATED)));
-	add_evidence(finding,
-		     json_sprintf("%u of %u probes that turn at %s %s; none that turn before it %s",
-				  symptom->bad, symptom->sent, wb_id_text(link->upper).s,
-				  fault == LOSSY ? "were lost" : "came back with a bad CRC",
-				  fault == LOSSY ? "were" : "did"));
+	wb_finding_explain(finding,
+			   "%u of %u probes that turn at %s %s; none that turn before it %s",
+			   symptom->bad, symptom->sent, wb_id_text(link->upper).s,
+			   fault == LOSSY ? "were lost" : "came back with a bad CRC",
+			   fault == LOSSY ? "were" : "did");
 	for (unsigned hop = 0; hop < last; hop++) {
 		if (blamed[hop]) {
 			name_link(d, finding, link->way.hops[hop], link->way.hops[hop + 1]);
 			add_counts(d, finding, link->way.hops[hop], link->way.hops[hop + 1]);
 		}
 	}
+}
+
+static void report_mtu(struct diagnosis *d, const struct link *link)
+{
+	json_t *finding = add_finding(d, SMALL_MTU, true);
+
+	name_link(d, finding, link->lower, link->upper);
+	json_object_set_new(finding, "mtu", json_integer(link->mtu));
+	wb_finding_summarize(finding, "Link %s passes packets of only %u bytes",
+			     wb_link_text(link->lower, link->upper).s, link->mtu);
+	wb_finding_explain(finding, "larger probes were lost on it, and small ones were not; "
+				    "give both its ends the fabric's MTU");
 }
 
 static void judge_link(struct diagnosis *d, const struct link *link, uint64_t best_delay)
@@ -276,15 +279,15 @@ static void judge_link(struct diagnosis *d, const struct link *link, uint64_t be
 	for (enum fault fault = LOSSY; fault <= CORRUPTING; fault++)
 		if (link->symptoms[fault].bad)
 			report_symptom(d, link, fault);
+	if (link->mtu)
+		report_mtu(d, link);
 	if (link->delay > 2 * best_delay + WB_SLOW_MARGIN) {
 		json_t *finding = add_finding(d, SLOW, true);
 
 		name_link(d, finding, link->lower, link->upper);
-		add_evidence(
-			finding,
-			json_sprintf(
-				"it adds %.3f ms to a round trip, and the best link adds %.3f ms",
-				(double)link->delay / 1e6, (double)best_delay / 1e6));
+		wb_finding_explain(
+			finding, "it adds %.3f ms to a round trip, and the best link adds %.3f ms",
+			(double)link->delay / 1e6, (double)best_delay / 1e6);
 	}
 }
 

@@ -16,6 +16,8 @@
 struct wb_loop_result {
 	uint32_t sent, answered, corrupted;
 	uint64_t rtt; /* the least, in nanoseconds */
+	bool has_small_mtu;
+	uint32_t mtu; /* if so; 0 while it is still being measured */
 };
 
 /* From a path of a dataplane's report. */
@@ -41,9 +43,8 @@ struct wb_evidence {
 
 /*
  * {"bad_links": [every link named below], "bad_switches": [...], "links_tested": N, "links": N,
- *  "findings": [{"fault": dead|lossy|slow|corrupting, "certain": BOOL, "links": [...], "switch"?,
- * "evidence": [TEXT]}]}
+ *  "findings": [finding.h]}
  *
- * A finding that is not certain means one of its links, or its switch.
+ * A fault is dead, lossy, slow, corrupting or small_mtu. The last has "mtu", the size that passes.
  */
 json_t *wb_diagnose(const struct wb_evidence *evidence);

@@ -8,6 +8,8 @@
 #include <waybill/clock.h>
 #include <waybill/hash.h>
 
+#include "control/instance/liveness.h"
+
 #define POLL (40 * WB_MILLISECOND)
 #define GRACE (350 * WB_MILLISECOND) /* a probe that takes longer than this counts as lost */
 #define PATIENCE (120 * WB_SECOND)   /* for the next probe to be sent */
@@ -33,6 +35,16 @@ static void add_progress(struct progress *progress, const json_t *watch)
 	}
 }
 
+/* JSON's null from a dataplane that is not running or is frozen, and NULL on any other failure. */
+static json_t *ask(const struct wb_instance *instance, json_t *request, struct wb_error *err)
+{
+	json_t *answer = instance->dataplane
+				 ? wb_dataplane_ask(instance, json_incref(request), PATIENCE, err)
+				 : json_null();
+
+	return answer || wb_liveness_of(instance).status != WB_FROZEN ? answer : json_null();
+}
+
 /* `exams` has each instance's answer to the request, or null if it takes no part. */
 static json_t *collect(const wb_instances *instances, json_t *request, const json_t *exams,
 		       struct progress *progress, struct wb_error *err)
@@ -48,8 +60,9 @@ static json_t *collect(const wb_instances *instances, json_t *request, const jso
 			continue;
 		json_object_update_new(request, json_pack("{ss sO}", "request", "health", "exam",
 							  json_object_get(exam, "exam")));
-		report = wb_role_ask(instances->at[i].dir, WB_DATAPLANE, json_incref(request), NULL,
-				     err);
+		report = ask(&instances->at[i], request, err);
+		if (json_is_null(report))
+			continue;
 		watches = json_object_get(report, "watches");
 		progress->sent &=
 			(json_int_t)json_array_size(watches) == wb_json_number(exam, "watches");
@@ -142,12 +155,7 @@ json_t *wb_examine(const wb_instances *instances, json_t *request, struct wb_err
 
 	json_object_set_new(request, "request", json_string("examine"));
 	WB_EACH(instance, *instances)
-		started = started &&
-			  json_array_append_new(
-				  exams, instance->dataplane
-						 ? wb_role_ask(instance->dir, WB_DATAPLANE,
-							       json_incref(request), NULL, err)
-						 : json_null()) == 0;
+		started = started && json_array_append_new(exams, ask(instance, request, err)) == 0;
 	if (started)
 		watches = await(instances, request, exams, generations, err);
 	if (turn >= 0)

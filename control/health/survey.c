@@ -3,7 +3,8 @@
 #include <waybill/clock.h>
 #include <waybill/path_state.h>
 
-#include "control/instance/snapshot.h"
+#include "checks.h"
+#include "control/instance/liveness.h"
 #include "diagnosis.h"
 #include "exam.h"
 
@@ -12,40 +13,41 @@
 #define EXAM_TIME (400 * WB_MILLISECOND)
 
 /* Adds `sign` times each port's counts to ports["NODE>PEER"]. */
-static bool count_ports(const wb_instances *instances, int sign, json_t *ports,
-			struct wb_error *err)
+static void count_ports(const struct wb_state *state, int sign, json_t *ports)
 {
-	bool read = true;
+	for (const struct wb_node_state *node = state->nodes;
+	     node < state->nodes + state->node_count; node++) {
+		struct wb_counters *counters = wb_state_sum(state, node);
 
-	WB_EACH(instance, *instances) {
-		struct wb_snapshot snapshot = {0};
+		for (uint32_t at = 0; at < node->ports; at++) {
+			const struct wb_port_state *port = &wb_state_ports(state, node)[at];
+			char *name = wb_format("%s>%s", node->name, port->peer_node);
 
-		read = read && (!instance->dataplane || wb_snapshot_take(&snapshot, instance, err));
-		for (uint32_t i = 0; read && snapshot.state && i < snapshot.state->node_count;
-		     i++) {
-			const struct wb_node_state *node = &snapshot.state->nodes[i];
-			struct wb_counters *counters = wb_state_sum(snapshot.state, node);
-
-			for (uint32_t at = 0; at < node->ports; at++) {
-				const struct wb_port_state *port =
-					&wb_state_ports(snapshot.state, node)[at];
-				char *name = wb_format("%s>%s", node->name, port->peer_node);
-
-				if (!json_object_get(ports, name))
-					json_object_set_new(ports, name, json_object());
-				wb_json_add(json_object_get(ports, name), "sent",
-					    sign * (json_int_t)counters->ports[at].tx_packets);
-				wb_json_add(json_object_get(ports, name), "received",
-					    sign * (json_int_t)counters->ports[at].rx_packets);
-				json_object_set_new(json_object_get(ports, name), "up",
-						    json_boolean(port->up));
-				free(name);
-			}
-			free(counters);
+			if (!json_object_get(ports, name))
+				json_object_set_new(ports, name, json_object());
+			wb_json_add(json_object_get(ports, name), "sent",
+				    sign * (json_int_t)counters->ports[at].tx_packets);
+			wb_json_add(json_object_get(ports, name), "received",
+				    sign * (json_int_t)counters->ports[at].rx_packets);
+			json_object_set_new(json_object_get(ports, name), "up",
+					    json_boolean(port->up));
+			free(name);
 		}
-		wb_snapshot_free(&snapshot);
+		free(counters);
 	}
-	return read;
+}
+
+/* Empty where there are no counters to read; the checks then say why. */
+static struct wb_snapshot snapshot_of(const struct wb_instance *instance)
+{
+	struct wb_snapshot snapshot = {0};
+	struct wb_error ignored;
+
+	if (instance->dataplane && wb_liveness_check(instance).status != WB_FROZEN &&
+	    wb_snapshot_take(&snapshot, instance, &ignored))
+		return snapshot;
+	wb_snapshot_free(&snapshot);
+	return (struct wb_snapshot){0};
 }
 
 static uint32_t rounds_for(const struct wb_fabric *fabric)
@@ -59,14 +61,33 @@ static uint32_t rounds_for(const struct wb_fabric *fabric)
 json_t *wb_survey(const wb_instances *instances, const struct wb_fabric *fabric,
 		  struct wb_error *err)
 {
-	json_t *ports = json_object(), *loops = NULL, *survey = NULL;
+	struct wb_snapshot *before = wb_alloc(instances->count, sizeof(*before));
+	json_t *ports = json_object(), *findings = json_array(), *loops, *survey;
+	uint64_t began = wb_now();
 
-	if (count_ports(instances, -1, ports, err))
-		loops = wb_examine(instances, json_pack("{si}", "rounds", rounds_for(fabric)), err);
-	if (loops && count_ports(instances, 1, ports, err))
-		survey = json_pack("{sO sO}", "loops", loops, "ports", ports);
-	json_decref(loops);
+	for (size_t i = 0; i < instances->count; i++)
+		before[i] = snapshot_of(&instances->at[i]);
+	loops = wb_examine(instances, json_pack("{si}", "rounds", rounds_for(fabric)), err);
+	for (size_t i = 0; loops && i < instances->count; i++) {
+		struct wb_snapshot after = snapshot_of(&instances->at[i]);
+
+		if (before[i].state && after.state) {
+			count_ports(before[i].state, -1, ports);
+			count_ports(after.state, 1, ports);
+		}
+		wb_snapshot_free(&after);
+	}
+	for (size_t i = 0; i < instances->count; i++) {
+		if (loops)
+			wb_check_instance(findings, &instances->at[i], fabric, &before[i], began);
+		wb_snapshot_free(&before[i]);
+	}
+	survey = loops ? json_pack("{so sO sO}", "loops", loops, "ports", ports, "findings",
+				   findings)
+		       : NULL;
+	json_decref(findings);
 	json_decref(ports);
+	free(before);
 	return survey;
 }
 

@@ -1,7 +1,10 @@
 /*
  * A survey is what one machine's nodes can tell of the fabric's links, in a form that travels:
  *
- *   {"loops": [the watches of an exam], "ports": {"NODE>PEER": {"sent", "received", "up"}}}
+ *   {"loops": [the watches of an exam], "ports": {"NODE>PEER": {"sent", "received", "up"}},
+ *    "findings": [checks.h]}
+ *
+ * One from a node of the first release has no findings.
  */
 #pragma once
 

@@ -6,7 +6,9 @@
 #include <waybill/path_state.h>
 
 #include "control/config/source.h"
-#include "snapshot.h"
+#include "liveness.h"
+
+#define PATIENCE WB_SECOND /* a member of a fleet has a lease to renew */
 
 struct wb_text wb_machine_name(void)
 {
@@ -20,35 +22,40 @@ struct wb_text wb_machine_name(void)
 	return text;
 }
 
-static json_t *count_paths(const struct wb_instance *instance)
+static void add_paths(json_t *report, const json_t *health)
 {
-	struct wb_snapshot snapshot = {instance};
 	json_t *counts = json_object(), *watch, *path;
 	size_t i, ev;
 
 	for (enum wb_path_state state = WB_GOOD; state <= WB_DENIED; state++)
 		wb_json_add(counts, wb_state_name(state), 0);
-	if (instance->dataplane)
-		wb_snapshot_add_health(&snapshot);
-	json_array_foreach(snapshot.watches, i, watch)
+	wb_json_add(report, "unreachable", 0);
+	json_array_foreach(json_object_get(health, "watches"), i, watch) {
+		wb_json_add(report, "unreachable", json_object_get(watch, "unreachable") != NULL);
 		json_array_foreach(json_object_get(watch, "paths"), ev, path)
 			wb_json_add(counts, wb_json_text(path, "state"), 1);
-	wb_snapshot_free(&snapshot);
-	return counts;
+	}
+	json_object_set_new(report, "paths", counts);
 }
 
 json_t *wb_instance_report(const struct wb_instance *instance)
 {
 	struct wb_error ignored;
-	json_t *memory = wb_instance_memory(instance, &ignored), *report;
+	enum wb_dataplane_status status = wb_liveness_check(instance).status;
+	json_t *memory = wb_instance_memory(instance, &ignored), *health = NULL, *report;
 	const json_t *source = json_object_get(memory, "current");
 
-	report = json_pack("{ss ss ss ss so sI sb so}", "node", instance->name, "machine",
+	if (status == WB_FORWARDING)
+		health = wb_dataplane_ask(instance, json_pack("{ss}", "request", "health"),
+					  PATIENCE, &ignored);
+	report = json_pack("{ss ss ss ss so sI sb ss}", "node", instance->name, "machine",
 			   wb_machine_name().s, "version", WB_VERSION, "digest",
 			   source ? wb_source_digest(source).s : "", "drains",
 			   wb_json_keys(json_object_get(memory, "drains")), "generation",
 			   wb_json_number(memory, "generation"), "forwarding",
-			   instance->dataplane != 0, "paths", count_paths(instance));
+			   status == WB_FORWARDING, "dataplane", wb_dataplane_status_name(status));
+	add_paths(report, health);
+	json_decref(health);
 	json_decref(memory);
 	return report;
 }

@@ -5,7 +5,8 @@
 
 /*
  * {"node", "machine", "version", "digest" ("" with no file), "drains": [...], "generation",
- *  "forwarding": BOOL, "paths": {STATE: how many of those in use have it}}
+ *  "forwarding": BOOL, "dataplane": its status (liveness.h),
+ *  "paths": {STATE: how many of those in use have it}, "unreachable": how many destinations are}
  */
 json_t *wb_instance_report(const struct wb_instance *instance);
 

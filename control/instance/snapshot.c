@@ -7,6 +7,8 @@
 #include <waybill/file.h>
 #include <waybill/hash.h>
 
+#include "liveness.h"
+
 static void *read_part(const struct wb_snapshot *snapshot, const char *name, size_t *size,
 		       struct wb_error *err)
 {
@@ -35,10 +37,8 @@ static bool read_state(struct wb_snapshot *snapshot, struct wb_error *err)
 
 	free(snapshot->state);
 	snapshot->state = read_part(snapshot, "state", &size, err);
-	return snapshot->state && (wb_state_is_sound(snapshot->state, size) ||
-				   wb_fail_in(err, snapshot->instance->dir,
-					      "its state file is damaged; forwarding goes on, and "
-					      "it is renewed within a second"));
+	return snapshot->state && (wb_state_check(snapshot->state, size, err) ||
+				   wb_fail_in(err, snapshot->instance->dir, "%s", err->text));
 }
 
 static bool counts_in_kernel(const struct wb_state *state)
@@ -61,8 +61,8 @@ bool wb_snapshot_take(struct wb_snapshot *snapshot, const struct wb_instance *in
 		return false;
 	if (!counts_in_kernel(snapshot->state))
 		return true;
-	json_decref(wb_role_ask(instance->dir, WB_DATAPLANE, json_pack("{ss}", "request", "count"),
-				NULL, &ignored));
+	json_decref(wb_dataplane_ask(instance, json_pack("{ss}", "request", "count"),
+				     WB_MAIN_TIMEOUT, &ignored));
 	return read_state(snapshot, err);
 }
 
@@ -177,8 +177,9 @@ struct wb_live_flows wb_snapshot_flows_of(const struct wb_snapshot *snapshot,
 void wb_snapshot_add_health(struct wb_snapshot *snapshot)
 {
 	struct wb_error ignored;
-	json_t *report = wb_role_ask(snapshot->instance->dir, WB_DATAPLANE,
-				     json_pack("{ss}", "request", "health"), NULL, &ignored);
+	json_t *report =
+		wb_dataplane_ask(snapshot->instance, json_pack("{ss}", "request", "health"),
+				 6 * WB_MAIN_TIMEOUT, &ignored);
 
 	snapshot->watches = json_incref(json_object_get(report, "watches"));
 	snapshot->marks = (uint64_t)wb_json_number(report, "marks");

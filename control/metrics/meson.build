@@ -2,5 +2,6 @@ control_sources += files(
   'address.c',
   'exposition.c',
   'metrics.c',
+  'probes.c',
   'server.c',
 )

@@ -1,5 +1,6 @@
 dataplane_sources += files(
   'eal.c',
+  'loss.c',
   'station.c',
   'worker.c',
 )

@@ -2,6 +2,7 @@
 
 #include "dataplane/forward/pages.h"
 #include "dataplane/queue/shaper.h"
+#include "loss.h"
 
 static struct rte_mbuf *make_packet(void *context, const struct rte_mbuf *cause)
 {
@@ -98,6 +99,9 @@ static void finish_visit(struct wb_worker *worker)
 					  {worker->station, burst->in_port},
 					  .reason = discard->reason},
 		     &discard->packet, 1);
+		if (worker->losses && discard->reason)
+			wb_note_loss(worker, (struct wb_arrival){worker->station, burst->in_port},
+				     discard->packet, discard->reason);
 		rte_pktmbuf_free(discard->packet);
 	}
 	wb_burst_finish(burst);

@@ -38,6 +38,7 @@ struct wb_worker {
 	uint64_t (*clock)(void); /* if set, read at each station, so that wires take time */
 	wb_observe_fn *observe;  /* if set, sees each packet at each station */
 	void *observer;
+	struct wb_loss *losses; /* if set, the state segment's samples of lost traffic */
 	void *context;
 
 	/* The packets that are on wires now, oldest first. */

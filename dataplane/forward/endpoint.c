@@ -260,7 +260,8 @@ static bool upper_layer(struct wb_packet *p, const struct wb_sid *sid, struct ch
 
 	if (sid && takes_inner(sid, chain->upper.protocol))
 		return unwrap(p, sid, chain->upper);
-	if (sid && chain->upper.protocol == WB_PROBE_PROTOCOL && wb_take_probe(p, chain->upper.at))
+	if (sid && chain->upper.protocol == WB_PROBE_PROTOCOL &&
+	    wb_take_probe(p, sid, chain->upper.at))
 		return false;
 	if (sid && sid->flavors & WB_USP && chain->routing.at && srh->type == WB_ROUTING_TYPE_SRH)
 		plan_pop(p, chain->routing);

@@ -12,7 +12,7 @@
 #include "table.h"
 
 #define WB_WATCH_SLOTS 16384u
-#define WB_WATCH_REACH 8
+#define WB_WATCH_REACH 32
 #define WB_WATCHED_PATHS (1u << 18)
 #define WB_HISTORY 64 /* rounds of probes that a path remembers */
 #define WB_MAILBOXES 64
@@ -25,10 +25,23 @@ struct wb_tally {
 	uint64_t rtt_min, rtt_max, rtt_sum;
 };
 
+/* Path MTU discovery on one path (health/mtu.h). Sizes are those of the outer IP packet. */
+struct wb_mtu_search {
+	uint32_t passed; /* the last round whose padded probe was answered; workers write it */
+	uint32_t round;  /* in which the last one was sent */
+	uint16_t size;   /* of the one that is in flight, or 0 */
+	uint16_t low;    /* passes */
+	uint16_t high;   /* does not; 0 while no size is known to fail */
+	uint16_t limit;  /* the path's MTU once a search has found it short, and otherwise 0 */
+	uint8_t phase, misses;
+};
+
 struct wb_path_health {
 	/* Written by whichever worker gets the packet. */
 	uint64_t answers;  /* bit (round % WB_HISTORY) */
 	uint64_t best_rtt; /* since the prober last looked; UINT64_MAX if there was none */
+	uint64_t answered_at;
+	uint32_t answered; /* the latest round that was, however late */
 	uint64_t used;     /* when a queue pair was last seen on it */
 	uint64_t congested_until;
 	uint64_t marks; /* reports of them */
@@ -37,11 +50,13 @@ struct wb_path_health {
 	/* The prober's. */
 	uint8_t cause; /* enum wb_cause */
 	uint8_t flaps;
+	bool has_failed; /* and that has been counted */
 	uint32_t since;  /* the round from which it has been probed without a break */
 	uint32_t probed; /* the last round in which it was; workers read it */
 	uint32_t streak; /* answers in a row */
 	uint64_t rtt;    /* the least of the last few rounds */
 	uint64_t changed;
+	struct wb_mtu_search mtu;
 };
 
 /* What a watch is on. For a placer's loops, `destination` is all zero. */
@@ -59,12 +74,20 @@ struct wb_watch {
 	uint64_t born;
 	uint32_t round;
 	struct wb_span window; /* of rounds that are tallied */
+	uint8_t far_end;       /* enum wb_reachability, as the last answer had it */
 
 	/* The prober's. */
 	struct wb_subject subject;
 	uint32_t cursor; /* the next EV of this round */
 	uint32_t exam;   /* the number of the request that opened the window */
 	uint64_t due, checked;
+	uint8_t reachability; /* enum wb_reachability */
+	bool is_measuring;    /* an exam is waiting for the paths' MTUs */
+	uint32_t mtu_asked;   /* the round from which every path's MTU is to be checked afresh */
+	uint32_t answered;    /* the latest round that an undrained path has */
+	uint32_t counted;     /* the last round that has been added to the paths' streaks */
+	uint64_t judged;      /* when the last round ended */
+	uint64_t silence; /* for how long `answered` has stood still, less this process's stalls */
 };
 
 /* A request to the prober: watch this, and if `rounds` is not 0, tally that many. */
@@ -82,6 +105,7 @@ struct wb_health {
 	uint64_t secret[2]; /* signs probes */
 	bool has_mail;
 	bool is_full;                     /* the last request for a watch found no room */
+	uint64_t refused_at;              /* when one last found none */
 	uint64_t marks;                   /* reports that have come in */
 	uint64_t reported[WB_MARK_SLOTS]; /* when one last went out, by a hash of sender and EV */
 	struct wb_mail mail[WB_MAILBOXES];

@@ -2,7 +2,7 @@
 #include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
 
-#include "general.h"
+#include "probe.h"
 
 /* The reply takes the request's place, without its options or extension headers. */
 static void answer_ping(struct wb_packet *p, unsigned offset)
@@ -43,6 +43,9 @@ static bool relay_error(struct wb_packet *p, const struct wb_icmp *icmp, unsigne
 	    !wb_ip_equal(wb_ip_source(outer, WB_IPV6), table->address))
 		return false;
 	overhead = wb_upper_layer(outer, WB_IPV6, bytes, &protocol);
+	/* The prober goes by what comes back, and needs no error to tell it. */
+	if (overhead && protocol == WB_PROBE_PROTOCOL)
+		return true;
 	family = protocol == IPPROTO_IPV6 ? WB_IPV6 : WB_IPV4;
 	if (!overhead || protocol != wb_tunnel_protocol(family) ||
 	    bytes < overhead + wb_ip_fixed_bytes(family))

@@ -5,6 +5,11 @@
  *
  * All that is needed to judge an answer travels in it, under a signature, so the sender keeps no
  * record of what is in flight. Only the sender reads those fields, so they are in its byte order.
+ *
+ *     wb_probe | the destination's address (questions only) | zeros, to test a path's MTU
+ *
+ * An answer is the wb_probe alone. A placer of the first release reads no further than that, and
+ * fills `far_end` and `destination_family` with the pattern, so the two work together either way.
  */
 #pragma once
 
@@ -12,6 +17,7 @@
 
 #define WB_PROBE_PROTOCOL 253     /* RFC 3692: for experiments */
 #define WB_PROBE_MAGIC 0x57425031 /* "WBP1" */
+#define WB_PROBE_PATTERN 0xa5
 
 enum wb_probe_kind {
 	WB_PROBE_QUESTION,
@@ -28,18 +34,24 @@ struct wb_probe {
 	struct wb_probe_state {
 		uint64_t watch; /* its key */
 		uint64_t sent;
-		uint32_t round, ev;
+		uint32_t round;
+		uint16_t ev;
+		uint16_t size; /* of the outer packet, if it is padded; otherwise 0 */
 	} __rte_packed state;
 	uint64_t signature;
-	uint8_t pattern[12];
+	uint8_t far_end; /* enum wb_reachability, from the placer that answers */
+	uint8_t destination_family;
+	uint8_t pattern[6];
+	rte_le32_t destination_crc;
 	rte_le32_t crc; /* like the ICRC, end to end: no switch renews it */
 } __rte_packed;
 
 /* Queues a probe on the path's port. A loop's is an answer from the start, and has no target. */
 void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,
-		   const struct wb_target *target, struct wb_probe_state state);
+		   const struct wb_target *target, const struct wb_prefix *destination,
+		   struct wb_probe_state state);
 /* Takes the probe at this offset from the IP header. False if what is there is not one. */
-bool wb_take_probe(struct wb_packet *p, unsigned offset);
+bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offset);
 
 /*
  * Whether an outer header has a congestion mark that another path might avoid. One from the last

@@ -3,6 +3,9 @@
 /* A round trip is the least of this many, since a stall can only lengthen one. */
 #define RTT_ROUNDS 16
 #define LATE (WB_MISSES - 1) /* rounds for which an answer may still be on its way */
+/* A round that took longer was held up by a stall of this process, and counts as this long. */
+#define LONGEST_ROUND (WB_UNREACHABLE_AFTER / 4)
+#define CUT_ROUNDS 5 /* a gap this long in a path's history was a cut, and not loss */
 
 /* Bit n is the round n before this one. */
 static uint64_t by_age(const struct wb_path_health *path, uint32_t round)
@@ -27,9 +30,36 @@ static uint64_t span_of(const struct wb_path_health *path, uint32_t round)
 	return rounds >= WB_HISTORY ? UINT64_MAX : (UINT64_C(1) << rounds) - 1;
 }
 
-struct wb_context wb_survey(struct wb_health *health, const struct wb_watch *watch)
+static void add_undrained(struct wb_context *context, const struct wb_watch *watch,
+			  const struct wb_path_health *path)
 {
-	struct wb_context context = {0, UINT64_MAX};
+	uint32_t answered = WB_READ(path->answered), size = path->mtu.low;
+
+	if (answered && (int32_t)(answered - context->answered) > 0)
+		context->answered = answered;
+	if (path->cause == WB_SILENT || path->cause == WB_NO_CARRIER)
+		return;
+	context->mtu = RTE_MAX(context->mtu, size);
+	if ((int32_t)(WB_READ(path->mtu.passed) - watch->mtu_asked) >= 0)
+		context->fresh_mtu = RTE_MAX(context->fresh_mtu, size);
+}
+
+/* The wait begins with a round's first answer, so a round trip may be many intervals long. */
+static uint64_t ripen(struct wb_watch *watch, uint64_t witnessed)
+{
+	uint32_t newest = witnessed ? __builtin_ctzll(witnessed) + LATE : WB_HISTORY,
+		 oldest = RTE_MIN(watch->round - watch->counted, (uint32_t)WB_HISTORY - 1);
+
+	if (newest >= oldest)
+		return 0;
+	watch->counted = watch->round - newest;
+	return (UINT64_C(1) << oldest) - (UINT64_C(1) << newest);
+}
+
+struct wb_context wb_survey(struct wb_health *health, struct wb_watch *watch,
+			    const struct wb_path *paths)
+{
+	struct wb_context context = {.best_rtt = UINT64_MAX, watch->answered};
 
 	for (uint32_t ev = 0; ev < watch->paths.count; ev++) {
 		struct wb_path_health *path = wb_watch_path(health, watch, ev);
@@ -41,8 +71,35 @@ struct wb_context wb_survey(struct wb_health *health, const struct wb_watch *wat
 				__atomic_exchange_n(&path->best_rtt, UINT64_MAX, __ATOMIC_RELAXED);
 		context.witnessed |= by_age(path, watch->round) & span_of(path, watch->round);
 		context.best_rtt = RTE_MIN(context.best_rtt, path->rtt);
+		if (!paths[ev].denied)
+			add_undrained(&context, watch, path);
 	}
+	context.ripe = ripen(watch, context.witnessed);
 	return context;
+}
+
+enum wb_reachability wb_judge_destination(struct wb_watch *watch, const struct wb_context *context,
+					  uint64_t now)
+{
+	if (context->answered != watch->answered)
+		watch->silence = 0;
+	else if (now > watch->judged)
+		watch->silence += RTE_MIN(now - watch->judged, LONGEST_ROUND);
+	watch->answered = context->answered;
+	WB_WRITE(watch->judged, now);
+	return watch->silence >= WB_UNREACHABLE_AFTER ? WB_NO_ANSWER : WB_READ(watch->far_end);
+}
+
+/*
+ * A path is demoted only for one that has just been seen to carry more, so where all have shrunk
+ * alike no flow moves, and failover among them goes on.
+ */
+static bool has_small_mtu(const struct wb_path_health *path, const struct wb_context *context)
+{
+	/* On a lossy path a search often begins by chance, and seldom ends so. */
+	if (!path->mtu.high || (path->cause == WB_LOSSY && !path->mtu.limit))
+		return false;
+	return path->mtu.high <= (path->cause == WB_ANSWERS ? context->fresh_mtu : context->mtu);
 }
 
 static bool is_silent(uint64_t missed, uint64_t answered)
@@ -58,20 +115,23 @@ enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
 	uint64_t span = span_of(path, round), answered = by_age(path, round) & span;
 	uint64_t missed = context->witnessed & ~answered & span;
 	bool slow = path->rtt != UINT64_MAX && path->rtt > 2 * context->best_rtt + WB_SLOW_MARGIN;
+	bool small = has_small_mtu(path, context);
 	/* A gap with an answer on each side is a loss. One that is still open may be a cut. */
 	uint64_t lost = answered ? missed & ~((answered & -answered) - 1) : 0;
 
 	if (!span)
 		return path->cause;
-	if (slow || missed >> LATE & 1)
+	if (slow || small || missed & context->ripe)
 		path->streak = 0;
-	else if (answered >> LATE & 1)
-		path->streak++;
+	else
+		path->streak += __builtin_popcountll(answered & context->ripe);
 
-	if (slow)
+	if (slow && !small)
 		return WB_SLOW;
 	if (is_silent(missed, answered))
 		return WB_SILENT;
+	if (small)
+		return WB_SMALL_MTU;
 	if (path->cause == WB_ANSWERS)
 		return __builtin_popcountll(lost) >= WB_LOSSES ? WB_LOSSY : WB_ANSWERS;
 	if (path->streak < (uint32_t)(path->cause == WB_LOSSY ? 2 * WB_HISTORY : WB_PROOF)
@@ -80,4 +140,27 @@ enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
 	/* What it missed while it was down is not held against it. */
 	path->since = round - RTE_MIN(path->streak, (uint32_t)WB_HISTORY);
 	return WB_ANSWERS;
+}
+
+struct wb_tally wb_recent_tally(const struct wb_watch *watch, const struct wb_path_health *path)
+{
+	uint32_t round = WB_READ(path->probed), gap = 0;
+	uint64_t answers = by_age(path, round) & span_of(path, round) & UINT64_MAX >> 2;
+	uint64_t rtt = WB_READ(path->rtt);
+	struct wb_tally tally = {.rtt_min = rtt == UINT64_MAX ? 0 : rtt};
+
+	if (round - WB_READ(path->answered) > WB_MISSES &&
+	    (int64_t)(WB_READ(watch->judged) - WB_READ(path->answered_at)) >
+		    (int64_t)WB_UNREACHABLE_AFTER / 2)
+		return (struct wb_tally){
+			.sent = RTE_MIN(round - WB_READ(path->answered), (uint32_t)WB_HISTORY)};
+	/* From the latest answer back to the earliest, or to a cut that has been mended. */
+	for (; answers && (!tally.answered || gap < CUT_ROUNDS); answers >>= 1) {
+		if (answers & 1) {
+			tally.sent += 1 + (tally.answered ? gap : 0);
+			tally.answered++;
+		}
+		gap = answers & 1 ? 0 : gap + 1;
+	}
+	return tally;
 }

@@ -1,5 +1,6 @@
 dataplane_sources += files(
   'judge.c',
+  'mtu.c',
   'prober.c',
   'report.c',
 )

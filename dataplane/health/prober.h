@@ -9,17 +9,21 @@
 
 #include "dataplane/engine/worker.h"
 
-#define WB_WATCH_IDLE (5 * WB_SECOND)           /* without traffic, after which a watch ends */
+#define WB_WATCH_IDLE (5 * WB_SECOND) /* without traffic, after which a watch ends */
+/* Senders give up on a host that is cut off, and its watch must outlast them to raise an alert. */
+#define WB_UNREACHABLE_IDLE (900 * WB_SECOND)
 #define WB_LOOP_INTERVAL (100 * WB_MILLISECOND) /* unless an exam is under way */
 #define WB_WITNESSES 8 /* paths probed even if idle, to have some to compare with */
 #define WB_CHANGES 1024
+#define WB_ALL_PATHS UINT32_MAX
 
 struct wb_path_change {
 	uint64_t time;
 	char node[WB_NAME_SIZE];
 	struct wb_prefix destination; /* all zero for a loop */
 	union wb_ip address;
-	uint32_t ev, cause;
+	uint32_t ev;    /* WB_ALL_PATHS for a change of the destination's reachability */
+	uint32_t cause; /* or that reachability */
 };
 
 /* The station whose name has this hash, or NULL. */
@@ -27,7 +31,8 @@ typedef struct wb_station *wb_station_finder(void *context, uint64_t node);
 
 struct wb_prober {
 	struct wb_health health;
-	uint64_t due; /* when it next has something to do, unless mail comes */
+	uint64_t due;    /* when it next has something to do, unless mail comes */
+	bool checks_mtu; /* its owner sets this where a link's MTU can differ from the table's */
 
 	/* Any thread may read these two. A reader that falls WB_CHANGES behind has missed some. */
 	uint64_t change_count;
@@ -67,6 +72,7 @@ struct wb_bearings {
 	struct wb_span paths;
 	const struct wb_target *target; /* NULL for loops */
 	bool all_in_use;
+	bool is_host; /* the policy is for that one address */
 };
 
 struct wb_bearings wb_bearings_of(const struct wb_table *table, const struct wb_subject *subject);

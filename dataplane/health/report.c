@@ -1,10 +1,15 @@
 #include "report.h"
 
-static json_t *path_report(const struct wb_path_health *path, uint32_t ev, union wb_ip address,
-			   bool denied)
+#include "judge.h"
+
+static json_t *path_report(const struct wb_watch *watch, const struct wb_path_health *path,
+			   uint32_t ev, union wb_ip address, bool denied, struct wb_tally tally)
 {
-	enum wb_cause cause = WB_READ(path->cause);
-	struct wb_tally tally = path->tally;
+	/* When no path answers none is demoted, but none is good either. */
+	enum wb_cause cause = !denied && WB_READ(watch->reachability) == WB_NO_ANSWER &&
+					      WB_READ(path->cause) != WB_NO_CARRIER
+				      ? WB_SILENT
+				      : WB_READ(path->cause);
 	uint64_t rtt = WB_READ(path->rtt), returned = tally.answered + tally.corrupted;
 	json_t *report = json_pack("{si ss ss ss si si si}", "ev", ev, "address",
 				   wb_ip_text(address, WB_IPV6).s, "state",
@@ -13,6 +18,10 @@ static json_t *path_report(const struct wb_path_health *path, uint32_t ev, union
 				   tally.answered, "corrupted", tally.corrupted);
 
 	json_object_set_new(report, "marks", json_integer((json_int_t)WB_READ(path->marks)));
+	if (WB_READ(path->has_failed) && WB_READ(path->streak) == 0)
+		json_object_set_new(report, "failing", json_true());
+	if (WB_READ(path->mtu.limit) || WB_READ(path->mtu.high))
+		json_object_set_new(report, "mtu", json_integer(WB_READ(path->mtu.limit)));
 	if (rtt != UINT64_MAX)
 		json_object_set_new(report, "rtt_ns", json_integer((json_int_t)rtt));
 	if (returned)
@@ -30,7 +39,9 @@ json_t *wb_watch_report(struct wb_health *health, const struct wb_watch *watch,
 	struct wb_bearings bearings = wb_bearings_of(table, &subject);
 	bool done =
 		__atomic_load_n(&watch->exam, __ATOMIC_ACQUIRE) == exam &&
+		!WB_READ(watch->is_measuring) &&
 		(int32_t)(WB_READ(watch->round) - watch->window.first - watch->window.count) >= 0;
+	enum wb_reachability reachability = WB_READ(watch->reachability);
 	json_t *paths, *report;
 
 	if (!bearings.key || bearings.key != WB_READ(watch->key))
@@ -38,10 +49,14 @@ json_t *wb_watch_report(struct wb_health *health, const struct wb_watch *watch,
 	paths = json_array();
 	for (uint32_t ev = 0; ev < bearings.paths.count; ev++) {
 		const struct wb_path *path = &table->image.paths.at[bearings.paths.first + ev];
+		const struct wb_path_health *state = wb_watch_path(health, watch, ev);
 
-		json_array_append_new(paths, path_report(wb_watch_path(health, watch, ev), ev,
+		json_array_append_new(paths, path_report(watch, state, ev,
 							 wb_bearings_address(&bearings, path),
-							 path->denied));
+							 path->denied,
+							 exam || bearings.target
+								 ? state->tally
+								 : wb_recent_tally(watch, state)));
 	}
 	report = json_pack("{ss sb so}", "node", table->image.header->node, "done", done, "paths",
 			   paths);
@@ -50,5 +65,8 @@ json_t *wb_watch_report(struct wb_health *health, const struct wb_watch *watch,
 			report, "destination",
 			json_string(
 				wb_ip_text(subject.destination.ip, subject.destination.family).s));
+	if (reachability != WB_REACHABLE)
+		json_object_set_new(report, "unreachable",
+				    json_string(wb_reachability_name(reachability)));
 	return report;
 }

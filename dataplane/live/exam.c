@@ -61,9 +61,11 @@ json_t *wb_exam_report(struct wb_live *live, const json_t *request)
 {
 	struct wb_health *health = &live->prober->health;
 	uint32_t exam = (uint32_t)wb_json_number(request, "exam");
-	json_t *watches = json_array();
+	bool with_loops = json_is_true(json_object_get(request, "loops"));
+	uint64_t refused = WB_READ(health->refused_at);
+	json_t *watches = json_array(), *loops = json_array();
 
-	/* An exam names its watches; otherwise they are all but the loops. */
+	/* An exam names its watches; otherwise they are all listed. */
 	for (size_t i = 0; exam && i < live->world->stations.count; i++) {
 		const struct wb_station *station = live->world->stations.at[i];
 		struct wb_subject subject = subject_of(station, request);
@@ -79,16 +81,33 @@ json_t *wb_exam_report(struct wb_live *live, const json_t *request)
 	for (const struct wb_watch *watch = health->watches;
 	     !exam && watch < health->watches + WB_WATCH_SLOTS; watch++) {
 		const struct wb_station *station =
-			WB_READ(watch->key) && !wb_is_loop(&watch->subject)
+			WB_READ(watch->key) && (with_loops || !wb_is_loop(&watch->subject))
 				? wb_world_station(live->world, watch->subject.node)
 				: NULL;
 
 		if (station && is_named(station, request))
-			json_array_append_new(watches,
+			json_array_append_new(wb_is_loop(&watch->subject) ? loops : watches,
 					      wb_watch_report(health, watch, station->table, 0));
 	}
-	return json_pack("{so sI}", "watches", watches, "marks",
-			 (json_int_t)WB_READ(health->marks));
+	return json_pack("{so so sI sb}", "watches", watches, "loops", loops, "marks",
+			 (json_int_t)WB_READ(health->marks), "unwatched",
+			 refused && wb_now() < refused + WB_WATCH_IDLE);
+}
+
+static void log_change(const struct wb_path_change *change)
+{
+	bool loop = change->destination.length == 0;
+	struct wb_text destination = wb_ip_text(change->destination.ip, change->destination.family);
+
+	if (change->ev == WB_ALL_PATHS)
+		wb_log_at(change->time, "%.31s: %s is %s%s", change->node, destination.s,
+			  change->cause == WB_REACHABLE ? "" : "unreachable: ",
+			  wb_reachability_name(change->cause));
+	else
+		wb_log_at(change->time, "%.31s: %s %u%s%s (%s) is %s: %s", change->node,
+			  loop ? "loop" : "EV", change->ev, loop ? "" : " to ",
+			  loop ? "" : destination.s, wb_ip_text(change->address, WB_IPV6).s,
+			  wb_state_name(wb_state_for(change->cause)), wb_cause_name(change->cause));
 }
 
 void wb_log_path_changes(struct wb_live *live)
@@ -103,13 +122,7 @@ void wb_log_path_changes(struct wb_live *live)
 	}
 	for (; live->logged < count; live->logged++) {
 		struct wb_path_change change = prober->changes[live->logged % WB_CHANGES];
-		bool loop = change.destination.length == 0;
 
-		wb_log_at(change.time, "%.31s: %s %u%s%s (%s) is %s: %s", change.node,
-			  loop ? "loop" : "EV", change.ev, loop ? "" : " to ",
-			  loop ? ""
-			       : wb_ip_text(change.destination.ip, change.destination.family).s,
-			  wb_ip_text(change.address, WB_IPV6).s,
-			  wb_state_name(wb_state_for(change.cause)), wb_cause_name(change.cause));
+		log_change(&change);
 	}
 }

@@ -2,9 +2,11 @@
  * The main thread's side of path health: exams for `ping` and `doctor`, reports, and the log.
  *
  *   {"request": "examine", "node"?, "destination"?, "rounds"} -> {"exam": N, "watches": count}
- *   {"request": "health", "node"?, "destination"?, "exam"?}   -> {"watches": [report.h], "marks"}
+ *   {"request": "health", "node"?, "destination"?, "exam"?, "loops"?}
+ *       -> {"watches": [report.h], "loops": [report.h], "marks", "unwatched": BOOL}
  *
- * An exam with no destination is of loops. With no node, it is of every node's.
+ * An exam with no destination is of loops. With no node, it is of every node's. "unwatched" says
+ * that some traffic has lately found no room for a watch.
  */
 #pragma once
 

@@ -23,6 +23,7 @@ void wb_link_set_fault(struct wb_link *link, const json_t *fault)
 	WB_WRITE(link->fault.loss, chance(fault, "loss"));
 	WB_WRITE(link->fault.corruption, chance(fault, "corrupt"));
 	WB_WRITE(link->fault.delay, (uint64_t)wb_json_number(fault, "delay"));
+	WB_WRITE(link->fault.mtu, (uint64_t)wb_json_number(fault, "mtu"));
 }
 
 static uint32_t roll(struct wb_worker *worker)
@@ -45,7 +46,16 @@ static void corrupt(struct wb_worker *worker, struct rte_mbuf *m)
 static bool is_faulty(const struct wb_link *link)
 {
 	return WB_READ(link->fault.loss) | WB_READ(link->fault.corruption) |
-	       WB_READ(link->fault.delay);
+	       WB_READ(link->fault.delay) | WB_READ(link->fault.mtu);
+}
+
+static bool is_too_big(const struct wb_link *link, const struct rte_mbuf *m)
+{
+	uint64_t mtu = WB_READ(link->fault.mtu);
+	unsigned header;
+
+	wb_frame_past_tag(m, &header);
+	return mtu && m->pkt_len > header + mtu;
 }
 
 /*
@@ -57,7 +67,7 @@ static bool survives(struct wb_worker *worker, const struct wb_link *link, struc
 	struct wb_port_counters *counters =
 		&worker->burst->node.counters->ports[wb_link_port(link)];
 	uint64_t delay = WB_READ(link->fault.delay);
-	bool lost = roll(worker) < WB_READ(link->fault.loss);
+	bool lost = roll(worker) < WB_READ(link->fault.loss) || is_too_big(link, m);
 
 	if (roll(worker) < WB_READ(link->fault.corruption))
 		corrupt(worker, m);

@@ -1,4 +1,4 @@
-/* The loss, corruption and delay that `lab cut` gives to a wire. */
+/* The loss, corruption, delay and small MTU that `lab cut` gives to a wire. */
 #pragma once
 
 #include <jansson.h>

@@ -8,6 +8,7 @@
 
 #include <waybill/clock.h>
 
+#include "dataplane/engine/loss.h"
 #include "fault.h"
 #include "monitor.h"
 
@@ -46,7 +47,11 @@ static void receive(struct wb_poller *poller, const struct wb_link *link)
 			receiver->oversize + receiver->no_buffer;
 		counters->drops[WB_DROP_OVERSIZE] += receiver->oversize;
 		counters->drops[WB_DROP_NO_BUFFER] += receiver->no_buffer;
-		receiver->oversize = receiver->no_buffer = 0;
+		for (; receiver->oversize; receiver->oversize--)
+			wb_note_loss(poller->worker, wb_link_arrival(link), NULL, WB_DROP_OVERSIZE);
+		for (; receiver->no_buffer; receiver->no_buffer--)
+			wb_note_loss(poller->worker, wb_link_arrival(link), NULL,
+				     WB_DROP_NO_BUFFER);
 	}
 }
 
@@ -152,9 +157,12 @@ static void turn(struct wb_poller *poller)
 	const struct wb_live *live = poller->live;
 	const struct wb_world *world = __atomic_load_n(&live->world, __ATOMIC_ACQUIRE);
 	uint64_t received = poller->received, now = wb_now(), due;
+	struct wb_state *state = world->state.at;
 
 	poller->world = world;
 	poller->worker->burst->now = now;
+	poller->worker->losses = state->losses;
+	WB_WRITE(state->heartbeats[poller->worker->index].time, now);
 	wb_monitor_attach(poller->worker, __atomic_load_n(&live->monitor, __ATOMIC_ACQUIRE));
 	if (unlikely(poller->worker->index == 0 && poller->adopted != world->serial))
 		wb_queues_adopt(&poller->live->queues, poller->worker, world);
@@ -211,6 +219,7 @@ struct wb_poller *wb_poller_new(struct wb_live *live, unsigned index, struct wb_
 		wb_poller_free(poller);
 		return NULL;
 	}
+	live->prober->checks_mtu = true;
 	poller->worker->context = poller;
 	poller->worker->burst->node.health = &live->prober->health;
 	poller->worker->burst->node.flow_records = flows->records;

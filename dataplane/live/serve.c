@@ -10,6 +10,7 @@
 #include "exam.h"
 #include "link.h"
 #include "monitor.h"
+#include "moves.h"
 #include "poller.h"
 #include "state.h"
 
@@ -74,12 +75,20 @@ static void answer(struct wb_live *live, int listener)
 
 	if (!request)
 		return;
+	/* Whoever asks may be about to judge the workers by their heartbeats, and ports by carrier.
+	 */
+	for (unsigned i = 0; i < live->options.workers; i++)
+		wb_poller_wake(live->pollers[i]);
+	if (strcmp(name, "examine") == 0)
+		check_devices(live, true);
 	if (strcmp(name, "load") == 0 && wb_live_reload(live, &err))
 		result = json_pack("{sI}", "generation", (json_int_t)live->world->generation);
 	else if (strcmp(name, "faults") == 0)
 		result = set_faults(live, json_object_get(request, "faults"));
 	else if (strcmp(name, "count") == 0)
 		result = json_object();
+	else if (strcmp(name, "move") == 0)
+		result = wb_moves_answer(live, request);
 	else if (strcmp(name, "examine") == 0)
 		result = wb_exam_start(live, request, &err);
 	else if (strcmp(name, "health") == 0)
@@ -174,6 +183,7 @@ bool wb_serve(struct wb_live *live, struct wb_error *err)
 		       rte_eal_has_hugepages() ? "on" : "without");
 		wb_report_start(NULL);
 		loop(live, sources);
+		wb_state_sign_off(live);
 		wb_log("stopping");
 	}
 	for (enum source source = SIGNALS; source < SOURCES; source++)

@@ -160,17 +160,28 @@ static void describe_node(const struct wb_live *live, const struct wb_world *wor
 void wb_state_refresh(const struct wb_live *live)
 {
 	const struct wb_world *world = live->world;
-	struct wb_state header = {WB_STATE_MAGIC,
-				  lay_out(live, world, describe_node),
-				  (uint32_t)world->stations.count,
-				  live->options.workers + 1,
-				  world->generation,
-				  live->refusals};
+	struct wb_state *state = world->state.at;
+	uint64_t now = wb_now();
 
-	snprintf(header.refusal, sizeof(header.refusal), "%.511s",
+	state->size = lay_out(live, world, describe_node);
+	state->node_count = (uint32_t)world->stations.count;
+	state->writers = live->options.workers + 1;
+	state->generation = world->generation;
+	state->refusals = live->refusals;
+	snprintf(state->refusal, sizeof(state->refusal), "%.511s",
 		 live->refusals ? live->refusal.text : "");
-	memcpy(world->state.at, &header, sizeof(header));
+	state->heartbeat = now;
+	state->stopped = false;
+	/* A worker that is asleep has not written to a new segment yet. */
+	for (unsigned i = 0; i < live->options.workers; i++)
+		__sync_bool_compare_and_swap(&state->heartbeats[i].time, 0, now);
+	memcpy(state->magic, WB_STATE_MAGIC, sizeof(state->magic));
 	collect_from_kernel(live, world);
+}
+
+void wb_state_sign_off(const struct wb_live *live)
+{
+	((struct wb_state *)live->world->state.at)->stopped = true;
 }
 
 void wb_state_repair(struct wb_live *live)

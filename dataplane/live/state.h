@@ -17,3 +17,5 @@ void wb_state_withdraw(const struct wb_live *live);
 void wb_state_repair(struct wb_live *live);
 /* Brings all but the workers' counters up to date. */
 void wb_state_refresh(const struct wb_live *live);
+/* Records that the process ends on request, so that readers do not take it to have died. */
+void wb_state_sign_off(const struct wb_live *live);

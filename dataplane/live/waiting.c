@@ -8,12 +8,22 @@
 #define HOLD_TIME WB_SECOND
 #define HOLD_CHECK WB_MILLISECOND /* another worker may hear the neighbour's answer */
 
+/* A dynamic threshold: a silent neighbour leaves room for the packets that wait for others. */
+static bool may_hold(const struct wb_waiting *waiting, const struct wb_link *link)
+{
+	unsigned own = 0;
+
+	for (unsigned i = 0; waiting->held >= WB_MAX_HELD && i < waiting->count; i++)
+		own += waiting->at[i].held && waiting->at[i].link == link->key;
+	return own + waiting->held < 2 * WB_MAX_HELD;
+}
+
 bool wb_waiting_add(struct wb_worker *worker, const struct wb_link *link, struct rte_mbuf *m,
 		    uint64_t due, bool held)
 {
 	struct wb_waiting *waiting = worker->context;
 
-	if (waiting->count == WB_MAX_WAITING || (held && waiting->held == WB_MAX_HELD))
+	if (waiting->count == WB_MAX_WAITING || (held && !may_hold(waiting, link)))
 		return false;
 	waiting->due = RTE_MIN(waiting->count ? waiting->due : UINT64_MAX, held ? 0 : due);
 	waiting->at[waiting->count++] = (struct wb_waiter){

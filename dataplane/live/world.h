@@ -11,6 +11,7 @@
 struct wb_fault {
 	uint64_t loss, corruption;
 	uint64_t delay;
+	uint64_t mtu; /* larger packets vanish; 0 for no limit */
 };
 
 /* The context of a live outlet. */

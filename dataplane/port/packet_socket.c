@@ -75,6 +75,7 @@ static unsigned send_frames(struct wb_device *device, unsigned queue, struct rte
 	struct mmsghdr messages[SEND_BATCH];
 	unsigned sent = 0;
 
+	/* One frame that is too large for the link fails alone, and is moved past `count`. */
 	while (sent < count) {
 		unsigned batch = RTE_MIN(count - sent, (unsigned)SEND_BATCH);
 		int taken;
@@ -87,9 +88,18 @@ static unsigned send_frames(struct wb_device *device, unsigned queue, struct rte
 					1 + wb_kernel_gather(packets[sent + i], &parts[i][1])};
 		}
 		taken = sendmmsg(device->fds[queue], messages, batch, 0);
-		if (taken <= 0)
+		if (taken > 0) {
+			sent += (unsigned)taken;
+		} else if (errno == EMSGSIZE || errno == ENOBUFS) {
+			struct rte_mbuf *refused = packets[sent];
+
+			count--;
+			memmove(&packets[sent], &packets[sent + 1],
+				(count - sent) * sizeof(refused));
+			packets[count] = refused;
+		} else {
 			break;
-		sent += (unsigned)taken;
+		}
 	}
 	rte_pktmbuf_free_bulk(packets, sent);
 	return sent;

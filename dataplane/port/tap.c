@@ -1,5 +1,6 @@
 #include "tap.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <waybill/netns.h>
@@ -34,9 +35,12 @@ unsigned wb_tap_send(struct wb_device *device, unsigned queue, struct rte_mbuf *
 	return sent;
 }
 
+/* The interface is in another namespace, but its descriptor is writable only while it is up. */
 static void refresh(struct wb_device *device)
 {
-	device->up = true;
+	struct pollfd tap = {((struct wb_tap *)device)->fd, POLLOUT};
+
+	device->up = poll(&tap, 1, 0) < 0 || tap.revents & POLLOUT;
 	device->mtu = WB_MAX_MTU;
 }
 

@@ -35,6 +35,8 @@ struct wb_counters {
 	uint64_t errors_withheld; /* ICMP errors that the rate limit stopped */
 	uint64_t flows_unplaced;  /* packets hashed because the flow table was full */
 	uint64_t flows_moved;     /* times that a queue pair left a path that had become unusable */
+	uint64_t path_failures;   /* times that a path in use went bad */
+	uint64_t traffic_lost;    /* of a live node's drops, those that are not probes or chatter */
 	struct wb_port_counters ports[];
 	/* Then one packet count for each SID. */
 };

@@ -14,12 +14,21 @@ enum wb_cause {
 	WB_NO_CARRIER,
 	WB_LOSSY,
 	WB_SLOW,
+	WB_SMALL_MTU, /* it loses packets of a size that another path carries */
+};
+
+/* Whether traffic to a destination arrives by any path. The first three travel in probes. */
+enum wb_reachability {
+	WB_REACHABLE,
+	WB_NIC_DOWN,   /* the far placer's port to it has no carrier */
+	WB_WRONG_HOST, /* the far placer does not deliver that address */
+	WB_NO_ANSWER,  /* on any path that is not drained */
 };
 
 static inline enum wb_path_state wb_state_for(enum wb_cause cause)
 {
-	return (const enum wb_path_state[]){WB_GOOD, WB_ASSUMED_BAD, WB_ASSUMED_BAD, WB_SKIPPED,
-					    WB_SKIPPED}[cause];
+	return (const enum wb_path_state[]){WB_GOOD,    WB_ASSUMED_BAD, WB_ASSUMED_BAD,
+					    WB_SKIPPED, WB_SKIPPED,     WB_ASSUMED_BAD}[cause];
 }
 
 static inline const char *wb_state_name(enum wb_path_state state)
@@ -29,7 +38,14 @@ static inline const char *wb_state_name(enum wb_path_state state)
 
 static inline const char *wb_cause_name(enum wb_cause cause)
 {
-	return (const char *const[]){"answers", "silent", "no carrier", "lossy", "slow"}[cause];
+	return (const char *const[]){"answers", "silent", "no carrier",
+				     "lossy",   "slow",   "small MTU"}[cause];
+}
+
+static inline const char *wb_reachability_name(enum wb_reachability reachability)
+{
+	return (const char *const[]){"reachable", "NIC down", "wrong host",
+				     "no answer"}[reachability];
 }
 
 /* A round trip counts as slow once it is this much longer than twice the best, in nanoseconds. */

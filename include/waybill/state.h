@@ -8,9 +8,33 @@
 #pragma once
 
 #include <waybill/counters.h>
+#include <waybill/hash.h>
 #include <waybill/image.h>
 
-#define WB_STATE_MAGIC "WBSTATE1"
+#define WB_STATE_MAGIC "WBSTATE2" /* its last byte is the layout's version */
+#define WB_LOSS_SLOTS 1024
+
+/* When a thread last went round its loop, by wb_now(). Even an idle one does so every second. */
+struct wb_heartbeat {
+	uint64_t time;
+	char padding[WB_CACHE_LINE - sizeof(uint64_t)];
+};
+
+/* A sample of the traffic that a node has lost for one reason: the latest, to within 10 ms. */
+struct wb_loss {
+	uint64_t time; /* by wb_now(); 0 in a free slot */
+	uint64_t node; /* the hash of its name */
+	uint64_t generation;
+	uint32_t port;   /* on which the packet came in */
+	uint16_t reason; /* enum wb_drop */
+	uint16_t family; /* WB_FAMILIES if its addresses could not be read */
+	uint8_t src[16], dst[16];
+};
+
+static inline size_t wb_loss_slot(uint64_t node, enum wb_drop reason)
+{
+	return wb_hash_pair(node, reason) % WB_LOSS_SLOTS;
+}
 
 struct wb_node_state {
 	char name[WB_NAME_SIZE];
@@ -25,6 +49,14 @@ struct wb_state {
 	uint64_t generation; /* that every worker is using */
 	uint64_t refusals;   /* of tables */
 	char refusal[512];   /* the last one's reason */
+	uint64_t heartbeat;  /* the main thread's */
+	uint64_t stopped;    /* 1 once the process has been asked to end */
+	uint64_t unused;
+
+	/* Workers write these two. */
+	struct wb_heartbeat heartbeats[WB_MAX_WORKERS];
+	struct wb_loss losses[WB_LOSS_SLOTS];
+
 	struct wb_node_state nodes[];
 };
 
@@ -40,6 +72,9 @@ struct wb_port_state {
 	uint16_t has_queues;
 	uint16_t in_kernel; /* the tc placer's: its counts come in twice a second, and on request */
 };
+
+_Static_assert(offsetof(struct wb_state, heartbeats) % WB_CACHE_LINE == 0,
+	       "each heartbeat has a cache line to itself");
 
 static inline struct wb_port_state *wb_state_ports(const struct wb_state *state,
 						   const struct wb_node_state *node)
@@ -65,5 +100,13 @@ static inline uint64_t wb_state_counters_at(const struct wb_node_state *node, un
 
 /* Whether `size` untrusted bytes are a segment that the functions here can walk. */
 bool wb_state_is_sound(const struct wb_state *state, size_t size);
+/* The same. The error tells a segment of another release from a damaged one. */
+bool wb_state_check(const struct wb_state *state, size_t size, struct wb_error *err);
+/* NULL if there is none, or another node's has taken its slot. */
+const struct wb_loss *wb_state_loss(const struct wb_state *state, const struct wb_node_state *node,
+				    enum wb_drop reason);
+/* Sets "port", and "source" and "destination" if they are known. */
+void wb_loss_to_json(const struct wb_state *state, const struct wb_node_state *node,
+		     const struct wb_loss *loss, json_t *object);
 /* The sum of a node's blocks, for the caller to free. */
 struct wb_counters *wb_state_sum(const struct wb_state *state, const struct wb_node_state *node);

@@ -77,7 +77,7 @@ def test_every_metric_passes_promtool_and_is_in_the_manual(bench, metrics):
     stream = Stream(*bench.lab(*metrics.flags, fabric=bench.fabric(queues=True)), B6)
     waybill("lab", "cut", "p0-leaf1:p0-spine0")
     until(lambda: stream.sender.sendto(b"", (B6, 9)) or metrics("bad_path_info")
-          and metrics("path_rtt_seconds"))
+          and metrics("path_rtt_seconds") and metrics("bad_link_info"))
     text = metrics.text()
     promtool("check", "metrics", input=text)
     names = set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE))

@@ -20,6 +20,7 @@ static const struct kind {
 	     {"lossy", {.loss = 100}},
 	     {"slow", {.delay = WB_MILLISECOND}},
 	     {"corrupting", {.corruption = 200}},
+	     {"small_mtu", {.mtu = 1500}},
 	     {"dead", {.no_carrier = true}}};
 
 static struct wb_link_counts link_counts(void *fabric, struct wb_id lower, struct wb_id upper)

@@ -380,7 +380,7 @@ static bool record_path_0(struct fabric *fabric, const struct flight *flight)
 	const struct wb_probe *probe = probe_in(flight->packet);
 
 	if (flight->from->peer == fabric->nodes.at[0].station && probe->state.ev == 0 &&
-	    tape->count < WB_COUNT(tape->answers)) {
+	    !probe->state.size && tape->count < WB_COUNT(tape->answers)) {
 		tape->answers[tape->count] = *flight;
 		tape->answers[tape->count++].packet =
 			rte_pktmbuf_copy(flight->packet, flight->packet->pool, 0, UINT32_MAX);
@@ -471,7 +471,8 @@ static void queue_pairs_fail_over_among_many_paths(void **state)
 		fabric_run(fabric, 2 * INTERVAL);
 		probes = fabric->nodes.at[0].probes;
 		fabric_run(fabric, INTERVAL);
-		assert_in_range(fabric->nodes.at[0].probes - probes, 1, FLOWS + WB_WITNESSES);
+		/* One path in 64 has a padded probe as well. */
+		assert_in_range(fabric->nodes.at[0].probes - probes, 1, FLOWS + WB_WITNESSES + 2);
 		fabric_break(fabric, fabric_hop(fabric, across, bundle.before[victim], 2), CUT);
 		assert_in_range(time_to_move(fabric, &bundle, 1), 1, 4 * INTERVAL);
 		assert_others_stayed(&bundle);

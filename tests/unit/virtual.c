@@ -73,7 +73,8 @@ static unsigned cross(struct wb_outlet *outlet, struct wb_worker *worker, struct
 	for (unsigned i = 0; !fault.no_carrier && i < count; i++) {
 		fabric->last_ev =
 			rte_be_to_cpu_32(wb_frame_ip(packets[i])->v6.vtc_flow) & UINT16_MAX;
-		if (fabric->placing_only || happens(fabric, fault.loss)) {
+		if (fabric->placing_only || happens(fabric, fault.loss) ||
+		    (fault.mtu && packets[i]->pkt_len > WB_ETHER_BYTES + fault.mtu)) {
 			rte_pktmbuf_free(packets[i]);
 			continue;
 		}
@@ -173,6 +174,7 @@ struct fabric *fabric_new(void **state, const char *keys, uint64_t seed)
 	fabric->seed = seed;
 	build(fabric);
 	fabric->prober = wb_prober_new((uint64_t[]){rig_random(&seed), 1});
+	fabric->prober->checks_mtu = true;
 	fabric->worker = wb_worker_new(0, *state, wb_pages_sparse(sizeof(struct wb_flows)), &err);
 	fabric->worker->context = fabric;
 	fabric->worker->burst->node.health = &fabric->prober->health;

@@ -21,6 +21,7 @@ struct fault {
 	uint32_t loss, corruption;
 	uint64_t delay;
 	bool no_carrier;
+	uint32_t mtu; /* larger IP packets vanish; 0 for no limit */
 };
 
 #define CUT ((struct fault){.loss = 1000})
@@ -95,5 +96,5 @@ bool fabric_path_is_sound(const struct fabric *fabric, struct flow flow, uint32_
 static inline bool is_faulty(const struct wire *wire)
 {
 	return wire->fault.loss || wire->fault.corruption || wire->fault.delay ||
-	       wire->fault.no_carrier;
+	       wire->fault.no_carrier || wire->fault.mtu;
 }

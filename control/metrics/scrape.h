@@ -1,0 +1,26 @@
+/* One instance's part of a page of metrics. */
+#pragma once
+
+#include "control/fabric/fabric.h"
+#include "exposition.h"
+
+#define WB_SUMMED "*" /* the label of a sum over nodes or ports */
+
+struct wb_scrape {
+	json_t *page;
+	const char *name;               /* of the instance */
+	const struct wb_fabric *fabric; /* with its drains; NULL for a node file */
+	bool by_node, by_port;
+	unsigned bad_paths;
+};
+
+#define WB_SAMPLE(scrape, name, help, labels, value) \
+	wb_sample((scrape)->page, &(struct wb_metric){name, help}, labels, (double)(value))
+
+static inline const char *wb_node_label(const struct wb_scrape *scrape, const char *node)
+{
+	return scrape->by_node ? node : WB_SUMMED;
+}
+
+/* What the probes show: `health` is a dataplane's report (dataplane/live/exam.h). */
+void wb_scrape_probes(struct wb_scrape *scrape, json_t *health);
