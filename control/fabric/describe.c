@@ -189,26 +189,35 @@ static uint32_t add_path_set(struct wb_description *node, const struct wb_fabric
 	return (uint32_t)node->sets.count - 1;
 }
 
-/* A pinned pair gets a set of its own, over the same paths. */
-static uint32_t add_pins(struct wb_description *node, const struct wb_fabric *fabric, uint32_t set,
-			 const struct wb_pin *pin)
-{
-	struct wb_path_set pinned = node->sets.at[set];
-
-	if (!pin || fabric->placement != WB_PLACE_QP)
-		return set;
-	pinned.pins = (struct wb_span){(uint32_t)node->numbers.count, pin->evs.count};
-	for (uint32_t i = 0; i < pin->evs.count; i++)
-		*WB_APPEND(node->numbers) = fabric->pinned_evs.at[pin->evs.first + i];
-	*WB_APPEND(node->sets) = pinned;
-	return (uint32_t)node->sets.count - 1;
-}
-
-/* Destinations at one distance share a path set, if they are missing the same paths. */
+/* Destinations at one distance share a path set, if they lack the same paths and have the same
+ * pins. */
 struct shared_sets {
 	struct wb_reach_classes classes;
 	wb_numbers of_class;
+	struct wb_intern pinned;
 };
+
+/* Pins make a set of their own, over the same paths. */
+static uint32_t add_pins(struct wb_description *node, const struct wb_fabric *fabric, uint32_t set,
+			 const struct wb_pin *pin, struct shared_sets *shared)
+{
+	struct wb_path_set pinned = node->sets.at[set];
+	uint32_t key[1 + WB_MAX_PINS], index;
+
+	if (!pin || fabric->placement != WB_PLACE_QP)
+		return set;
+	key[0] = set;
+	memcpy(key + 1, &fabric->pinned_evs.at[pin->evs.first], pin->evs.count * sizeof(*key));
+	index = wb_intern(&shared->pinned, key, (1 + pin->evs.count) * sizeof(*key),
+			  node->sets.count);
+	if (index < node->sets.count)
+		return index;
+	pinned.pins = (struct wb_span){(uint32_t)node->numbers.count, pin->evs.count};
+	for (uint32_t i = 0; i < pin->evs.count; i++)
+		*WB_APPEND(node->numbers) = key[1 + i];
+	*WB_APPEND(node->sets) = pinned;
+	return index;
+}
 
 static uint32_t set_towards(struct wb_description *node, const struct wb_fabric *fabric,
 			    uint32_t src, uint32_t dst, struct shared_sets *shared)
@@ -239,13 +248,14 @@ static void add_policies(struct wb_description *node, const struct wb_fabric *fa
 		if (dst == src || !wb_fabric_same_tenant(fabric, src, dst))
 			continue;
 		set = add_pins(node, fabric, set_towards(node, fabric, src, dst, &shared),
-			       wb_fabric_pin(fabric, src, dst));
+			       wb_fabric_pin(fabric, src, dst), &shared);
 		tail = path_tail(fabric, src, dst);
 		wb_fabric_addresses(fabric, dst, &addresses);
 		WB_EACH(owned, addresses)
 			*WB_APPEND(node->policies) = (struct wb_policy){owned->address, set, tail};
 	}
 	wb_intern_free(&shared.classes.known);
+	wb_intern_free(&shared.pinned);
 	free(shared.of_class.at);
 }
 

@@ -2,9 +2,10 @@
 
 #include <waybill/file.h>
 
-#include "control/config/tree.h"
+#include "control/config/syntax.h"
 
-#define BLANKS " \t\r"
+#define SEPARATORS " \t,;" /* as a spreadsheet saves two columns, too */
+#define BYTE_ORDER_MARK "\ufeff"
 
 struct pair {
 	uint32_t src, dst, line;
@@ -47,11 +48,17 @@ static bool add_pair(struct reader *reader, uint32_t src, uint32_t dst)
 static bool read_line(struct reader *reader, char *line)
 {
 	char *words[3], *rest;
+	const char *lookalike;
 	uint32_t hosts[2];
 
 	line[strcspn(line, "#")] = '\0';
+	lookalike = wb_find_lookalike(line);
+	if (lookalike) {
+		wb_fail(reader->err, "this line has a %s; retype it in plain ASCII", lookalike);
+		return blame(reader, reader->line, 0);
+	}
 	for (size_t i = 0; i < WB_COUNT(words); i++)
-		words[i] = strtok_r(i ? NULL : line, BLANKS, &rest);
+		words[i] = strtok_r(i ? NULL : line, SEPARATORS, &rest);
 	if (!words[0])
 		return true;
 	if (!words[1] || words[2]) {
@@ -62,6 +69,16 @@ static bool read_line(struct reader *reader, char *line)
 		if (!wb_fabric_find_host(reader->fabric, words[i], &hosts[i], reader->err))
 			return blame(reader, reader->line, words[i] - line);
 	return add_pair(reader, hosts[0], hosts[1]) || blame(reader, reader->line, words[1] - line);
+}
+
+/* A line ends in LF, CR LF or CR. */
+static char *take_line(char **rest)
+{
+	char *end = *rest + strcspn(*rest, "\r\n");
+
+	if (end[0] == '\r' && end[1] == '\n')
+		*end = ' ';
+	return strsep(rest, "\r\n");
 }
 
 static int compare_pairs(const void *left, const void *right)
@@ -120,10 +137,13 @@ bool wb_pairs_read(struct wb_training_job *job, const struct wb_fabric *fabric, 
 	size_t size;
 	char *text = wb_file_read(file, WB_PAIRS_MAX_BYTES, &size, err), *rest = text;
 	bool read = text && (strlen(text) == size ||
-			     wb_fail_in(err, file, "the file holds a NUL; save it as plain text"));
+			     wb_fail_in(err, file,
+					"the file holds a NUL, as UTF-16 does; save it as UTF-8"));
 
+	if (read && strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		rest += strlen(BYTE_ORDER_MARK);
 	for (reader.line = 1; read && rest; reader.line++)
-		read = read_line(&reader, strsep(&rest, "\n"));
+		read = read_line(&reader, take_line(&rest));
 	read = read && add_flows(&reader, job);
 	job->ranks = count_hosts(&reader);
 	free(reader.pairs.at);

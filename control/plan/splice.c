@@ -100,8 +100,9 @@ static void print_pins(FILE *out, const struct wb_training_job *job, const struc
 
 static const char *next_line(const char *line)
 {
-	line = strchrnul(line, '\n');
-	return line + (*line != '\0');
+	line += strcspn(line, "\r\n");
+	line += *line == '\r';
+	return line + (*line == '\n');
 }
 
 static const char *find_line(const char *text, uint32_t line)
@@ -137,7 +138,7 @@ static const char *entry_end(const char *key_line, size_t indent)
 /* The line's comment, or NULL. A quoted '#' may pass for one. */
 static const char *find_comment(const char *line)
 {
-	for (const char *at = line; *at && *at != '\n'; at++)
+	for (const char *at = line; !strchr("\r\n", *at); at++)
 		if (*at == '#' && (at == line || at[-1] == ' ' || at[-1] == '\t'))
 			return at;
 	return NULL;
@@ -185,7 +186,9 @@ static void splice_pins(FILE *out, const struct wb_fabric_source *source,
 	const char *text = source->text;
 	const struct wb_yaml *root = source->document.root, *first = root->items.at[0];
 	const char *from = find_line(text, first->line), *to;
-	struct layout layout = {(int)first->column - 1, strstr(text, "\r\n") ? "\r\n" : "\n"};
+	struct layout layout = {(int)first->column - 1, strstr(text, "\r\n") ? "\r\n"
+							: strchr(text, '\r') ? "\r"
+									     : "\n"};
 
 	while (*from && !is_marker(from))
 		from = next_line(from);
@@ -199,7 +202,7 @@ static void splice_pins(FILE *out, const struct wb_fabric_source *source,
 		}
 	}
 	fwrite(text, 1, from - text, out);
-	if (from > text && from[-1] != '\n')
+	if (from > text && !strchr("\r\n", from[-1]))
 		fputs(layout.eol, out);
 	print_pins(out, job, &layout);
 	fputs(to, out);

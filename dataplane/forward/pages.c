@@ -56,8 +56,9 @@ void *wb_pages_sparse(size_t size)
 {
 	void *memory = map(size + sizeof(struct label));
 
+	/* All of it, so that neighbours merge: a process may have only 65,530 mappings. */
 	if (memory)
-		madvise(memory, size, MADV_NOHUGEPAGE);
+		madvise(memory, size + sizeof(struct label), MADV_NOHUGEPAGE);
 	return labelled(memory, MAPPING, size + sizeof(struct label));
 }
 

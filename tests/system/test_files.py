@@ -176,3 +176,29 @@ def test_the_core_schemas_tags_mean_what_they_say(folder):
     (folder / "f.yaml").write_text(FABRIC.replace("lab", "!!str null") + "mtu: !!int 9000\n"
                                    "drained: !!seq []\n")
     assert ask("check", "f.yaml") == {**ask("check", "plain.yaml"), "fabric": "null"}
+
+
+@pytest.mark.parametrize("text", ["h0 h7\rh3 h4\r", "\ufeffh0 h7\r\nh3 h4\r\n", "h0,h7\nh3, h4\n,\n",
+                                  "h0;h7\r\nh3;h4"])
+def test_pairs_are_read_as_editors_and_spreadsheets_save_them(folder, text):
+    (folder / "pairs").write_bytes(text.encode())
+    flows = ask("plan", "f.yaml", "--pairs", "pairs")["flows"]
+    assert [(flow["src"], flow["dst"]) for flow in flows] == [("h0", "h7"), ("h3", "h4")]
+
+
+@pytest.mark.parametrize("content, cause", [
+    ("h0 h7\r\nh3\u00a0h4".encode(), "pairs:2:1: this line has a no-break space"),
+    ("h0 h7".encode("utf-16"), "UTF-16")])
+def test_pairs_that_cannot_be_read_get_the_cause(folder, content, cause):
+    (folder / "pairs").write_bytes(content)
+    assert cause in refusal("plan", "f.yaml", "--pairs", "pairs")
+
+
+@pytest.mark.parametrize("start, end", [("", "\r"), ("\ufeff", "\r\n")])
+def test_plans_keep_a_files_line_ends_and_byte_order_mark(folder, start, end):
+    text = (start + FABRIC.replace("\n", end)).encode()
+    (folder / "f.yaml").write_bytes(text)
+    for first in 0, 2:
+        waybill("plan", "f.yaml", *ring(first), "--out", "f.yaml")
+    written = (folder / "f.yaml").read_bytes()
+    assert written.startswith(text) and written.count(end.encode()) == 4 + 1 + 4
