@@ -55,6 +55,8 @@ static json_t *publish(struct session *session, const json_t *question)
 	for (size_t i = 0; i < json_array_size(peers); i++)
 		*WB_APPEND(offline->peers) = (uint32_t)json_integer_value(json_array_get(peers, i));
 	image = offline->compile(offline->context, wb_json_text(question, "table"), &err);
+	/* On a disk, a rename over the last table would wait for this one to be written out. */
+	unlink(session->table);
 	published = image && wb_file_replace(session->table, image, image->length, &err);
 	free(image);
 	free(offline->peers.at);

@@ -7,6 +7,7 @@
 #include <waybill/memory.h>
 
 #include "craft.h"
+#include "dataplane/forward/placer.h"
 #include "icrc.h"
 
 /* An IP header, and how much can be read from there. */
@@ -110,6 +111,13 @@ struct wb_census_flow *wb_census_count(struct wb_census *census, const struct rt
 							 roce ? wb_roce_qp(roce) : WB_NOT_ROCE});
 	flow->packets++;
 	flow->bytes += m->pkt_len;
+	/* A queue pair may move once at its first bulk packet. The path of its data is what counts.
+	 */
+	if (roce && !flow->carries_bulk && wb_roce_class(roce) == WB_FLOW_BULK) {
+		flow->carries_bulk = true;
+		flow->several_evs = false;
+		flow->placed = 0;
+	}
 	if (roce && census->verify_icrc)
 		verify(flow, view);
 	return flow;

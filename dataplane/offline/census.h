@@ -19,9 +19,10 @@ struct wb_census_flow {
 	struct wb_census_key key;
 	uint64_t packets, bytes;
 	uint64_t corrupt, unchecked;
-	uint64_t placed;
-	uint32_t ev; /* of its first packet */
-	bool several_evs;
+	uint64_t placed;  /* packets, from its first bulk one if it has any */
+	uint32_t ev;      /* of its first bulk packet, or with none of its first packet */
+	bool several_evs; /* since then */
+	bool carries_bulk;
 };
 
 struct wb_census {

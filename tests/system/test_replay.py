@@ -179,3 +179,17 @@ def test_a_long_run_shows_progress_on_a_terminal(tmp_path):
             except BlockingIOError:
                 pass
     assert b"packets" in shown and run.returncode == 0
+
+
+def test_a_queue_pair_that_starts_light_is_reported_on_the_path_of_its_data(tmp_path):
+    frames = [roce(A6, B6, qp) for qp in range(2, 10)]
+    frames += [roce(A6, B6, qp, psn=psn, payload=bytes(1024)) for psn in (1, 2) for qp in (9, 5)]
+    result = ask("replay", TWO_PLANE, "--in", write_pcap(tmp_path / "in.pcap", frames), "--out",
+                 tmp_path)
+    labels = {int(number): int(label.split(",")[0], 16) & 0xffff for number, link, label in tshark(
+        tmp_path / "links.pcapng", "frame.packet_id", "frame.interface_name", "ipv6.flow")
+        if link.startswith("h0>")}
+    flows = {flow["qp"]: flow for flow in result["flows"]}
+    assert (labels[8], labels[4]) != (labels[11], labels[12])
+    assert (flows[9]["ev"], flows[5]["ev"]) == (labels[11], labels[12])
+    assert not any(flow["several_evs"] for flow in flows.values())
