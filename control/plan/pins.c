@@ -146,6 +146,10 @@ static bool write_locked(const char *path, const struct wb_fabric_source *source
 		merged = merge(source, fabric, job, &outcome->kept);
 		written = wb_splice_pins(source, &merged, path, &result, &kept_layout, err);
 	}
+	if (written && in_place && !kept_layout && memchr(source->text, '#', source->size))
+		written = wb_fail_in(err, path,
+				     "its comments would be lost; save it as UTF-8 with 'pins' "
+				     "written out in place, or give --out another file");
 	if (written && stat(path, &status) == 0 && status.st_size > 0)
 		compare(&present, &result, outcome);
 	outcome->lost_layout = !kept_layout;

@@ -16,6 +16,7 @@ typedef WB_LIST(struct comment) comments;
 struct layout {
 	int indent;
 	const char *eol;
+	bool is_flow; /* the pins are then written as JSON, which suits any flow mapping */
 	comments comments;
 };
 
@@ -73,21 +74,23 @@ static void print_comments(FILE *out, const struct layout *layout, uint32_t src,
 static void print_pins(FILE *out, const struct wb_training_job *job, const struct layout *layout)
 {
 	const struct wb_job_flow **flows = wb_alloc(job->flows.count, sizeof(*flows));
+	const char *quote = layout->is_flow ? "\"" : "";
 	size_t comment = 0;
 
 	for (size_t i = 0; i < job->flows.count; i++)
 		flows[i] = &job->flows.at[i];
 	qsort(flows, job->flows.count, sizeof(*flows), compare_sources);
-	fprintf(out, "%*spins:", layout->indent, "");
+	fputs(layout->is_flow ? "\"pins\": {" : "pins:", out);
 	for (size_t i = 0; i < job->flows.count; i++) {
 		const struct wb_job_flow *flow = flows[i];
 
 		if (i == 0 || flow->src != flows[i - 1]->src) {
-			fprintf(out, "%s%s", i ? "]}" : "", layout->eol);
+			fprintf(out, "%s%s", !i ? "" : layout->is_flow ? "]}," : "]}", layout->eol);
 			print_comments(out, layout, flow->src, &comment);
-			fprintf(out, "%*s  h%u: {h%u: [", layout->indent, "", flow->src, flow->dst);
+			fprintf(out, "%*s  %sh%u%s: {%sh%u%s: [", layout->indent, "", quote,
+				flow->src, quote, quote, flow->dst, quote);
 		} else if (flow->dst != flows[i - 1]->dst) {
-			fprintf(out, "], h%u: [", flow->dst);
+			fprintf(out, "], %sh%u%s: [", quote, flow->dst, quote);
 		} else {
 			fputs(", ", out);
 		}
@@ -95,6 +98,8 @@ static void print_pins(FILE *out, const struct wb_training_job *job, const struc
 	}
 	fprintf(out, "]}%s", layout->eol);
 	print_comments(out, layout, UINT32_MAX, &comment);
+	if (layout->is_flow)
+		fprintf(out, "%*s}", layout->indent, "");
 	free(flows);
 }
 
@@ -169,7 +174,7 @@ static comments gather_comments(const char *from, const char *to, uint32_t line_
 			src = (uint32_t)strtoul(pins->items.at[named]->text +
 							strspn(pins->items.at[named]->text, "h"),
 						NULL, 10);
-		if (comment)
+		if (comment && comment < to)
 			WB_APPEND(found)->text = comment;
 		while (!strchr("#\r\n", line[strspn(line, " \t")]) && placed < found.count)
 			found.at[placed++].src = src;
@@ -179,32 +184,79 @@ static comments gather_comments(const char *from, const char *to, uint32_t line_
 	return found;
 }
 
+static const struct wb_yaml *pins_key(const struct wb_yaml *root)
+{
+	for (size_t i = 0; i < root->items.count; i += 2)
+		if (strcmp(root->items.at[i]->text, "pins") == 0)
+			return root->items.at[i];
+	return NULL;
+}
+
+static const char *line_end_of(const char *text)
+{
+	return strstr(text, "\r\n") ? "\r\n" : strchr(text, '\r') ? "\r" : "\n";
+}
+
 /* Puts the pins where the old ones were, or else last. It takes the root for a block mapping. */
-static void splice_pins(FILE *out, const struct wb_fabric_source *source,
+static void splice_block(FILE *out, const struct wb_fabric_source *source,
+			 const struct wb_training_job *job)
+{
+	const struct wb_yaml *root = source->document.root, *first = root->items.at[0],
+			     *key = pins_key(root);
+	const char *text = source->text, *from = find_line(text, (key ? key : first)->line), *to;
+	struct layout layout = {(int)first->column - 1, line_end_of(text)};
+
+	while (!key && *from && !is_marker(from))
+		from = next_line(from);
+	to = key ? entry_end(from, layout.indent) : from;
+	if (key)
+		layout.comments = gather_comments(from, to, key->line, wb_yaml_get(root, "pins"));
+	fwrite(text, 1, from - text, out);
+	fprintf(out, "%s%*s", from > text && !strchr("\r\n", from[-1]) ? layout.eol : "",
+		layout.indent, "");
+	print_pins(out, job, &layout);
+	fputs(to, out);
+	free(layout.comments.at);
+}
+
+/* A column counts characters, and a byte order mark is none. */
+static const char *find_value(const char *text, const struct wb_yaml *value)
+{
+	const char *at = find_line(text, value->line);
+
+	at += strncmp(at, "\ufeff", 3) == 0 ? 3 : 0;
+	for (uint32_t column = 1; column < value->column && *at; column += (*at & 0xc0) != 0x80)
+		at++;
+	return at;
+}
+
+/* Past the brace that closes the next flow mapping. */
+static const char *mapping_end(const char *at)
+{
+	for (int depth = 0; *at; at += *at == '#' ? comment_length(at) : 1) {
+		depth += (*at == '{') - (*at == '}');
+		if (*at == '}' && depth == 0)
+			return at + 1;
+	}
+	return at;
+}
+
+/* Puts the pins where the old ones were, or else first. It takes the root for a flow mapping. */
+static void splice_flow(FILE *out, const struct wb_fabric_source *source,
 			const struct wb_training_job *job)
 {
-	const char *text = source->text;
-	const struct wb_yaml *root = source->document.root, *first = root->items.at[0];
-	const char *from = find_line(text, first->line), *to;
-	struct layout layout = {(int)first->column - 1, strstr(text, "\r\n") ? "\r\n"
-							: strchr(text, '\r') ? "\r"
-									     : "\n"};
+	const struct wb_yaml *root = source->document.root, *first = root->items.at[0],
+			     *key = pins_key(root);
+	const char *text = source->text, *from = find_value(text, key ? key : first),
+		   *to = key ? mapping_end(from) : from;
+	struct layout layout = {(int)first->column - 1, line_end_of(text), .is_flow = true};
 
-	while (*from && !is_marker(from))
-		from = next_line(from);
-	to = from;
-	for (size_t i = 0; i < root->items.count; i += 2) {
-		if (strcmp(root->items.at[i]->text, "pins") == 0) {
-			from = find_line(text, root->items.at[i]->line);
-			to = entry_end(from, layout.indent);
-			layout.comments = gather_comments(from, to, root->items.at[i]->line,
-							  root->items.at[i + 1]);
-		}
-	}
+	if (key)
+		layout.comments = gather_comments(from, to, key->line, wb_yaml_get(root, "pins"));
 	fwrite(text, 1, from - text, out);
-	if (from > text && !strchr("\r\n", from[-1]))
-		fputs(layout.eol, out);
 	print_pins(out, job, &layout);
+	if (!key)
+		fprintf(out, ",%s%*s", layout.eol, layout.indent, "");
 	fputs(to, out);
 	free(layout.comments.at);
 }
@@ -296,15 +348,18 @@ static bool reads_back(const char *path, struct wb_fabric_source *draft, const s
 			       err->text);
 }
 
+typedef void writer(FILE *out, const struct wb_fabric_source *source,
+		    const struct wb_training_job *job);
+
 static bool compose(const char *path, const struct wb_fabric_source *source,
-		    const struct wb_training_job *job, bool in_place,
+		    const struct wb_training_job *job, writer *write,
 		    struct wb_fabric_source *draft, struct wb_error *err)
 {
 	FILE *out = open_memstream(&draft->text, &draft->size);
 
 	if (!out)
 		return wb_fail_in(err, path, "out of memory");
-	(in_place ? splice_pins : rewrite)(out, source, job);
+	write(out, source, job);
 	if (fclose(out) != 0)
 		return wb_fail_in(err, path, "out of memory");
 	if (draft->size > WB_YAML_MAX_BYTES)
@@ -319,14 +374,16 @@ bool wb_splice_pins(const struct wb_fabric_source *source, const struct wb_train
 		    const char *path, struct wb_fabric_source *result, bool *kept_layout,
 		    struct wb_error *err)
 {
+	bool is_flow = *find_value(source->text, source->document.root) == '{';
 	struct wb_error ignored;
 
 	*result = (struct wb_fabric_source){0};
-	*kept_layout = compose(path, source, pins, true, result, &ignored);
+	*kept_layout =
+		compose(path, source, pins, is_flow ? splice_flow : splice_block, result, &ignored);
 	if (*kept_layout)
 		return true;
 	wb_fabric_source_free(result);
-	return compose(path, source, pins, false, result, err);
+	return compose(path, source, pins, rewrite, result, err);
 }
 
 bool wb_has_comments_of(const struct wb_fabric_source *after, const struct wb_fabric_source *before)

@@ -22,7 +22,7 @@ bool wb_equal_but_for_pins(const struct wb_yaml *a, const struct wb_yaml *b);
 
 /*
  * Makes the new file, with these flows' EVs as its only pins; `path` names it in errors. Where they
- * cannot be spliced in, as in JSON, the rest is written afresh and `kept_layout` is false. Free
+ * cannot be spliced in, as in UTF-16, the rest is written afresh and `kept_layout` is false. Free
  * `result` either way.
  */
 bool wb_splice_pins(const struct wb_fabric_source *source, const struct wb_training_job *pins,

@@ -1,4 +1,5 @@
 """No verb harms a user's files: inputs are never overwritten, and a write changes only content."""
+import json
 import os
 import shutil
 import subprocess
@@ -202,3 +203,27 @@ def test_plans_keep_a_files_line_ends_and_byte_order_mark(folder, start, end):
         waybill("plan", "f.yaml", *ring(first), "--out", "f.yaml")
     written = (folder / "f.yaml").read_bytes()
     assert written.startswith(text) and written.count(end.encode()) == 4 + 1 + 4
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_fabric_in_json_stays_json(folder, indent):
+    fabric = {**yaml.safe_load(FABRIC), "fabric": "caf\u00e9 {"}
+    text = json.dumps({**fabric, "pins": {"h8": {"h9": [1]}}} if not indent else fabric,
+                      indent=indent, ensure_ascii=False)
+    (folder / "f.yaml").write_bytes(text.encode())
+    for first in 0, 2:
+        waybill("plan", "f.yaml", *ring(first), "--out", "f.yaml")
+    written = json.loads((folder / "f.yaml").read_bytes())
+    assert len(written.pop("pins")) == (4 if indent else 5) and written == fabric
+
+
+def test_comments_in_flow_style_stay_and_those_that_cannot_stop_the_plan(folder):
+    file = folder / "f.yaml"
+    file.write_text("# a\n{fabric: lab, # b\n pins: {h8: {h9: 1} # c }\n}, # d\n"
+                    " block: 'fcbb:bb00::/32', clos: {planes: 2, spines: 2, leaves: 4,\n"
+                    " hosts_per_leaf: 4}} # e\n")
+    assert "warning" not in waybill("plan", file, *ring(0), "--out", file).stderr
+    assert file.read_text().count("#") == 5 and len(pins(file)) == 3
+    file.write_bytes(FABRIC.encode("utf-16"))
+    assert "comments would be lost" in refusal("plan", file, *ring(0), "--out", file)
+    assert file.read_bytes() == FABRIC.encode("utf-16")

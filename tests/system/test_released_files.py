@@ -38,8 +38,8 @@ def results(name, folder):
         found[pair] = [f"{path['ev']} {path['address']} {' '.join(path['hops'])}"
                        + " drained" * path["drained"]
                        for path in ask("paths", file, *pair.split())["paths"]]
-    # Not qp, whose turns have since gone to the queue pairs that carry bulk.
-    for placement in "hash", "entropy", "spray":
+    # In the other placements, bulk has since been given turns of its own.
+    for placement in "hash", "entropy":
         found[placement] = replayed(file, folder, "--placement", placement,
                                     *(f"--in={path}" for path in CAPTURES))
     found["first queue pair"] = ask("trace", file, "h0", "h7", "--size", 1100)["hops"][0]["address"]

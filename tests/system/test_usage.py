@@ -72,7 +72,7 @@ def test_an_interrupted_replay_leaves_earlier_output_and_nothing_else(tmp_path):
                           env={**os.environ, "WAYBILL_RUN_DIR": str(run_dir)}) as run:
         run.stdin.write(capture)  # more than a pipe holds, so the replay is under way
         run.stdin.flush()
-        assert list(run_dir.glob("*/table"))
+        assert list(run_dir.glob(".waybill-*"))
         run.send_signal(signal.SIGTERM)
         assert run.wait() == 2 and b"signal" in run.stderr.read()
     assert snapshot(out) == before and not list(run_dir.iterdir())
