@@ -29,32 +29,32 @@ enum {
  */
 static const struct rule {
 	int code;
-	const char *words;
 	enum wb_outcome outcome;
+	const char *words; /* in the message */
 	const char *advice;
 } rules[] = {
-	{ANY_CODE, "authentication is not enabled", WB_ETCD_AUTH_IS_OFF, CHECK_USER},
-	{ANY_CODE, "user name is empty", WB_ETCD_SIGNED_OUT, CHECK_USER},
-	{ANY_CODE, "revision of auth store", WB_ETCD_SIGNED_OUT, CHECK_USER},
-	{GRPC_UNAUTHENTICATED, "", WB_ETCD_SIGNED_OUT, CHECK_USER},
-	{ANY_CODE, "authentication failed", WB_ETCD_REFUSED, CHECK_USER},
-	{GRPC_PERMISSION_DENIED, "", WB_ETCD_REFUSED,
+	{ANY_CODE, WB_ETCD_AUTH_IS_OFF, "authentication is not enabled", CHECK_USER},
+	{ANY_CODE, WB_ETCD_SIGNED_OUT, "user name is empty", CHECK_USER},
+	{ANY_CODE, WB_ETCD_SIGNED_OUT, "revision of auth store", CHECK_USER},
+	{GRPC_UNAUTHENTICATED, WB_ETCD_SIGNED_OUT, "", CHECK_USER},
+	{ANY_CODE, WB_ETCD_REFUSED, "authentication failed", CHECK_USER},
+	{GRPC_PERMISSION_DENIED, WB_ETCD_REFUSED, "",
 	 "give the user a role that covers --etcd-prefix"},
-	{ANY_CODE, "too large", WB_ETCD_REFUSED, CHECK_LIMITS},
-	{ANY_CODE, "for learner", WB_ETCD_DECLINED, "list a voting member that is running"},
-	{ANY_CODE, "too many requests", WB_ETCD_UNAVAILABLE, "etcd is overloaded, so try later"},
-	{GRPC_RESOURCE_EXHAUSTED, "", WB_ETCD_DECLINED, CHECK_LIMITS},
+	{ANY_CODE, WB_ETCD_REFUSED, "too large", CHECK_LIMITS},
+	{ANY_CODE, WB_ETCD_DECLINED, "for learner", "list a voting member that is running"},
+	{ANY_CODE, WB_ETCD_UNAVAILABLE, "too many requests", "etcd is overloaded, so try later"},
+	{GRPC_RESOURCE_EXHAUSTED, WB_ETCD_DECLINED, "", CHECK_LIMITS},
 	/* These are the gateway's own, about its connection to the member that it is part of. */
-	{GRPC_UNAVAILABLE, "connection error", WB_ETCD_DECLINED},
-	{GRPC_UNAVAILABLE, "connection closed", WB_ETCD_DECLINED},
-	{GRPC_UNAVAILABLE, "etcdserver", WB_ETCD_UNAVAILABLE, CHECK_QUORUM},
-	{GRPC_UNAVAILABLE, "tcp ", WB_ETCD_DECLINED},
-	{GRPC_UNAVAILABLE, "", WB_ETCD_UNAVAILABLE, CHECK_QUORUM},
-	{GRPC_DEADLINE_EXCEEDED, "", WB_ETCD_UNAVAILABLE, CHECK_QUORUM},
-	{GRPC_INVALID_ARGUMENT, "", WB_ETCD_REFUSED, "see etcd's log"},
-	{GRPC_NOT_FOUND, "", WB_ETCD_REFUSED, "see etcd's log"},
-	{GRPC_OUT_OF_RANGE, "", WB_ETCD_REFUSED, "see etcd's log"},
-	{ANY_CODE, "", WB_ETCD_DECLINED, "see etcd's log"},
+	{GRPC_UNAVAILABLE, WB_ETCD_DECLINED, "connection error"},
+	{GRPC_UNAVAILABLE, WB_ETCD_DECLINED, "connection closed"},
+	{GRPC_UNAVAILABLE, WB_ETCD_UNAVAILABLE, "etcdserver", CHECK_QUORUM},
+	{GRPC_UNAVAILABLE, WB_ETCD_DECLINED, "tcp "},
+	{GRPC_UNAVAILABLE, WB_ETCD_UNAVAILABLE, "", CHECK_QUORUM},
+	{GRPC_DEADLINE_EXCEEDED, WB_ETCD_UNAVAILABLE, "", CHECK_QUORUM},
+	{GRPC_INVALID_ARGUMENT, WB_ETCD_REFUSED, "", "see etcd's log"},
+	{GRPC_NOT_FOUND, WB_ETCD_REFUSED, "", "see etcd's log"},
+	{GRPC_OUT_OF_RANGE, WB_ETCD_REFUSED, "", "see etcd's log"},
+	{ANY_CODE, WB_ETCD_DECLINED, "", "see etcd's log"},
 };
 
 /* An error is {"error": TEXT, "code", "message"}; in a stream, {"error": {"grpc_code", ...}}. */
