@@ -58,6 +58,13 @@ groups:
         annotations:
           summary: "{{ $labels.name }} uses more paths than it can probe, and the rest have no failover."
 
+      - alert: WaybillLoadLopsided
+        expr: waybill_lopsided_placers > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Queue pairs of {{ $labels.name }} crowd some paths. Run waybill rebalance."
+
       - alert: WaybillPortDown
         expr: waybill_port_down > 0 unless waybill_port_down <= waybill_port_known_down
         for: 2m

@@ -25,6 +25,8 @@ tests:
       - {series: 'waybill_source_up{name="h1", source="counters"}', values: 1x18 0 1}
       - {series: 'waybill_path_failures_total{node="h0"}', values: 0x10 1 1 2 2 3x5}
       - {series: 'waybill_path_failures_total{node="h1"}', values: 0x10 64x9}
+      - {series: 'waybill_lopsided_placers{name="h0"}', values: 1x20}
+      - {series: 'waybill_lopsided_placers{name="h1"}', values: 0x10 1x9}
       - {series: 'waybill_bad_links{name="h0"}', values: 4x20}
       - {series: 'waybill_bad_links{name="h1"}', values: 0x19 1}
       - {series: 'waybill_traffic_unwatched{name="h0"}', values: 1x20}
@@ -60,6 +62,7 @@ tests:
           - {value: 1, labels: '{alertname="WaybillDaemonDown", name="h0"}'}
           - {value: 1, labels: '{alertname="WaybillMetricsMissing", name="h0"}'}
           - {value: 1, labels: '{alertname="WaybillPathsFlapping", node="h0"}'}
+          - {value: 1, labels: '{alertname="WaybillLoadLopsided", name="h0"}'}
           - {value: 1, labels: '{alertname="WaybillLinkBad", name="h0"}'}
           - {value: 1, labels: '{alertname="WaybillTrafficUnwatched", name="h0"}'}
           - {value: 1, labels: '{alertname="WaybillLosingTraffic", node="h2"}'}

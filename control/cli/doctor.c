@@ -28,12 +28,8 @@ static void print_headline(const json_t *finding)
 	}
 }
 
-static void print_verdict(const json_t *result)
+static void print_findings(const json_t *findings)
 {
-	const json_t *findings = json_object_get(result, "findings"),
-		     *known = json_object_get(result, "known");
-	json_int_t tested = wb_json_number(result, "links_tested"),
-		   links = wb_json_number(result, "links");
 	json_t *finding, *line;
 	size_t i, at;
 
@@ -42,17 +38,47 @@ static void print_verdict(const json_t *result)
 		json_array_foreach(json_object_get(finding, "evidence"), at, line)
 			printf("  %s\n", json_string_value(line));
 	}
-	if (json_array_size(known))
-		printf("%sAlready known, being drained or unplugged:\n",
-		       json_array_size(findings) ? "\n" : "");
-	json_array_foreach(known, i, finding) {
+	if (json_array_size(findings))
+		putchar('\n');
+}
+
+static void print_known(const json_t *known)
+{
+	if (!json_array_size(known))
+		return;
+	puts("Already known, being drained or unplugged:");
+	for (size_t i = 0; i < json_array_size(known); i++) {
 		fputs("  ", stdout);
-		print_headline(finding);
+		print_headline(json_array_get(known, i));
 	}
+	putchar('\n');
+}
+
+static void print_lopsided(const json_t *lopsided)
+{
+	for (size_t i = 0; i < json_array_size(lopsided); i++)
+		printf("Load is lopsided: %s.\n",
+		       wb_json_text(json_array_get(lopsided, i), "text"));
+	if (json_array_size(lopsided))
+		puts("Run `waybill rebalance`.\n");
+}
+
+static void print_verdict(const json_t *result)
+{
+	const json_t *findings = json_object_get(result, "findings"),
+		     *known = json_object_get(result, "known"),
+		     *lopsided = json_object_get(result, "lopsided");
+	json_int_t tested = wb_json_number(result, "links_tested"),
+		   links = wb_json_number(result, "links");
+
+	print_findings(findings);
+	print_known(known);
+	print_lopsided(lopsided);
 	printf("%s %s of the %s links were tested%s.\n",
-	       json_array_size(findings) ? "\nIn all,"
-	       : json_array_size(known)  ? "\nNo fault found in what is in service;"
-					 : "No fault found;",
+	       json_array_size(findings)   ? "In all,"
+	       : json_array_size(lopsided) ? "Nothing is being lost;"
+	       : json_array_size(known)    ? "No fault found in what is in service;"
+					   : "No fault found;",
 	       wb_count_text(tested).s, wb_count_text(links).s,
 	       tested < links ? "; no running placer's loops reach the others" : "");
 }

@@ -3,6 +3,7 @@ control_sources += files(
   'diagnosis.c',
   'exam.c',
   'finding.c',
+  'lopsided.c',
   'survey.c',
   'verdict.c',
 )

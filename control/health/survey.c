@@ -7,6 +7,7 @@
 #include "control/instance/liveness.h"
 #include "diagnosis.h"
 #include "exam.h"
+#include "lopsided.h"
 
 #define MOST_ROUNDS 160
 #define LEAST_ROUNDS 8
@@ -58,35 +59,41 @@ static uint32_t rounds_for(const struct wb_fabric *fabric)
 	return (uint32_t)WB_MIN(WB_MAX(EXAM_TIME / round, LEAST_ROUNDS), MOST_ROUNDS);
 }
 
+static void finish_instance(json_t *survey, const struct wb_instance *instance,
+			    const struct wb_snapshot *before)
+{
+	struct wb_snapshot after = snapshot_of(instance);
+
+	if (before->state && after.state) {
+		count_ports(before->state, -1, json_object_get(survey, "ports"));
+		count_ports(after.state, 1, json_object_get(survey, "ports"));
+		wb_snapshot_add_health(&after);
+		wb_find_lopsided(json_object_get(survey, "lopsided"), &after);
+	}
+	wb_snapshot_free(&after);
+}
+
 json_t *wb_survey(const wb_instances *instances, const struct wb_fabric *fabric,
 		  struct wb_error *err)
 {
 	struct wb_snapshot *before = wb_alloc(instances->count, sizeof(*before));
-	json_t *ports = json_object(), *findings = json_array(), *loops, *survey;
 	uint64_t began = wb_now();
+	json_t *survey;
 
 	for (size_t i = 0; i < instances->count; i++)
 		before[i] = snapshot_of(&instances->at[i]);
-	loops = wb_examine(instances, json_pack("{si}", "rounds", rounds_for(fabric)), err);
-	for (size_t i = 0; loops && i < instances->count; i++) {
-		struct wb_snapshot after = snapshot_of(&instances->at[i]);
-
-		if (before[i].state && after.state) {
-			count_ports(before[i].state, -1, ports);
-			count_ports(after.state, 1, ports);
-		}
-		wb_snapshot_free(&after);
-	}
+	survey = json_pack(
+		"{so s{} s[] s[]}", "loops",
+		wb_examine(instances, json_pack("{si}", "rounds", rounds_for(fabric)), err),
+		"ports", "findings", "lopsided");
 	for (size_t i = 0; i < instances->count; i++) {
-		if (loops)
-			wb_check_instance(findings, &instances->at[i], fabric, &before[i], began);
+		if (survey) {
+			finish_instance(survey, &instances->at[i], &before[i]);
+			wb_check_instance(json_object_get(survey, "findings"), &instances->at[i],
+					  fabric, &before[i], began);
+		}
 		wb_snapshot_free(&before[i]);
 	}
-	survey = loops ? json_pack("{so sO sO}", "loops", loops, "ports", ports, "findings",
-				   findings)
-		       : NULL;
-	json_decref(findings);
-	json_decref(ports);
 	free(before);
 	return survey;
 }

@@ -2,9 +2,9 @@
  * A survey is what one machine's nodes can tell of the fabric's links, in a form that travels:
  *
  *   {"loops": [the watches of an exam], "ports": {"NODE>PEER": {"sent", "received", "up"}},
- *    "findings": [checks.h]}
+ *    "findings": [checks.h], "lopsided": [lopsided.h]}
  *
- * One from a node of the first release has no findings.
+ * One from a node of the first release lacks the last two.
  */
 #pragma once
 

@@ -94,6 +94,7 @@ static void merge_all(json_t *result, const json_t *surveys)
 				wb_json_number(result, "links_tested") >=
 					wb_json_number(result, "links")};
 
+	json_object_set_new(result, "lopsided", json_array());
 	add_names(merger.named, json_object_get(result, "bad_links"));
 	add_names(merger.named, json_object_get(result, "bad_switches"));
 	for (size_t i = 0; i < json_array_size(surveys); i++) {
@@ -101,6 +102,8 @@ static void merge_all(json_t *result, const json_t *surveys)
 
 		for (size_t at = 0; at < json_array_size(findings); at++)
 			merge(&merger, json_array_get(findings, at));
+		json_array_extend(json_object_get(result, "lopsided"),
+				  json_object_get(json_array_get(surveys, i), "lopsided"));
 	}
 	json_decref(merger.named);
 	json_decref(merger.by_summary);

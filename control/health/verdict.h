@@ -6,9 +6,9 @@
 #include "control/instance/instance.h"
 
 /*
- * The diagnosis (diagnosis.h) of an array of surveys, with their own findings added. Those about
- * links that are drained or unplugged go from "findings" to "known", and their names from
- * "bad_links" to "known_links". Fails if no placer took part and nothing was found.
+ * The diagnosis (diagnosis.h) of an array of surveys, with their own findings and "lopsided" added.
+ * Those about links that are drained or unplugged go from "findings" to "known", and their names
+ * from "bad_links" to "known_links". Fails if no placer took part and nothing was found.
  */
 json_t *wb_verdict(const json_t *surveys, const struct wb_fabric *fabric, struct wb_error *err);
 

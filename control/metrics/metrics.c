@@ -1,6 +1,7 @@
 #include "metrics.h"
 
 #include "control/config/source.h"
+#include "control/health/lopsided.h"
 #include "control/health/verdict.h"
 #include "control/instance/liveness.h"
 #include "control/instance/snapshot.h"
@@ -133,6 +134,17 @@ static void add_config(struct wb_scrape *scrape, const json_t *memory)
 		  json_object_size(json_object_get(memory, "drains")));
 }
 
+static void add_balance(struct wb_scrape *scrape, struct wb_snapshot *snapshot)
+{
+	json_t *lopsided = json_array();
+
+	wb_find_lopsided(lopsided, snapshot);
+	WB_SAMPLE(scrape, "lopsided_placers",
+		  "Placers whose load `waybill rebalance` would even out",
+		  WB_LABELS("name", scrape->name), json_array_size(lopsided));
+	json_decref(lopsided);
+}
+
 /* A source that cannot be read gives no samples, so that none is stale, and this says so. */
 static void add_source(struct wb_scrape *scrape, const char *source, bool was_read)
 {
@@ -154,8 +166,11 @@ static void add_dataplane(struct wb_scrape *scrape, const struct wb_instance *in
 
 	add_source(scrape, "probes", health != NULL);
 	add_source(scrape, "counters", has_state);
-	if (has_state)
+	if (has_state) {
+		snapshot.watches = json_incref(json_object_get(health, "watches"));
 		add_state(scrape, snapshot.state);
+		add_balance(scrape, &snapshot);
+	}
 	if (health)
 		wb_scrape_probes(scrape, health);
 	wb_snapshot_free(&snapshot);
