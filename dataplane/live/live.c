@@ -9,6 +9,7 @@
 #include "dataplane/engine/eal.h"
 #include "dataplane/forward/pages.h"
 #include "dataplane/port/pool.h"
+#include "flow_file.h"
 #include "monitor.h"
 #include "poller.h"
 #include "serve.h"
@@ -37,24 +38,6 @@ static bool survey(const struct wb_world *world, struct wb_eal_options *eal,
 	return true;
 }
 
-static bool open_flows(struct wb_live *live, struct wb_error *err)
-{
-	for (int fresh = 0; fresh < 2; fresh++) {
-		struct wb_flow_file *file;
-
-		wb_mapping_close(&live->flows);
-		if (!wb_mapping_open(&live->flows, live->options.dir, "flows", sizeof(*file), fresh,
-				     err))
-			return false;
-		file = live->flows.at;
-		if (fresh)
-			memcpy(file->magic, WB_FLOW_MAGIC, sizeof(file->magic));
-		if (memcmp(file->magic, WB_FLOW_MAGIC, sizeof(file->magic)) == 0)
-			break;
-	}
-	return true;
-}
-
 static bool make_workers(struct wb_live *live, struct wb_pool_shape pool, struct wb_error *err)
 {
 	unsigned workers = live->options.workers = rte_lcore_count() - 1;
@@ -75,7 +58,7 @@ static bool make_workers(struct wb_live *live, struct wb_pool_shape pool, struct
 	pool.count += workers * (WB_MAX_WAITING + POOL_SPARE);
 	pool.socket = (int)rte_lcore_to_socket_id(rte_get_next_lcore(-1, true, false));
 	live->pool = wb_pool_new(pool, err);
-	if (!live->pool || !open_flows(live, err))
+	if (!live->pool || !wb_flow_file_open(&live->flows, live->options.dir, err))
 		return false;
 	for (unsigned i = 0; i < workers; i++) {
 		live->pollers[i] = wb_poller_new(live, i, err);
