@@ -36,8 +36,10 @@ static const struct wb_instance *find_instance(const wb_instances *instances, st
 					       struct wb_error *err)
 {
 	const struct wb_instance *found = NULL;
+	bool any_outdated = false;
 
 	WB_EACH(instance, *instances) {
+		any_outdated |= wb_role_is_outdated(instance->dir, WB_DATAPLANE);
 		if (!has_target(instance, target))
 			continue;
 		if (found) {
@@ -47,7 +49,10 @@ static const struct wb_instance *find_instance(const wb_instances *instances, st
 		}
 		found = instance;
 	}
-	if (!found)
+	if (!found && any_outdated)
+		wb_fail(err,
+			"a dataplane here is from an earlier release; restart it to capture on it");
+	else if (!found)
 		wb_fail(err, "there is no such node or port; `waybill show ports` lists them");
 	return found;
 }
@@ -66,19 +71,12 @@ static bool spares_instance(const struct wb_instance *instance, const char *path
 	       wb_fail_in(err, path, "this is a file of the running node; choose another --out");
 }
 
-static enum wb_status judge(const struct wb_instance *instance, const struct wb_captured *captured,
-			    struct wb_error *err)
+static enum wb_status judge(const struct wb_captured *captured, struct wb_error *err)
 {
 	const struct wb_text packets = wb_count_text(captured->packets);
 
 	if (captured->is_complete && !captured->missed)
 		return WB_DONE;
-	if (wb_role_is_outdated(instance->dir, WB_DATAPLANE)) {
-		fputs("waybill: this dataplane is from an earlier release, and tells only its log "
-		      "of packets that a capture missed\n",
-		      stderr);
-		return WB_DONE;
-	}
 	if (captured->is_complete)
 		wb_fail(err,
 			"the capture has %s packets and missed %s, because they were not read in "
@@ -115,7 +113,7 @@ static enum wb_status save(struct wb_call *call, const struct wb_instance *insta
 					captured.is_complete));
 	else if (!piped)
 		printf("Wrote %s to %s.\n", wb_bytes_text(captured.bytes).s, path);
-	return judge(instance, &captured, call->err);
+	return judge(&captured, call->err);
 }
 
 static enum wb_status capture_target(struct wb_call *call, struct target target, uint32_t count,

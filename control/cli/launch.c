@@ -70,6 +70,7 @@ json_t *wb_instance_ask(const struct wb_instance *instance, json_t *request, pid
 			struct wb_error *err)
 {
 	json_t *result = NULL;
+	bool was_sent = false;
 
 	/* A daemon may be on its way in or out. Only a request that reached none is sent again. */
 	for (int tries = 0; tries < 100; tries++) {
@@ -79,9 +80,19 @@ json_t *wb_instance_ask(const struct wb_instance *instance, json_t *request, pid
 			break;
 		errno = 0;
 		result = wb_role_ask(instance->dir, WB_DAEMON, json_incref(request), NULL, err);
-		if (result || (errno != ECONNREFUSED && errno != ENOENT && errno != ECONNRESET))
+		was_sent =
+			result || (errno != ECONNREFUSED && errno != ENOENT && errno != ECONNRESET);
+		if (was_sent)
 			break;
 		wb_sleep(20 * WB_MILLISECOND);
+	}
+	/* Rather than leave a change half published, have the next daemon finish it. */
+	if (!result && was_sent && !wb_role_holder(instance->dir, WB_DAEMON)) {
+		start_daemon(instance, follow, err);
+		wb_fail(err,
+			"the daemon of %s ended before it answered; `waybill show nodes` tells "
+			"whether the change was made",
+			wb_instance_title(instance));
 	}
 	if (wb_json_text(result, "warning")[0])
 		warn(instance, wb_json_text(result, "warning"));

@@ -4,6 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <waybill/clock.h>
+
 #include "control/daemon/deployment.h"
 #include "launch.h"
 #include "spawn.h"
@@ -23,17 +25,31 @@ static bool publish(struct wb_call *call, const struct wb_instance *instance, js
 	return result != NULL;
 }
 
+static bool is_running(const struct wb_instance *instance, struct wb_error *err)
+{
+	pid_t dataplane = wb_role_holder(instance->dir, WB_DATAPLANE);
+
+	if (dataplane)
+		wb_fail(err, "%s is running already, as process %d; `waybill apply` changes it",
+			instance->name, dataplane);
+	return dataplane != 0;
+}
+
 /*
  * Of two commands that start one node at once, the loser must not publish its file. The descriptor
- * stays open, and so locked, in the dataplane that this process becomes.
+ * stays open, and so locked, in the dataplane that this process becomes. A holder that is not
+ * forwarding is on its way in or out, and is waited for.
  */
 static bool claim(const struct wb_instance *instance, struct wb_error *err)
 {
 	int fd = open(instance->dir, O_RDONLY | O_DIRECTORY);
 
-	return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0 ||
-	       wb_fail(err, "%s is being started already; `waybill apply` changes it",
-		       instance->name);
+	while (!is_running(instance, err)) {
+		if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+			return true;
+		wb_sleep(10 * WB_MILLISECOND);
+	}
+	return false;
 }
 
 /* A restart needs no daemon, unless it is told which placer to be. */
@@ -56,11 +72,7 @@ static void become_dataplane(struct wb_call *call, const struct wb_instance *ins
 	char **arguments = wb_dataplane_arguments(call, instance);
 	char *program = arguments ? wb_program_path(arguments[0], call->err) : NULL;
 
-	if (program && instance->dataplane)
-		wb_fail(call->err,
-			"%s is running already, as process %d; `waybill apply` changes it",
-			instance->name, instance->dataplane);
-	else if (program && provide_table(call, instance, source) && execv(program, arguments) != 0)
+	if (program && provide_table(call, instance, source) && execv(program, arguments) != 0)
 		wb_fail_in(call->err, program, "cannot run it: %s", strerror(errno));
 	free(program);
 	free(arguments);

@@ -85,6 +85,7 @@ static bool add_instance(struct wb_call *call, const struct wb_topic *topic,
 	struct wb_snapshot snapshot = {0};
 	bool read =
 		!instance->dataplane ||
+		(!topic && wb_role_is_outdated(instance->dir, WB_DATAPLANE)) ||
 		(wb_snapshot_take(&snapshot, instance, call->err) &&
 		 (!topic || !topic->needs_flows || wb_snapshot_add_flows(&snapshot, call->err)));
 	const struct wb_state *state = read ? snapshot.state : NULL;

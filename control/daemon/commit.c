@@ -88,6 +88,17 @@ static void settle(struct wb_controller *controller, const struct wb_record *nex
 	json_object_set_new(result, "warning", wb_json_bytes(err.text));
 }
 
+static void note_use(const struct wb_controller *controller, json_t *result, bool was_published)
+{
+	bool in_use = wb_is_forwarding(controller->instance);
+
+	json_object_set_new(result, "in_use", json_boolean(in_use));
+	if (was_published && !in_use && wb_role_holder(controller->dir, WB_DATAPLANE))
+		json_object_set_new(result, "warning",
+				    json_string("its dataplane is frozen, and will take this when "
+						"it is resumed or restarted"));
+}
+
 json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, bool dry_run,
 		  struct wb_error *err)
 {
@@ -103,10 +114,10 @@ json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, bool
 	is_new = wb_json_number(result, "nodes_changed") > 0 && !dry_run;
 	next->generation = controller->record.generation + is_new;
 	json_object_update_new(result,
-			       json_pack("{sI sb sb}", "generation", (json_int_t)next->generation,
-					 "needs_confirming", next->confirm_by != 0, "in_use",
-					 wb_role_holder(controller->dir, WB_DATAPLANE) != 0));
+			       json_pack("{sI sb}", "generation", (json_int_t)next->generation,
+					 "needs_confirming", next->confirm_by != 0));
 	done = publish(controller, next, current, &deployment, dry_run, err);
+	note_use(controller, result, done && !dry_run);
 	if (done && !dry_run) {
 		settle(controller, next, &deployment, result);
 		return result;

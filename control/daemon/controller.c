@@ -177,6 +177,17 @@ static bool take_start_file(const struct wb_controller *controller, struct wb_re
 	return true;
 }
 
+char *wb_controller_file(const struct wb_controller *controller)
+{
+	const struct wb_record *record = &controller->record;
+	struct wb_digest on_disk;
+	bool has_changed = read_start_file(record, &on_disk) &&
+			   strcmp(on_disk.s, record->start_file.digest.s) != 0;
+
+	return wb_json_to_bytes(has_changed ? record->start_file.path
+					    : json_object_get(record->current, "file"));
+}
+
 json_t *wb_controller_start(struct wb_controller *controller, const struct wb_change *change,
 			    struct wb_error *err)
 {
@@ -230,6 +241,20 @@ json_t *wb_controller_adopt(struct wb_controller *controller, const struct wb_ch
 	return move_to(controller, next, false, err);
 }
 
+/* The drains must suit what a provisional change returns to as well. */
+static bool undo_passes_guards(const struct wb_controller *controller, const struct wb_record *next,
+			       const struct wb_change *change, struct wb_error *err)
+{
+	struct wb_record before = wb_record_undo(&controller->record), after = wb_record_undo(next);
+	bool passes = change->force || !next->confirm_by ||
+		      wb_guard_instance(controller->instance, &before, &after, err) ||
+		      wb_fail(err, "once the last change is undone, %s", err->text);
+
+	wb_record_free(&before);
+	wb_record_free(&after);
+	return passes;
+}
+
 static json_t *edit_drains(struct wb_controller *controller, const struct wb_change *change,
 			   bool drain, struct wb_error *err)
 {
@@ -247,7 +272,8 @@ static json_t *edit_drains(struct wb_controller *controller, const struct wb_cha
 	next.is_from_fleet = false;
 	if (sound && wb_drain_set_edit(drains, &config.fabric, change->names, drain, err) &&
 	    wb_drain_set_impose(drains, &config.fabric, err) &&
-	    passes_guards(controller, &next, change, err))
+	    passes_guards(controller, &next, change, err) &&
+	    undo_passes_guards(controller, &next, change, err))
 		applied = is_query ? json_object()
 				   : wb_commit(controller, &next, change->dry_run, err);
 	for (size_t i = 0; applied && !change->dry_run && i < json_array_size(change->names); i++)

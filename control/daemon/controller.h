@@ -64,6 +64,12 @@ wb_transition wb_controller_drain, wb_controller_undrain;
 wb_transition wb_controller_confirm;
 
 /*
+ * The file that a reload reads: the start file if that has changed, and otherwise the one that was
+ * last applied. For the caller to free; "" if there is none.
+ */
+char *wb_controller_file(const struct wb_controller *controller);
+
+/*
  * Undoes a provisional change whose time is up, or renews a trial's lease. Returns the milliseconds
  * until it should be called again, or -1.
  */

@@ -98,7 +98,7 @@ static json_t *apply(struct daemon *daemon, const struct wb_change *change, stru
 
 static json_t *read_again(struct daemon *daemon, struct wb_error *err)
 {
-	char *file = wb_json_to_bytes(json_object_get(daemon->controller.current.source, "file"));
+	char *file = wb_controller_file(&daemon->controller);
 	json_t *source = NULL, *result = NULL;
 
 	if (!file[0])
@@ -188,7 +188,9 @@ static void answer(struct daemon *daemon)
 		return;
 	/* A request that comes after a deadline must find the change undone. */
 	wb_controller_tick(&daemon->controller);
-	wb_role_answer(&channel, carry_out(daemon, request, &err), &err);
+	/* A command that has given up waiting has told its user that it failed. */
+	if (poll(&(struct pollfd){channel.fd}, 1, 0) == 0)
+		wb_role_answer(&channel, carry_out(daemon, request, &err), &err);
 	wb_channel_close(&channel);
 	json_decref(request);
 }

@@ -82,7 +82,10 @@ static void drain_dead_links(struct wb_fabric *fabric, const json_t *diagnosis)
 	size_t i, at;
 
 	json_array_foreach(json_object_get(diagnosis, "findings"), i, finding) {
-		if (strcmp(wb_json_text(finding, "fault"), "dead") != 0)
+		const char *fault = wb_json_text(finding, "fault");
+
+		/* A link whose MTU has shrunk is dead to every full packet. */
+		if (strcmp(fault, "dead") != 0 && strcmp(fault, "small_mtu") != 0)
 			continue;
 		json_array_foreach(json_object_get(finding, "links"), at, link)
 			if (wb_clos_find_link(&fabric->clos, json_string_value(link), ends,
@@ -220,13 +223,10 @@ static bool keeps_busy_hosts(const char *dir, const struct wb_fabric *old,
 bool wb_guard_instance(const char *name, const struct wb_record *old, const struct wb_record *new,
 		       struct wb_error *err)
 {
-	/* Not wb_instance_get(): a daemon that asked about its own lock would lose it. */
-	struct wb_instance instance = {.dir = wb_instance_dir(name)};
+	struct wb_instance instance = wb_instance_own(name);
 	struct wb_config before, after = {0};
 	bool passes = true;
 
-	snprintf(instance.name, sizeof(instance.name), "%s", name);
-	instance.dataplane = wb_role_holder(instance.dir, WB_DATAPLANE);
 	if (parse(old->current, old->drains, &before) && parse(new->current, new->drains, &after))
 		passes = wb_guard_fabric(&before.fabric, &after.fabric, err) &&
 			 keeps_busy_hosts(instance.dir, &before.fabric, &after.fabric, err) &&

@@ -6,10 +6,12 @@
 #include <waybill/run_dir.h>
 #include <waybill/undo.h>
 
+#include "control/instance/liveness.h"
 #include "control/lab/hosts.h"
 
 /* So that a live daemon, which does more than swap the table, gets to a deadline first. */
 #define HEAD_START (100 * WB_MILLISECOND)
+#define LOAD_TIME (50 * WB_SECOND) /* less than a command waits for the daemon */
 
 static bool write_record(const char *dir, const struct wb_record *record, struct wb_error *err)
 {
@@ -51,16 +53,27 @@ static bool stage_undo(const struct wb_publication *publication, struct wb_error
 	return staged;
 }
 
-static bool have_it_loaded(const char *dir, struct wb_error *err)
+/* A dataplane that has ended or is frozen has refused nothing, and takes the table when it can. */
+static bool have_it_loaded(const char *name, struct wb_error *err)
 {
-	json_t *loaded;
+	struct wb_instance instance = wb_instance_own(name);
+	json_t *loaded = instance.dataplane
+				 ? wb_dataplane_ask(&instance, json_pack("{ss}", "request", "load"),
+						    LOAD_TIME, err)
+				 : NULL;
 
-	if (!wb_role_holder(dir, WB_DATAPLANE))
-		return true;
-	loaded = wb_role_ask(dir, WB_DATAPLANE, json_pack("{ss}", "request", "load"), NULL, err);
 	json_decref(loaded);
-	/* One that has ended meanwhile has refused nothing. */
-	return loaded || !wb_role_holder(dir, WB_DATAPLANE);
+	free(instance.dir);
+	return loaded || !wb_is_forwarding(name);
+}
+
+bool wb_is_forwarding(const char *name)
+{
+	struct wb_instance instance = wb_instance_own(name);
+	enum wb_dataplane_status status = wb_liveness_of(&instance).status;
+
+	free(instance.dir);
+	return status == WB_FORWARDING || status == WB_STARTING;
 }
 
 bool wb_publish(const struct wb_publication *publication, struct wb_error *err)
@@ -75,7 +88,7 @@ bool wb_publish(const struct wb_publication *publication, struct wb_error *err)
 		return false;
 	if (!publication->undo)
 		wb_undo_disarm(dir);
-	if (!have_it_loaded(dir, err))
+	if (!have_it_loaded(publication->instance, err))
 		return false;
 	if (is_lab)
 		wb_lab_prune(dir, publication->to);

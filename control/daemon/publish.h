@@ -21,5 +21,7 @@ struct wb_publication {
 	const struct wb_deployment *undo_to;
 };
 
-/* Returns once the dataplane, if one runs, uses the table. */
+/* Returns once the dataplane, if one is forwarding, uses the table. */
 bool wb_publish(const struct wb_publication *publication, struct wb_error *err);
+/* Whether the daemon's instance has a dataplane that is not frozen. */
+bool wb_is_forwarding(const char *name);

@@ -7,13 +7,20 @@
 
 #include "control/config/source.h"
 
-struct wb_instance wb_instance_get(const char *name)
+struct wb_instance wb_instance_own(const char *name)
 {
 	struct wb_instance instance = {.dir = wb_instance_dir(name)};
 
 	snprintf(instance.name, sizeof(instance.name), "%.31s", name);
-	instance.daemon = wb_role_holder(instance.dir, WB_DAEMON);
 	instance.dataplane = wb_role_holder(instance.dir, WB_DATAPLANE);
+	return instance;
+}
+
+struct wb_instance wb_instance_get(const char *name)
+{
+	struct wb_instance instance = wb_instance_own(name);
+
+	instance.daemon = wb_role_holder(instance.dir, WB_DAEMON);
 	return instance;
 }
 

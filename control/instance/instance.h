@@ -15,6 +15,8 @@ typedef WB_LIST(struct wb_instance) wb_instances;
 
 /* The caller frees its `dir`. */
 struct wb_instance wb_instance_get(const char *name);
+/* The same without its `daemon`, for the daemon itself: to ask about its lock would drop it. */
+struct wb_instance wb_instance_own(const char *name);
 /* Those with either process running, by name. Fails if there is none. Free the list either way. */
 bool wb_instances_find(wb_instances *instances, struct wb_error *err);
 void wb_instances_free(wb_instances *instances);

@@ -133,12 +133,29 @@ def test_a_lab_outlasts_a_reboot_but_not_lab_down(bench):
     assert list((bench.folder / "state").iterdir()) == []
 
 
-def test_reload_fails_if_the_file_is_refused(node):
+def test_reload_reads_a_changed_start_file_and_fails_if_it_is_refused(node):
+    waybill("apply", node.version(7000))
     node.file.write_text("clos: [")
     done = node.reload()
     assert done.returncode == 2 and "fabric.yaml:" in done.stderr
     node.version(8000, "fabric")
     assert node.reload().returncode == 0 and node.mtu() == 8000
+
+
+def test_a_command_that_gave_up_on_its_daemon_changes_nothing_later(bench, node):
+    thaw = freeze(bench, node.daemon.pid)
+    bench.begin_apply("h0", node.version(5000)).close()
+    thaw()
+    waybill("confirm")
+    assert node.mtu() == 9000
+
+
+def test_a_frozen_dataplane_takes_a_change_when_it_thaws(bench, node):
+    thaw = freeze(bench, node.dataplane.pid)
+    done = waybill("apply", node.version(5000), "--json")
+    assert "frozen" in done.stderr and not json.loads(done.stdout)["instances"][0]["in_use"]
+    thaw()
+    until(lambda: node.mtu() == 5000)
 
 
 def test_under_watch_a_window_holds_or_is_refused(bench):
@@ -206,6 +223,9 @@ def test_a_drain_may_not_leave_a_host_only_dead_paths(bench):
     assert "dead" in refusal("apply", bench.fabric("in", clos={"leaves": 3}, drained=["p1"]))
     assert ask("drain")["drained"] == []
     a.ping(B6)
+    waybill("lab", "cut", "h1:p0-leaf1", "--mtu", 1500)
+    assert "h1" in refusal("drain", "p1")
+    waybill("lab", "cut", "h1:p0-leaf1")
     # A host that is cut off already stands in the way of nothing.
     waybill("lab", "cut", "h1:p1-leaf1", "p0-leaf2:p0-spine0")
     waybill("drain", "p1")

@@ -11,8 +11,8 @@ import pytest
 
 from live_rig import bench_fixture  # noqa: F401
 from live_rig import instance, until
-from rig import BUILD, waybill
-from service_rig import Service
+from rig import BUILD, refusal, waybill
+from service_rig import Service, digest
 from test_fleet import cluster_fixture, fleet_fixture  # noqa: F401
 
 RELEASED = Path(os.environ.get("WAYBILL_RELEASED", "unset"))
@@ -31,12 +31,12 @@ def test_a_node_is_upgraded_one_process_at_a_time(bench):
 
     node.build = BUILD
     assert node.restart_daemon()
-    assert node.runs() == (8000, ["p1"])
+    assert node.record() == (digest(node.version(8000)), ["p1"])
+    assert "release" in refusal("show", "ports")
     said = waybill("apply", node.version(5000), "--confirm-within", "100ms").stderr
     assert "dataplane is from an earlier release" in said
-    until(lambda: node.mtu() == 8000)
-    said = waybill("capture", "p0", "--time", "1ms", "--out", bench.folder / "out").stderr
-    assert "earlier release" in said
+    until(lambda: instance()["undone"])
+    assert "release" in refusal("capture", "p0", "--time", "1ms", "--out", bench.folder / "out")
 
     node.kill_dataplane()
     node.start_dataplane()
