@@ -25,7 +25,7 @@ def test_a_build_configured_without_pytest_has_every_suite_and_names_those_it_sk
     for program in Path(shutil.which("meson")).parent.iterdir():
         if not program.name.startswith("pytest"):
             (tmp_path / "bin" / program.name).symlink_to(program)
-    run("meson", "setup", tmp_path / "build", ROOT, check=True, env={"PATH": tmp_path / "bin"})
+    run("meson", "setup", tmp_path / "build", ROOT, check=True, env={"PATH": f"{tmp_path}/bin"})
     listed = json.loads(run("meson", "introspect", "--tests", tmp_path / "build").stdout)
     assert sorted((test["suite"][0].split(":")[1], test["name"]) for test in listed) == SUITES
 
