@@ -1,8 +1,10 @@
 #include "verdict.h"
 
 #include "control/config/source.h"
+#include "control/fabric/cables.h"
 #include "control/fabric/drains.h"
 #include "diagnosis.h"
+#include "finding.h"
 #include "survey.h"
 
 #define MOST_EVIDENCE 8 /* lines of a finding that several nodes report */
@@ -121,6 +123,26 @@ static bool is_known(const json_t *finding, const struct wb_fabric *fabric)
 			 !json_is_true(json_object_get(finding, "certain")));
 }
 
+/* Leaves out the other candidates, and does not call a cable dead that was never there. */
+static void pin_on_known_link(json_t *finding, const struct wb_fabric *fabric)
+{
+	struct wb_error ignored;
+	struct wb_id ends[2];
+	json_t *link = NULL;
+	size_t i;
+
+	if (json_is_true(json_object_get(finding, "certain")) && json_object_get(finding, "switch"))
+		return;
+	json_array_foreach(json_object_get(finding, "links"), i, link)
+		if (wb_link_is_known(fabric, json_string_value(link)))
+			break;
+	if (wb_clos_find_link(&fabric->clos, json_string_value(link), ends, &ignored) &&
+	    wb_link_is_unplugged(fabric, ends[0], ends[1]))
+		wb_finding_summarize(finding, "Link %s has no cable", json_string_value(link));
+	json_object_update_new(finding, json_pack("{s[O] sb}", "links", link, "certain", true));
+	json_object_del(finding, "switch");
+}
+
 static void set_known_aside(json_t *result, const struct wb_fabric *fabric)
 {
 	json_t *findings = json_array(), *known = json_array(), *bad_links = json_object(),
@@ -130,6 +152,8 @@ static void set_known_aside(json_t *result, const struct wb_fabric *fabric)
 	json_array_foreach(json_object_get(result, "findings"), i, finding) {
 		bool is_news = !is_known(finding, fabric);
 
+		if (!is_news)
+			pin_on_known_link(finding, fabric);
 		json_array_append(is_news ? findings : known, finding);
 		json_array_foreach(json_object_get(finding, "links"), at, link) {
 			if (wb_link_is_known(fabric, json_string_value(link)))

@@ -3,4 +3,5 @@ dataplane_sources += files(
   'mtu.c',
   'prober.c',
   'report.c',
+  'round.c',
 )

@@ -14,11 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import yaml
 
 from live_rig import bench_fixture  # noqa: F401
 from live_rig import LAB, Stream, cable, checked, instance, kill, libc, until
 from rig import A4, A6, B4, B6, BUILD, ROOT, ask, refusal, waybill, write_yaml
 from test_balance import bulk_lab, crowd_plane_0
+from test_fleet import cluster_fixture, fleet_fixture  # noqa: F401
 from test_health import EVS, LINK, evs_that_are, evs_through, placed
 from test_metrics import metrics_fixture  # noqa: F401
 from test_metrics import RULES, promtool
@@ -133,6 +135,12 @@ def test_faults_among_separate_nodes_are_named(bench):
     assert findings()["small_mtu", "h1:p1-leaf0"]["mtu"] == 1500
     rack.room.ip("link set dev p1-leaf0-h1 mtu 9000")
 
+    leaf = yaml.safe_load(waybill("config", rack.file(), "p0-leaf0").stdout)
+    leaf["ports"][0]["mtu"] = 4000
+    bench.stop(rack.nodes["p0-leaf0"])
+    rack.start("p0-leaf0", write_yaml(bench.folder / "leaf.yaml", leaf))
+    assert findings()["small_mtu", "h0:p0-leaf0"]["mtu"] == 4000
+
     bench.stop(rack.nodes["h1"])
     other = rack.start("h1", rack.file("other", hosts={"h1": {"addresses": ["2001:db8:9::1"]}}))
     assert ask("ping", "h0", "h1", status=1)["unreachable"] == "wrong host"
@@ -238,6 +246,18 @@ def test_a_frozen_dataplane_reads_as_down_at_once(bench, metrics, freeze):
     until(lambda: metrics("dataplane_up") == 1)
 
 
+def test_a_fleet_names_nodes_that_are_frozen_or_run_another_file(fleet):
+    fleet.go_live()
+    waybill("apply", fleet.file("local", flowlet_gap="2ms"), env=fleet.machines["h1"].env)
+    spine = fleet.machines["p1-spine0"]
+    stop_process(fleet.bench, ask("show", env=spine.env)["instances"][0]["dataplane"])
+    until(lambda: not fleet.nodes()["p1-spine0"]["forwarding"])
+    until(lambda: fleet.states()["h1"] == "drifted")
+    found = fleet.ask("doctor", status=1)
+    assert {(finding["fault"], finding["node"]) for finding in found["findings"]
+            if "node" in finding} == {("down", "p1-spine0"), ("other_file", "h1")}
+
+
 @pytest.mark.parametrize("file, drain", [("never-laid", []), ("lab", ["p0-spine1"]),
                                          ("unplugged", [])])
 def test_a_dead_link_that_is_out_of_service_is_known(bench, metrics, file, drain):
@@ -250,7 +270,8 @@ def test_a_dead_link_that_is_out_of_service_is_known(bench, metrics, file, drain
     report = ask("doctor")
     assert link in report["known_links"]
     assert report["bad_links"] == report["bad_switches"] == report["findings"] == []
-    assert "Already known" in waybill("doctor").stdout
+    assert re.search(r"Already known.*\n  (Switch|Link) \S*p0-spine1 (is dead|has no cable)\n\n",
+                     waybill("doctor").stdout)
     assert_alerts(bench, metrics, [], lambda: waybill("ping", "h0", "h2"))
 
 
