@@ -348,6 +348,8 @@ static struct wb_record record_in_force(const struct wb_controller *controller)
 		in_force = undo(record);
 	else if (!is_due || !wb_record_load(&in_force, path, &ignored))
 		in_force = wb_record_copy(record);
+	if (!same_text(in_force.current, record->current))
+		wb_log("the last change was not confirmed in time: rolling back");
 	free(path);
 	return in_force;
 }

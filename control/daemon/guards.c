@@ -13,9 +13,6 @@
 
 #define PROBE_ROUNDS 4
 #define IF_MEANT "`waybill apply --force` if you mean it"
-#define CUTS_OFF                                                                              \
-	"that would cut h%u off from h%u, whose other paths are dead; `waybill doctor` says " \
-	"why, and --force goes on regardless"
 
 static bool is_same_fabric(const struct wb_fabric *old, const struct wb_fabric *new,
 			   struct wb_error *err)
@@ -117,7 +114,10 @@ static bool keeps_path(const struct wb_fabric *old, const struct wb_fabric *new,
 		       uint32_t dst, const json_t *usable, struct wb_error *err)
 {
 	return has_path(new, src, dst, usable) || !has_path(old, src, dst, usable) ||
-	       wb_fail(err, CUTS_OFF, src, dst);
+	       wb_fail(err,
+		       "that would cut h%u off from h%u, since their other paths are dead; "
+		       "`waybill doctor` says where, and --force goes on regardless",
+		       src, dst);
 }
 
 /* Of a run of hosts that have one leaf and tenant and lack the same links, two stand for all. */
