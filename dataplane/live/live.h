@@ -35,9 +35,10 @@ struct wb_live {
 	/* The main thread's own. */
 	int signals;
 	struct wb_devices devices;
-	json_t *faults; /* "A>B" -> what `lab cut` asked for */
-	uint64_t tried; /* stands for the table file that was last looked at */
-	pid_t revived;  /* the daemon that was started to finish an undo, or 0 */
+	json_t *faults;       /* "A>B" -> what `lab cut` asked for */
+	uint64_t tried;       /* stands for the table file that was last looked at */
+	pid_t revived;        /* the daemon that was started to finish an undo, or 0 */
+	uint64_t revived_for; /* what `tried` was then */
 	bool refused;
 	struct wb_error refusal;
 	uint64_t refusals;

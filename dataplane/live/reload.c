@@ -103,7 +103,7 @@ bool wb_live_reload(struct wb_live *live, struct wb_error *err)
 	} else if (changed) {
 		wb_log("generation %" PRIu64 " is in use", live->world->generation);
 	}
-	wb_revive_daemon(live, changed);
+	wb_revive_daemon(live);
 	*err = live->refusal;
 	return !live->refused;
 }

@@ -32,13 +32,15 @@ static pid_t start_daemon(const char *dir)
 	return daemon;
 }
 
-void wb_revive_daemon(struct wb_live *live, bool table_changed)
+void wb_revive_daemon(struct wb_live *live)
 {
 	const char *dir = live->options.dir;
 
 	if (live->revived && waitpid(live->revived, NULL, WNOHANG) != 0)
 		live->revived = 0;
-	if (table_changed && !live->revived && live->world->stations.count > 1 &&
-	    wb_undo_is_due(dir) && !wb_role_holder(dir, WB_DAEMON))
+	if (live->revived_for != live->tried && !live->revived && live->world->stations.count > 1 &&
+	    wb_undo_is_due(dir) && !wb_role_holder(dir, WB_DAEMON)) {
 		live->revived = start_daemon(dir);
+		live->revived_for = live->tried;
+	}
 }

@@ -6,5 +6,5 @@
 
 #include "live.h"
 
-/* Call it after each look at the table. It does not wait for the daemon. */
-void wb_revive_daemon(struct wb_live *live, bool table_changed);
+/* Call it after each look at the table. It tries once for each, and does not wait. */
+void wb_revive_daemon(struct wb_live *live);

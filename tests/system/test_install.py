@@ -188,8 +188,11 @@ def test_completion_offers_only_formats_that_exist(installed):
 def test_a_unit_is_valid_and_hardened(installed, tmp_path, name, exposure):
     # systemd-analyze wants each program where the unit names it.
     for unit in (installed.prefix / "lib" / "systemd" / "system").iterdir():
+        # The package depends on no other program, so a unit may run only Waybill's own.
+        for program in re.findall(r"^Exec\w+=(\S+)", unit.read_text(), re.MULTILINE):
+            assert Path(program).name in PROGRAMS
         (tmp_path / unit.name).write_text(
-            unit.read_text().replace("ExecStart=/", f"ExecStart={installed.root}/"))
+            re.sub(r"(?m)^(Exec\w+)=/", rf"\1={installed.root}/", unit.read_text()))
     unit = tmp_path / f"{name}@h0.service"
     verified = run("systemd-analyze", "verify", unit,
                    env={**os.environ, "MANPATH": str(installed.man)})
