@@ -87,13 +87,16 @@ static bool check_placer(struct wb_call *call)
 		       placer);
 }
 
-static enum wb_status start(struct wb_call *call)
+/* One command at a time starts or stops the lab, so that none takes another's lab for its own. */
+static enum wb_status up(struct wb_call *call)
 {
 	struct wb_instance lab = wb_instance_get(WB_LAB);
 	char **arguments = wb_dataplane_arguments(call, &lab);
 	bool done = arguments && check_placer(call);
+	int lock = done ? wb_run_dir_lock(call->err) : -1;
 
-	if (done && lab.dataplane)
+	done = lock >= 0;
+	if (done && wb_role_holder(lab.dir, WB_DATAPLANE))
 		done = wb_fail(call->err, "a lab is up already; change it with `waybill apply`, or "
 					  "run `waybill lab down`");
 	else if (done && call->operands.count)
@@ -103,6 +106,8 @@ static enum wb_status start(struct wb_call *call)
 		       wb_start_detached(arguments, lab.dir, WB_DATAPLANE, call->err);
 	if (done && !call->operands.count)
 		puts(call->json ? "{}" : "The lab is forwarding again.");
+	if (lock >= 0)
+		close(lock);
 	free(arguments);
 	free(lab.dir);
 	return done ? WB_DONE : WB_BAD;
@@ -128,30 +133,18 @@ static enum wb_status stop(struct wb_call *call)
 	return gone ? WB_DONE : WB_BAD;
 }
 
-/* One command at a time starts or stops the lab, so that none takes another's lab for its own. */
-static enum wb_status exclusively(struct wb_call *call, enum wb_status (*act)(struct wb_call *call))
-{
-	int lock = wb_run_dir_lock(call->err);
-	enum wb_status status = lock >= 0 ? act(call) : WB_BAD;
-
-	if (lock >= 0)
-		close(lock);
-	return status;
-}
-
-static enum wb_status up(struct wb_call *call)
-{
-	return exclusively(call, start);
-}
-
 /* With no run directory to enter there is nobody to wait for, and none is made. */
 static enum wb_status down(struct wb_call *call)
 {
 	char *root = wb_run_dir();
 	bool can_enter = access(root, W_OK) == 0;
+	int lock = can_enter ? wb_run_dir_lock(call->err) : -1;
+	enum wb_status status = stop(call);
 
+	if (lock >= 0)
+		close(lock);
 	free(root);
-	return can_enter ? exclusively(call, stop) : stop(call);
+	return status;
 }
 
 static enum wb_status execute(struct wb_call *call)

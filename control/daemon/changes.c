@@ -170,3 +170,12 @@ json_t *wb_changes(const struct wb_deployment *old, const struct wb_deployment *
 	return json_pack("{so sI si}", "changes", report.lines, "change_count", report.count,
 			 "nodes_changed", nodes);
 }
+
+bool wb_deployments_differ(const struct wb_deployment *old, const struct wb_deployment *new)
+{
+	bool differ = old->nodes.count != new->nodes.count;
+
+	for (size_t i = 0; !differ && i < new->nodes.count; i++)
+		differ = !same_table(&old->nodes.at[i], &new->nodes.at[i]);
+	return differ;
+}

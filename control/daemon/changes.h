@@ -7,3 +7,5 @@
 
 /* {"changes": [the first WB_MOST_CHANGES lines], "change_count": N, "nodes_changed": N} */
 json_t *wb_changes(const struct wb_deployment *old, const struct wb_deployment *new);
+/* Whether there is any change, which is much quicker to tell. */
+bool wb_deployments_differ(const struct wb_deployment *old, const struct wb_deployment *new);

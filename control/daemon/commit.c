@@ -99,19 +99,19 @@ static void note_use(const struct wb_controller *controller, json_t *result, boo
 						"it is resumed or restarted"));
 }
 
-json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, bool dry_run,
+json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, unsigned flags,
 		  struct wb_error *err)
 {
 	const struct wb_deployment *current = &controller->current;
 	struct wb_deployment deployment;
 	struct wb_error ignored;
 	json_t *result;
-	bool is_new, done;
+	bool dry_run = flags & WB_DRY_RUN, is_new, done;
 
 	if (!wb_deploy(&deployment, controller->instance, next, err))
 		return NULL;
-	result = wb_changes(current, &deployment);
-	is_new = wb_json_number(result, "nodes_changed") > 0 && !dry_run;
+	result = flags & WB_LIST_CHANGES ? wb_changes(current, &deployment) : json_object();
+	is_new = !dry_run && wb_deployments_differ(current, &deployment);
 	next->generation = controller->record.generation + is_new;
 	json_object_update_new(result,
 			       json_pack("{sI sb}", "generation", (json_int_t)next->generation,

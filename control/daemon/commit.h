@@ -7,6 +7,11 @@
 bool wb_deploy(struct wb_deployment *deployment, const char *instance,
 	       const struct wb_record *record, struct wb_error *err);
 
+enum wb_commit_flags {
+	WB_DRY_RUN = 1,
+	WB_LIST_CHANGES = 2, /* in the result, which is slow where many nodes change */
+};
+
 /* Gives `next` its generation. The result is a transition's (controller.h). */
-json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, bool dry_run,
+json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, unsigned flags,
 		  struct wb_error *err);

@@ -69,6 +69,11 @@ static struct wb_record undo(const struct wb_record *record)
 	return undone;
 }
 
+static unsigned flags_of(const struct wb_change *change)
+{
+	return change->dry_run ? WB_DRY_RUN : 0;
+}
+
 static bool passes_guards(const struct wb_controller *controller, const struct wb_record *next,
 			  const struct wb_change *change, struct wb_error *err)
 {
@@ -92,7 +97,7 @@ json_t *wb_controller_apply(struct wb_controller *controller, const struct wb_ch
 	    passes_guards(controller, &next, change, err)) {
 		if (change->confirm_within && differs && next.previous)
 			next.confirm_by = wb_now() + change->confirm_within;
-		result = wb_commit(controller, &next, change->dry_run, err);
+		result = wb_commit(controller, &next, flags_of(change) | WB_LIST_CHANGES, err);
 	}
 	if (result && !change->dry_run)
 		controller->retractable = wb_record_copy(&before);
@@ -102,10 +107,10 @@ json_t *wb_controller_apply(struct wb_controller *controller, const struct wb_ch
 }
 
 /* Takes `next` over. */
-static json_t *move_to(struct wb_controller *controller, struct wb_record next, bool dry_run,
+static json_t *move_to(struct wb_controller *controller, struct wb_record next, unsigned flags,
 		       struct wb_error *err)
 {
-	json_t *result = wb_commit(controller, &next, dry_run, err);
+	json_t *result = wb_commit(controller, &next, flags, err);
 
 	wb_record_free(&next);
 	return result;
@@ -115,7 +120,7 @@ json_t *wb_controller_retract(struct wb_controller *controller, const struct wb_
 			      struct wb_error *err)
 {
 	if (controller->retractable.current)
-		return move_to(controller, wb_record_copy(&controller->retractable), false, err);
+		return move_to(controller, wb_record_copy(&controller->retractable), 0, err);
 	wb_fail(err, "something else has changed since");
 	return NULL;
 }
@@ -126,7 +131,7 @@ json_t *wb_controller_roll_back(struct wb_controller *controller, const struct w
 	const struct wb_record *record = &controller->record;
 
 	if (record->previous)
-		return move_to(controller, undo(record), change->dry_run, err);
+		return move_to(controller, undo(record), flags_of(change) | WB_LIST_CHANGES, err);
 	wb_fail(err, "there is no earlier configuration to go back to; %s",
 		record->is_undone ? "the last change has been undone already"
 				  : "what was rolled back returns only by `waybill apply`");
@@ -141,8 +146,7 @@ json_t *wb_controller_confirm(struct wb_controller *controller, const struct wb_
 	json_t *result;
 
 	next.confirm_by = 0;
-	result = waits ? wb_commit(controller, &next, change->dry_run, err) : json_object();
-	json_object_del(result, "changes");
+	result = waits ? wb_commit(controller, &next, flags_of(change), err) : json_object();
 	json_object_update_new(result,
 			       json_pack("{sb sb sI}", "confirmed", waits, "undone", next.is_undone,
 					 "generation", (json_int_t)next.generation));
@@ -204,7 +208,7 @@ json_t *wb_controller_start(struct wb_controller *controller, const struct wb_ch
 		next.start_file.overridden_at = 0;
 	}
 	if (!wins || take_start_file(controller, &next, change, err))
-		result = wb_commit(controller, &next, false, err);
+		result = wb_commit(controller, &next, 0, err);
 	json_object_update_new(
 		result, json_pack("{sO* sI}", "kept",
 				  source && !wins ? json_object_get(next.current, "name") : NULL,
@@ -238,7 +242,7 @@ json_t *wb_controller_adopt(struct wb_controller *controller, const struct wb_ch
 	}
 	wb_record_set(&next.drains, change->drains ? change->drains : next.drains);
 	snprintf(next.order.s, sizeof(next.order.s), "%s", change->order);
-	return move_to(controller, next, false, err);
+	return move_to(controller, next, 0, err);
 }
 
 /* The drains must suit what a provisional change returns to as well. */
@@ -275,7 +279,7 @@ static json_t *edit_drains(struct wb_controller *controller, const struct wb_cha
 	    passes_guards(controller, &next, change, err) &&
 	    undo_passes_guards(controller, &next, change, err))
 		applied = is_query ? json_object()
-				   : wb_commit(controller, &next, change->dry_run, err);
+				   : wb_commit(controller, &next, flags_of(change), err);
 	for (size_t i = 0; applied && !change->dry_run && i < json_array_size(change->names); i++)
 		wb_log("%s %s", drain ? "drained" : "undrained",
 		       json_string_value(json_array_get(change->names, i)));
@@ -298,7 +302,7 @@ json_t *wb_controller_drain(struct wb_controller *controller, const struct wb_ch
 json_t *wb_controller_undrain(struct wb_controller *controller, const struct wb_change *change,
 			      struct wb_error *err)
 {
-	return edit_drains(controller, change, false, err);
+	return edit_drains(controller, change, 0, err);
 }
 
 int wb_controller_tick(struct wb_controller *controller)
@@ -316,7 +320,7 @@ int wb_controller_tick(struct wb_controller *controller)
 		wb_undo_arm(controller->dir, now + WB_TRIAL_LEASE, &err);
 		return RENEWAL_MILLISECONDS;
 	}
-	result = move_to(controller, undo(record), false, &err);
+	result = move_to(controller, undo(record), 0, &err);
 	wb_log("the last change was not confirmed in time: %s", result ? "rolled back" : err.text);
 	json_decref(result);
 	return result ? -1 : RETRY_MILLISECONDS;
@@ -364,7 +368,7 @@ void wb_controller_open(struct wb_controller *controller, const char *instance)
 	if (!controller->record.current)
 		return;
 	wb_deploy(&controller->current, instance, &controller->record, &err);
-	result = move_to(controller, record_in_force(controller), false, &err);
+	result = move_to(controller, record_in_force(controller), 0, &err);
 	if (!result)
 		wb_log("cannot take up the saved configuration: %s", err.text);
 	json_decref(result);

@@ -42,8 +42,8 @@ struct wb_change {
 };
 
 /*
- * A result is that of wb_changes(), with the "generation", whether it is "in_use", whether it
- * "needs_confirming", and a "warning" if it could not be saved for a reboot.
+ * A result has the "generation", whether it is "in_use", whether it "needs_confirming", and perhaps
+ * a "warning". That of an apply or rollback has the members of wb_changes() too.
  */
 typedef json_t *wb_transition(struct wb_controller *controller, const struct wb_change *change,
 			      struct wb_error *err);
