@@ -105,7 +105,7 @@ static void list_members(struct search *search)
 		if (search->parting != WB_PARTED_BY_DRAINS && !wb_host_is_present(fabric, host))
 			continue;
 		class = wb_reach_class(&classes, fabric, host, distance);
-		if (class == search->classes.count)
+		if (!search->classes.at || class == search->classes.count)
 			*WB_APPEND(search->classes) = reach_of(search, host);
 		*WB_APPEND(search->members) = (struct member){
 			fabric->tenant_of ? fabric->tenant_of[host] : 0,

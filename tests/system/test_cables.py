@@ -10,6 +10,8 @@ import csv
 import pytest
 import yaml
 
+from live_rig import bench_fixture  # noqa: F401
+from live_rig import Stream, port
 from rig import (DATA, after_hops, ask, balances, read_pcap, refusal, roce, waybill, write_fabric,
                  write_pcap)
 
@@ -73,7 +75,8 @@ def test_no_packet_crosses_an_unplugged_cable(gapped, tmp_path):
     frames = [roce(*pair, qp, payload=bytes(1024)) for qp in range(2, 10)
               for pair in ((H0, H2), (H2, H0))]
     result = replay(gapped, tmp_path, frames, "--placement", "spray")
-    assert result["out"] == 16 and GAP not in [{link["from"], link["to"]} for link in result["links"]]
+    assert result["out"] == 16
+    assert GAP not in [{link["from"], link["to"]} for link in result["links"]]
 
 
 def test_no_simulation_crosses_an_unplugged_cable():
@@ -82,6 +85,14 @@ def test_no_simulation_crosses_an_unplugged_cable():
     for run in result["runs"]:
         used = [{link["from"], link["to"]} for link in run["links"]]
         assert run["unfinished"] == 0 and {"p0-leaf0", "p0-spine0"} in used and GAP not in used
+
+
+def test_a_lab_lacks_an_unplugged_cable(bench):
+    h0, _ = bench.lab(fabric=DATA / "faults" / "unplugged.yaml")
+    Stream(h0, bench.host("h2"), H2, size=1024).pump()
+    assert port("p0-leaf0", "p0-spine0")["tx_packets"] >= 16
+    assert port("p0-spine1", "p0-leaf0")["rx_packets"] == 0
+    assert "last path between h0 and h2" in refusal("drain", "p0-spine0")
 
 
 @pytest.mark.parametrize("rules", [[unplug("h3")], [unplug("h3", "nic")], [unplug("*", "h3")]])

@@ -149,8 +149,8 @@ def test_plans_at_once_all_keep_their_pins_and_the_comments(folder):
 @pytest.mark.parametrize("edit, status", [("# meanwhile\n", 0), ("mtu: 4200\n", 2)])
 def test_an_edit_made_while_a_plan_runs_is_kept(folder, edit, status):
     os.mkfifo("job")
-    with subprocess.Popen([BUILD / "waybill", "plan", "f.yaml", "--pairs", "job", "--out", "f.yaml"],
-                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+    command = [BUILD / "waybill", "plan", "f.yaml", "--pairs", "job", "--out", "f.yaml"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
         # The plan opens its pairs once it has read the fabric.
         with open("job", "w") as job:
             (folder / "f.yaml").write_text(FABRIC + edit)
@@ -179,8 +179,8 @@ def test_the_core_schemas_tags_mean_what_they_say(folder):
     assert ask("check", "f.yaml") == {**ask("check", "plain.yaml"), "fabric": "null"}
 
 
-@pytest.mark.parametrize("text", ["h0 h7\rh3 h4\r", "\ufeffh0 h7\r\nh3 h4\r\n", "h0,h7\nh3, h4\n,\n",
-                                  "h0;h7\r\nh3;h4"])
+@pytest.mark.parametrize("text", ["h0 h7\rh3 h4\r", "\ufeffh0 h7\r\nh3 h4\r\n",
+                                  "h0,h7\nh3, h4\n,\n", "h0;h7\r\nh3;h4"])
 def test_pairs_are_read_as_editors_and_spreadsheets_save_them(folder, text):
     (folder / "pairs").write_bytes(text.encode())
     flows = ask("plan", "f.yaml", "--pairs", "pairs")["flows"]
