@@ -20,6 +20,7 @@ from rig import (A4, A6, B4, B6, BUILD, DATA, SHARED, TWO_PLANE, after_hops, ask
 
 WRITES = DATA / "soft-roce" / "v6-write-4qp-4096.pcap"
 HOSTS = {"h0": {"addresses": [A6, A4]}, "h7": {"addresses": [B6, B4]}}
+FIRST_OF_SEVERAL = 0, 6, 13  # RC opcodes: Send, Write and Read Response
 SHAPES = {
     "two-tier": {"planes": 2, "spines": 4, "leaves": 4, "hosts_per_leaf": 2},
     "three-tier": {"planes": 2, "pods": 2, "super_spines": 2, "spines": 2, "leaves": 2,
@@ -69,12 +70,20 @@ def test_soft_roce_arrives_whole_with_each_queue_pair_on_one_path(shape, style, 
         assert after.frame[14:] == after_hops(before.frame[14:], 2)
 
     listed = {a: ask("paths", fabric, a, b)["paths"] for a, b in (("h0", "h7"), ("h7", "h0"))}
-    evs, crossings = defaultdict(set), Counter()
-    for flow, ev, nodes in journeys(tmp_path):
+    evs, crossings, carry_bulk = defaultdict(set), Counter(), set()
+    for record, (flow, ev, nodes) in zip(sent, journeys(tmp_path), strict=True):
         assert nodes == listed[nodes[0]][ev]["hops"]
+        # A queue pair may move at its first bulk packet, and at no other.
+        udp = 14 + (40 if record.frame[14] >> 4 == 6 else 20)
+        length, opcode = len(record.frame) - udp, record.frame[udp + 8]
+        is_bulk = length > 556 or length >= 256 and opcode in FIRST_OF_SEVERAL
+        if is_bulk and flow not in carry_bulk:
+            carry_bulk.add(flow)
+            evs[flow].clear()
         evs[flow].add(ev)
         crossings.update(zip(nodes, nodes[1:]))
     assert all(qp and len(used) == 1 for (_, qp), used in evs.items())
+    assert not any(flow["several_evs"] for flow in result["flows"])
     assert crossings == {(link["from"], link["to"]): link["packets"] for link in result["links"]}
 
 
