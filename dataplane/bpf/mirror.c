@@ -111,6 +111,7 @@ static void collect_losses(struct wb_tc_memory *memory, unsigned port, struct wb
 
 		counters->ports[port].rx_packets += lost;
 		counters->drops[reasons[i]] += lost;
+		counters->traffic_lost += lost;
 	}
 }
 
