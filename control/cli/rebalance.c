@@ -1,7 +1,7 @@
-#include "control/balance/rebalance.h"
+#include "control/fleet/rebalance.h"
 
+#include "fleet.h"
 #include "print.h"
-#include "verb.h"
 
 #define MOST_ROWS 50 /* for people; --json has them all */
 
@@ -65,12 +65,15 @@ static bool read_options(struct wb_call *call, struct wb_rebalance *how)
 
 static enum wb_status report(const struct wb_call *call, json_t *result)
 {
-	bool all_moved = !json_array_size(json_object_get(result, "stayed"));
+	const json_t *unheard = json_object_get(result, "unheard");
+	bool all_moved =
+		!json_array_size(json_object_get(result, "stayed")) && !json_array_size(unheard);
 
 	if (call->json)
 		wb_print_json(json_incref(result));
 	else
 		print_moves(result, wb_option(call, "dry-run") != NULL);
+	wb_warn_of_nodes(unheard, "took no part; `waybill show nodes` has their state and version");
 	json_decref(result);
 	return all_moved ? WB_DONE : WB_NO;
 }
@@ -87,6 +90,14 @@ static enum wb_status rebalance(struct wb_call *call)
 	return result ? report(call, result) : WB_BAD;
 }
 
+static enum wb_status rebalance_fleet(struct wb_call *call, struct wb_operator *op)
+{
+	struct wb_rebalance how;
+	json_t *result = read_options(call, &how) ? wb_fleet_rebalance(op, &how, call->err) : NULL;
+
+	return result ? report(call, result) : WB_BAD;
+}
+
 const struct wb_verb wb_rebalance_verb = {
 	.name = "rebalance",
 	.usage = "",
@@ -98,7 +109,9 @@ const struct wb_verb wb_rebalance_verb = {
 			{"dry-run", NULL, "only say what would move"},
 			{"within", "TIME",
 			 "how long a queue pair may wait for a pause to move in (2s)"},
+			WB_FLEET_OPTIONS,
 			{0},
 		},
 	.run = rebalance,
+	.with_fleet = rebalance_fleet,
 };

@@ -4,6 +4,7 @@
 
 #include "control/health/survey.h"
 #include "control/instance/apart.h"
+#include "rebalance.h"
 
 #define ANSWER_SECONDS 120 /* for which an answer that nobody collects stays in etcd */
 
@@ -15,25 +16,34 @@ struct wb_surveyor {
 	atomic_bool is_done;
 };
 
+static json_t *survey_answer(const wb_instances *instances, const json_t *question)
+{
+	struct wb_config config = {0};
+	struct wb_error err;
+	json_t *found = NULL, *silent = NULL;
+
+	if (wb_instance_config(instances->at, &config, &err) &&
+	    (config.is_fabric || wb_fail(&err, "it runs from a node file")))
+		found = wb_survey(instances, &config.fabric, &err);
+	if (found)
+		silent = wb_survey_peers(instances, &config.fabric,
+					 json_object_get(question, "peers"), &err);
+	wb_config_free(&config);
+	if (json_object_set_new(found, "silent", silent) == 0)
+		return found;
+	json_decref(found);
+	return wb_error_to_json(&err);
+}
+
 static void survey(void *context)
 {
 	struct wb_surveyor *surveyor = context;
 	struct wb_instance instance = wb_instance_get(surveyor->node);
 	const wb_instances instances = {&instance, 1};
-	struct wb_config config = {0};
-	struct wb_error err;
-	json_t *found = NULL, *silent = NULL;
 
-	if (wb_instance_config(&instance, &config, &err) &&
-	    (config.is_fabric || wb_fail(&err, "it runs from a node file")))
-		found = wb_survey(&instances, &config.fabric, &err);
-	if (found)
-		silent = wb_survey_peers(&instances, &config.fabric,
-					 json_object_get(surveyor->question, "peers"), &err);
-	json_object_set_new(found, "silent", silent);
-	surveyor->answer = silent ? json_incref(found) : wb_error_to_json(&err);
-	json_decref(found);
-	wb_config_free(&config);
+	surveyor->answer = wb_rebalance_answer(&instances, surveyor->question);
+	if (!surveyor->answer)
+		surveyor->answer = survey_answer(&instances, surveyor->question);
 	free(instance.dir);
 	surveyor->is_done = true;
 }

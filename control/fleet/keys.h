@@ -8,7 +8,7 @@
 #define WB_KEY_DRAINS "orders/drains"     /* a line for each */
 #define WB_KEY_TRIAL "orders/trial"       /* a file on trial, under its operator's lease */
 #define WB_KEY_CANARIES "orders/canaries" /* a line for each node that is to try it; likewise */
-#define WB_KEY_SURVEYS "orders/surveys/"  /* + ID: {"nodes"?, "peers"?}; likewise */
+#define WB_KEY_SURVEYS "orders/surveys/"  /* + ID: {"nodes"?, "peers"?, "rebalance"?}; likewise */
 
 /* Operators alone use these. */
 #define WB_KEY_PREVIOUS "previous" /* the file before the last change */

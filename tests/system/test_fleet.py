@@ -447,6 +447,21 @@ def test_doctor_and_the_reports_tell_of_paths_on_every_machine(fleet):
     assert fleet.ask("drain", "p1", "--force")["drained"] == ["p1"]
 
 
+def test_rebalance_reaches_every_placer_and_names_one_that_it_did_not(fleet):
+    _, stream = fleet.go_live()
+    fleet.ask("drain", "p1")
+    stream.pump()
+    fleet.ask("undrain", "p1")
+    assert fleet.ask("rebalance", "--node", "h1")["moved"] == []
+    result = fleet.ask("rebalance")
+    assert [(row["node"], row["from"], row["to"]) for row in result["moved"]] == [("h0", 0, 1)] * 4
+    assert "no such node" in fleet.refusal("rebalance", "--node", "h9")
+
+    fleet.machines["h0"].daemon.send_signal(signal.SIGSTOP)
+    result = fleet.ask("rebalance", "--within", "1ms", "--wait", "1s", "--node", "h0", status=1)
+    assert result["unheard"] == ["h0"]
+
+
 def test_a_node_takes_a_refused_file_once_it_can(fleet):
     _, h0 = fleet.gather("h0")
     room = fleet.wire("h0")
