@@ -8,7 +8,7 @@ places = {
 install_subdir('../conf', install_dir: data_dir, exclude_files: 'prometheus/alerts_test.yaml')
 install_data('../tests/data/soft-roce/v6-write-4qp-4096.pcap', rename: 'soft-roce.pcap',
   install_dir: data_dir)
-install_data('../README.md', install_dir: get_option('datadir') / 'doc/waybill')
+install_data('../README.md', '../CHANGELOG.md', install_dir: get_option('datadir') / 'doc/waybill')
 install_subdir('../docs', install_dir: get_option('datadir') / 'doc/waybill')
 install_data('completion.bash', rename: 'waybill',
   install_dir: get_option('datadir') / 'bash-completion/completions')

@@ -6,13 +6,16 @@
 #include <waybill/clock.h>
 #include <waybill/file.h>
 #include <waybill/hash.h>
+#include <waybill/undo.h>
 
 #include "liveness.h"
 
 static void *read_part(const struct wb_snapshot *snapshot, const char *name, size_t *size,
 		       struct wb_error *err)
 {
-	char *path = wb_format("%s/%s", snapshot->instance->dir, name);
+	const char *dir = snapshot->instance->dir;
+	char *path = strcmp(name, "table") == 0 ? wb_published_path(dir, name)
+						: wb_format("%s/%s", dir, name);
 	void *bytes = wb_file_read(path, WB_MAX_IMAGE_BYTES, size, err);
 
 	free(path);

@@ -1,8 +1,4 @@
-"""
-An earlier release's programs beside this build's. They must be built first, so it is run by hand:
-
-    WAYBILL_RELEASED=OLD/build PYTHONPATH=tests/system pytest-3 tests/upgrade
-"""
+"""The last release's programs beside this build's. `./dev upgrade` builds them, and runs this."""
 import os
 import subprocess
 from pathlib import Path
