@@ -145,7 +145,9 @@ static enum wb_status apply(struct wb_call *call)
 
 static enum wb_status ask_by_name(struct wb_call *call)
 {
-	return operate(call, NULL, json_pack("{ss}", "request", call->verb->name));
+	return operate(call, NULL,
+		       json_pack("{ss sb}", "request", call->verb->name, "force",
+				 wb_option(call, "force") != NULL));
 }
 
 const struct wb_verb wb_apply_verb = {
@@ -177,9 +179,12 @@ const struct wb_verb wb_rollback_verb = {
 	.usage = "",
 	.summary = "Go back to the configuration before the last change",
 	.example = "waybill rollback",
-	.options =
-		(const struct wb_option[]){
-			WB_NODE_OPTION, WB_REPLACES_OPTION, WB_FLEET_OPTIONS, {0}},
+	.options = (const struct wb_option[]){{"force", NULL,
+					       "even if that file's drains would cut a host off"},
+					      WB_NODE_OPTION,
+					      WB_REPLACES_OPTION,
+					      WB_FLEET_OPTIONS,
+					      {0}},
 	.run = ask_by_name,
 	.with_fleet = wb_apply_to_fleet,
 };

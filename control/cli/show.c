@@ -66,7 +66,7 @@ static void print_notices(const json_t *row)
 		       "confirm`.\n",
 		       name, (wb_json_number(row, "confirm_within_ms") + 999) / 1000);
 	if (json_is_true(json_object_get(row, "undone")))
-		printf("\nThe last change to %s was not confirmed, and has been undone.\n", name);
+		printf("\nThe last `apply` to %s was not confirmed, and has been undone.\n", name);
 	if (json_is_true(json_object_get(row, "outdated")))
 		printf("\nA process of %s is from an earlier release; restart it to finish the "
 		       "upgrade.\n",

@@ -129,12 +129,20 @@ json_t *wb_controller_roll_back(struct wb_controller *controller, const struct w
 				struct wb_error *err)
 {
 	const struct wb_record *record = &controller->record;
+	struct wb_record next;
 
-	if (record->previous)
-		return move_to(controller, undo(record), flags_of(change) | WB_LIST_CHANGES, err);
-	wb_fail(err, "there is no earlier configuration to go back to; %s",
-		record->is_undone ? "the last change has been undone already"
-				  : "what was rolled back returns only by `waybill apply`");
+	if (!record->previous) {
+		wb_fail(err, "there is no earlier configuration to go back to; %s",
+			record->is_undone ? "the last change has been undone already"
+					  : "what was rolled back returns only by `waybill apply`");
+		return NULL;
+	}
+	next = undo(record);
+	/* The timer would undo a provisional change in any case. */
+	if (change->force || wb_record_is_provisional(record) ||
+	    wb_guard_rollback(controller->instance, record, &next, err))
+		return move_to(controller, next, flags_of(change) | WB_LIST_CHANGES, err);
+	wb_record_free(&next);
 	return NULL;
 }
 

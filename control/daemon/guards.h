@@ -26,3 +26,6 @@ bool wb_guard_paths(struct wb_fabric *old, struct wb_fabric *new, const json_t *
  */
 bool wb_guard_instance(const char *name, const struct wb_record *old, const struct wb_record *new,
 		       struct wb_error *err);
+/* A rollback may return to any fabric, but not to drains that leave two hosts only dead paths. */
+bool wb_guard_rollback(const char *name, const struct wb_record *old, const struct wb_record *new,
+		       struct wb_error *err);

@@ -151,7 +151,7 @@ static bool keeps_live_paths(struct wb_operator *op, struct wb_fabric *old, stru
 
 /* Whether the fleet may go from its standing order to this source with these drains. */
 static bool passes_guards(struct wb_operator *op, const json_t *source, json_t *drains,
-			  struct wb_error *err)
+			  bool is_rollback, struct wb_error *err)
 {
 	const struct wb_order *standing = &op->orders.standing;
 	struct wb_config old = {0}, new = {0};
@@ -159,7 +159,7 @@ static bool passes_guards(struct wb_operator *op, const json_t *source, json_t *
 	bool passes = !standing->source ||
 		      !load(standing->source, standing->drains, &old, &ignored) ||
 		      (load(source, drains, &new, err) &&
-		       wb_guard_fabric(&old.fabric, &new.fabric, err) &&
+		       (is_rollback || wb_guard_fabric(&old.fabric, &new.fabric, err)) &&
 		       keeps_live_paths(op, &old.fabric, &new.fabric, err));
 
 	wb_config_free(&old);
@@ -196,8 +196,8 @@ static bool prepare(struct wb_operator *op, const struct wb_rollout *rollout,
 			       attempt->old ? standing->digest.s : "missing", rollout->replaces);
 	return load(attempt->source, standing->drains, &attempt->config, err) &&
 	       keeps_nodes(attempt, err) &&
-	       (rollout->force || attempt->is_rollback ||
-		passes_guards(op, attempt->source, standing->drains, err));
+	       (rollout->force ||
+		passes_guards(op, attempt->source, standing->drains, attempt->is_rollback, err));
 }
 
 static bool rehearse_node(const struct attempt *attempt, const char *node, json_t *choices,
@@ -365,7 +365,7 @@ static bool may_drain(struct wb_operator *op, const json_t *names, struct wb_err
 	struct wb_config config;
 	bool may = wb_orders_fabric(&op->orders, &config, err) &&
 		   wb_drain_set_edit(drains, &config.fabric, names, true, err) &&
-		   passes_guards(op, source, drains, err);
+		   passes_guards(op, source, drains, false, err);
 
 	wb_config_free(&config);
 	json_decref(drains);

@@ -233,6 +233,15 @@ def test_a_drain_may_not_leave_a_host_only_dead_paths(bench):
     assert ask("drain", "p0-spine1", "--force")["drained"] == ["p1", "p0-spine1"]
 
 
+def test_a_rollback_may_not_leave_a_host_only_dead_paths(bench):
+    bench.lab(fabric=bench.fabric("drained", drained=["p1"]))
+    waybill("apply", bench.fabric())
+    waybill("lab", "cut", "h1:p0-leaf1")
+    assert "h1" in refusal("rollback")
+    waybill("rollback", "--force")
+    assert ask("drain")["drained"] == ["p1"]
+
+
 def test_of_several_lab_up_at_once_one_leaves_a_lab(bench):
     bench.prepare_lab()
     for _ in range(2):
