@@ -45,6 +45,8 @@ static enum wb_traffic traffic_of(const struct wb_flow *flow, uint16_t tick)
 {
 	if (flow->class == WB_FLOW_BULK)
 		return wb_flow_carries_bulk(flow, tick, BUSY_TICKS) ? WB_BUSY_BULK : WB_IDLE_BULK;
+	if (flow->class == WB_FLOW_MEDIUM)
+		return WB_MEDIUM_MESSAGES;
 	return flow->class == WB_FLOW_ACKS ? WB_ONLY_ACKS : WB_SMALL_MESSAGES;
 }
 

@@ -33,8 +33,10 @@ static const struct wb_image_view *image_of(const struct wb_snapshot *snapshot,
 static json_t *flow_row(const char *node, const struct wb_live_flow *flow,
 			const struct wb_live_policy *policy)
 {
-	static const char *const classes[4] = {
-		[WB_FLOW_SMALL] = "small", [WB_FLOW_ACKS] = "acks", [WB_FLOW_BULK] = "bulk"};
+	static const char *const classes[4] = {[WB_FLOW_SMALL] = "small",
+					       [WB_FLOW_ACKS] = "acks",
+					       [WB_FLOW_MEDIUM] = "medium",
+					       [WB_FLOW_BULK] = "bulk"};
 	const struct wb_flow_record *record = &flow->record;
 	json_t *row = json_pack("{ss ss ss si si si}", "node", node, "src",
 				wb_ip_text(record->src, record->family).s, "dst",

@@ -19,10 +19,11 @@ WB_SHARED_INLINE enum wb_flow_class wb_packet_class(uint8_t opcode, uint16_t udp
 {
 	uint32_t operation = 1u << (opcode & 0x1f);
 
-	if (udp_length > WB_LONGEST_CONTROL ||
-	    (udp_length >= WB_SHORT_DATAGRAM && operation & WB_MULTI_PACKET_OPERATIONS))
-		return WB_FLOW_BULK;
-	return operation & WB_ACK_OPERATIONS ? WB_FLOW_ACKS : WB_FLOW_SMALL;
+	if (udp_length < WB_SHORT_DATAGRAM)
+		return operation & WB_ACK_OPERATIONS ? WB_FLOW_ACKS : WB_FLOW_SMALL;
+	return udp_length > WB_LONGEST_CONTROL || operation & WB_MULTI_PACKET_OPERATIONS
+		       ? WB_FLOW_BULK
+		       : WB_FLOW_MEDIUM;
 }
 
 /* Each class has cursors of its own, whose keys lie this far apart. */

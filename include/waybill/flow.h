@@ -29,6 +29,7 @@
 enum wb_flow_class {
 	WB_FLOW_SMALL, /* control messages and READ requests */
 	WB_FLOW_ACKS,
+	WB_FLOW_MEDIUM, /* messages of a few hundred bytes */
 	WB_FLOW_BULK,
 };
 

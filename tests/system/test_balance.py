@@ -52,8 +52,8 @@ def replayed_evs(tmp_path, packets, **settings):
     """`packets` are (seconds, queue pair, opcode, payload). Each queue pair's EVs, in order."""
     frames = [(seconds, roce(A6, B6, qp, opcode=opcode, payload=payload))
               for seconds, qp, opcode, payload in packets]
-    capture = write_pcap(tmp_path / "in.pcap", [Record(int((1000 + seconds) * 1e9), frame, len(frame))
-                                                for seconds, frame in frames])
+    capture = write_pcap(tmp_path / "in.pcap", [Record(int((9 + time) * 1e9), frame, len(frame))
+                                                for time, frame in frames])
     waybill("replay", write_fabric(tmp_path / "f.yaml", CLOS, hosts=HOSTS, **settings),
             "--in", capture, "--out", tmp_path / "out")
     evs = defaultdict(list)
@@ -72,6 +72,11 @@ def test_a_queue_pair_moves_at_its_first_bulk_packet_and_never_again(tmp_path, p
                           for opcode, payload in ((4, BULK), (ACK, bytes(4)))],
                        **({"pins": {"h0": {"h1": pins}}} if pins else {}))
     assert [evs[qp][1:] for qp in heavy] == [[ev] * 8 for ev in pins or range(4)]
+
+
+def test_messages_too_short_to_be_bulk_are_spread_whatever_shorter_ones_come_between(tmp_path):
+    evs = replayed_evs(tmp_path, [(0, qp, 4, bytes(16 if qp % 2 else 512)) for qp in range(16, 32)])
+    assert [evs[qp] for qp in range(16, 32, 2)] == [[ev] for ev in range(8)]
 
 
 def test_a_path_that_a_finished_flow_has_freed_is_taken_first(tmp_path):

@@ -118,16 +118,16 @@ static void packets_are_classed_by_opcode_and_length(void **state)
 		uint16_t length;
 		enum wb_flow_class class;
 	} cases[] = {
-		{0x11, 28, WB_FLOW_ACKS},        /* Acknowledge */
-		{0x12, 36, WB_FLOW_ACKS},        /* Atomic Acknowledge */
-		{0x0c, 40, WB_FLOW_SMALL},       /* READ Request */
-		{0x04, 24 + 64, WB_FLOW_SMALL},  /* SEND Only */
-		{0x0b, 44 + 512, WB_FLOW_SMALL}, /* WRITE Only with Immediate */
-		{0x02, 24 + 8, WB_FLOW_SMALL},   /* SEND Last, the end of a message */
-		{0x04, 24 + 1024, WB_FLOW_BULK}, /* SEND Only */
-		{0x06, 40 + 256, WB_FLOW_BULK},  /* WRITE First, at the least MTU */
-		{0x0e, 24 + 256, WB_FLOW_BULK},  /* READ Response Middle */
-		{0x21, 24 + 512, WB_FLOW_BULK},  /* unreliable SEND Middle */
+		{0x11, 28, WB_FLOW_ACKS},         /* Acknowledge */
+		{0x12, 36, WB_FLOW_ACKS},         /* Atomic Acknowledge */
+		{0x0c, 40, WB_FLOW_SMALL},        /* READ Request */
+		{0x04, 24 + 64, WB_FLOW_SMALL},   /* SEND Only */
+		{0x0b, 44 + 512, WB_FLOW_MEDIUM}, /* WRITE Only with Immediate */
+		{0x02, 24 + 8, WB_FLOW_SMALL},    /* SEND Last, the end of a message */
+		{0x04, 24 + 1024, WB_FLOW_BULK},  /* SEND Only */
+		{0x06, 40 + 256, WB_FLOW_BULK},   /* WRITE First, at the least MTU */
+		{0x0e, 24 + 256, WB_FLOW_BULK},   /* READ Response Middle */
+		{0x21, 24 + 512, WB_FLOW_BULK},   /* unreliable SEND Middle */
 	};
 
 	for (size_t i = 0; i < WB_COUNT(cases); i++)
