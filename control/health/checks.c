@@ -278,6 +278,40 @@ static struct wb_digest fabric_digest(const struct wb_instance *instance)
 	return digest;
 }
 
+/* A node that is stopped misses the `drain` and `undrain` that the machine's others get. */
+static void check_drains(json_t *findings, const wb_instances *instances,
+			 const struct wb_digest *digests)
+{
+	json_t *records = json_array(), *all = json_object(), *unused;
+	struct wb_error ignored;
+	const char *drain;
+
+	for (size_t i = 0; i < instances->count; i++) {
+		json_t *record =
+			digests[i].s[0] ? wb_instance_memory(&instances->at[i], &ignored) : NULL;
+
+		json_object_update(all, json_object_get(record, "drains"));
+		json_array_append_new(records, record ? record : json_null());
+	}
+	for (size_t i = 0; i < instances->count; i++) {
+		const char *node = instances->at[i].name;
+
+		json_object_foreach(all, drain, unused)
+			if (digests[i].s[0] &&
+			    !json_object_get(json_object_get(json_array_get(records, i), "drains"),
+					     drain))
+				wb_finding_explain(
+					wb_finding_of_node(
+						findings, "other_drains", node,
+						"Node %s lacks a drain that others here have",
+						node),
+					"run `waybill drain %s` or `waybill undrain %s` again",
+					drain, drain);
+	}
+	json_decref(records);
+	json_decref(all);
+}
+
 void wb_check_files(json_t *findings, const wb_instances *instances)
 {
 	struct wb_digest *digests = wb_alloc(instances->count, sizeof(*digests));
@@ -301,6 +335,7 @@ void wb_check_files(json_t *findings, const wb_instances *instances)
 			wb_finding_explain(
 				wb_find_other_file(findings, instances->at[i].name, digests[i].s),
 				"`waybill show nodes` lists each node's file");
+	check_drains(findings, instances, digests);
 	json_decref(counts);
 	free(digests);
 }

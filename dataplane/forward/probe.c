@@ -63,6 +63,8 @@ static struct rte_mbuf *make_probe(struct wb_burst *burst, const struct rte_mbuf
 	if (m) {
 		probe.crc = crc_of(&probe);
 		m->pkt_len = m->data_len = WB_ETHER_BYTES + sizeof(probe);
+		/* Should it be dropped before it has its outer header, it is not taken for IP. */
+		wb_frame(m)->ether.ether_type = 0;
 		memcpy(wb_frame_ip(m), &probe, sizeof(probe));
 	}
 	return m;

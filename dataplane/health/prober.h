@@ -31,8 +31,9 @@ typedef struct wb_station *wb_station_finder(void *context, uint64_t node);
 
 struct wb_prober {
 	struct wb_health health;
-	uint64_t due;    /* when it next has something to do, unless mail comes */
-	bool checks_mtu; /* its owner sets this where a link's MTU can differ from the table's */
+	uint64_t due; /* when it next has something to do, unless mail comes */
+	/* Offline, no MTU shrinks and no denied path comes back, so neither is probed for. */
+	bool is_live;
 
 	/* Any thread may read these two. A reader that falls WB_CHANGES behind has missed some. */
 	uint64_t change_count;

@@ -101,7 +101,7 @@ static uint16_t full_size(const struct wb_visit *visit)
 			uplink = RTE_MAX(uplink, port->mtu);
 		rate = port->queues.rate ? RTE_MIN(rate, port->queues.rate) : rate;
 	}
-	if (!visit->prober->checks_mtu ||
+	if (!visit->prober->is_live ||
 	    WB_SECOND * MOST_HOPS * CHAR_BIT * uplink / rate > interval_of(visit))
 		return 0;
 	return (uint16_t)(nic && visit->bearings.target ? RTE_MIN(nic, uplink) : uplink);
@@ -220,6 +220,8 @@ static bool probe_path(const struct wb_visit *visit, struct wb_burst *burst, uin
 	bool tallied = in_window(watch, watch->round);
 	bool is_up = has_carrier(visit, ev);
 
+	if (!visit->prober->is_live && path_at(visit, ev)->denied)
+		return true;
 	if (!visit->bearings.all_in_use && !tallied && path->cause == WB_ANSWERS &&
 	    ev >= WB_WITNESSES &&
 	    (!WB_READ(path->used) ||
@@ -260,15 +262,21 @@ static bool is_idle(const struct wb_visit *visit, uint64_t time)
 	return (int64_t)(visit->now - WB_READ(visit->watch->seen)) > (int64_t)time;
 }
 
-/* Whether traffic, and not just `ping`, has been after a destination that cannot be reached. */
+/*
+ * Whether traffic, and not just `ping`, has been after a destination that cannot be reached. One
+ * that has been taken out of service is missed no more.
+ */
 static bool is_missed(const struct wb_visit *visit)
 {
 	const struct wb_watch *watch = visit->watch;
+	bool was_used = false, is_in_service = false;
 
-	for (uint32_t ev = 0; watch->reachability != WB_REACHABLE && ev < watch->paths.count; ev++)
-		if (WB_READ(wb_watch_path(&visit->prober->health, watch, ev)->used))
-			return !is_idle(visit, WB_UNREACHABLE_IDLE);
-	return false;
+	for (uint32_t ev = 0; watch->reachability != WB_REACHABLE && ev < watch->paths.count;
+	     ev++) {
+		was_used |= WB_READ(wb_watch_path(&visit->prober->health, watch, ev)->used) != 0;
+		is_in_service |= !path_at(visit, ev)->denied;
+	}
+	return was_used && is_in_service && !is_idle(visit, WB_UNREACHABLE_IDLE);
 }
 
 bool wb_visit_watch(struct wb_visit *visit, struct wb_worker *worker)

@@ -219,7 +219,7 @@ struct wb_poller *wb_poller_new(struct wb_live *live, unsigned index, struct wb_
 		wb_poller_free(poller);
 		return NULL;
 	}
-	live->prober->checks_mtu = true;
+	live->prober->is_live = true;
 	poller->worker->context = poller;
 	poller->worker->burst->node.health = &live->prober->health;
 	poller->worker->burst->node.flow_records = flows->records;

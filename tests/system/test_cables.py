@@ -85,6 +85,7 @@ def test_no_simulation_crosses_an_unplugged_cable():
     for run in result["runs"]:
         used = [{link["from"], link["to"]} for link in run["links"]]
         assert run["unfinished"] == 0 and {"p0-leaf0", "p0-spine0"} in used and GAP not in used
+        assert not run["drops"]
 
 
 def test_a_lab_lacks_an_unplugged_cable(bench):

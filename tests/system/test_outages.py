@@ -8,6 +8,7 @@ No outage reads as healthy: in doctor, ping, show, the metrics and the alerts.
 import os
 import re
 import signal
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -154,6 +155,31 @@ def test_faults_among_separate_nodes_are_named(bench):
             kill(pid)
     other.wait()
     assert ("down", "h1") in findings()
+
+
+def test_a_node_that_missed_a_drain_is_named_and_a_refused_probe_is_not_lost_traffic(bench):
+    rack = Rack(bench)
+    bench.stop(rack.nodes["h0"])
+    until(lambda: "h0" not in [row["name"] for row in ask("show")["instances"]])
+    waybill("drain", "p1")
+    rack.start("h0", rack.file())
+    assert ("other_drains", "h0") in findings()
+    waybill("undrain", "p1")
+    until(is_healthy)
+
+    rack.room.ip("link set dev h0-p0 mtu 1500")
+    until(lambda: ask("show", "--node", "h0")["drops"].get("too_big"))
+    assert set(findings()) == {("small_mtu", "h0:p0-leaf0")}
+
+
+def test_a_host_that_is_taken_out_of_the_file_is_missed_no_more(bench):
+    a, b = bench.lab()
+    b.ip("link set eth0 down")
+    a.socket(socket.AF_INET6, socket.SOCK_DGRAM).sendto(b"", (B6, 9))
+    until(lambda: "NIC down" in (bench.run_dir / LAB / "dataplane.log").read_text())
+    absent = {"node": "h1", "port": "*", "device": "none"}
+    waybill("apply", bench.fabric("less", devices=[absent]))
+    until(is_healthy)
 
 
 def test_a_far_nic_that_is_down_is_named(bench, metrics):

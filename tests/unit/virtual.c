@@ -174,7 +174,7 @@ struct fabric *fabric_new(void **state, const char *keys, uint64_t seed)
 	fabric->seed = seed;
 	build(fabric);
 	fabric->prober = wb_prober_new((uint64_t[]){rig_random(&seed), 1});
-	fabric->prober->checks_mtu = true;
+	fabric->prober->is_live = true;
 	fabric->worker = wb_worker_new(0, *state, wb_pages_sparse(sizeof(struct wb_flows)), &err);
 	fabric->worker->context = fabric;
 	fabric->worker->burst->node.health = &fabric->prober->health;
