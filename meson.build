@@ -28,20 +28,20 @@ math = cc.find_library('m')
 
 includes = include_directories('.', 'include')
 
-subdir('lib')
+subdir('common')
 subdir('control')
 subdir('dataplane')
 
 # Declared here, so that the programs stand side by side in the build directory.
 data_dir = get_option('prefix') / get_option('datadir') / 'waybill'
-waybill = executable('waybill', cli_sources, option_sources, dependencies: control, install: true,
+waybill = executable('waybill', cli_sources, dependencies: control, install: true,
   c_args: '-DWB_DATA_DIR="@0@"'.format(data_dir))
-waybilld = executable('waybilld', 'control/daemon/main.c', option_sources,
+waybilld = executable('waybilld', 'control/daemon/main.c',
   dependencies: control, install: true)
 waybill_dp = executable('waybill-dp', 'dataplane/main.c', dependencies: dataplane, install: true)
 programs = [waybill, waybilld, waybill_dp]
 
-subdir('packaging')
+subdir('conf/packaging')
 if get_option('tests')
   subdir('tests')
 endif

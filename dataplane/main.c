@@ -1,8 +1,8 @@
 /* waybill-dp, the dataplane. `waybill` starts it. */
 #include <sys/resource.h>
 
-#include "live/live.h"
-#include "offline/job.h"
+#include "dataplane/live/live.h"
+#include "dataplane/offline/job.h"
 
 static const char usage[] =
 	"Usage: waybill-dp run INSTANCE_DIR [--workers N] [--spin] [--verbose] [-- EAL FLAGS]\n\n"

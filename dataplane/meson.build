@@ -1,13 +1,13 @@
 dataplane_sources = []
+# Lowest layer first; tests/system/test_layers.py reads the order from here.
 foreach folder : [
-  'bench', 'engine', 'forward', 'health', 'live', 'offline', 'port', 'queue', 'sim',
+  'base', 'net', 'table', 'burst', 'path', 'slow', 'fast', 'hold', 'port', 'engine', 'probe',
+  'tc', 'live', 'offline', 'replay', 'sim', 'bench',
 ]
   subdir(folder)
 endforeach
 
-subdir('bpf')
-
-dataplane_needs = [lib, dpdk, pcap, threads, tc_needs]
+dataplane_needs = [common, dpdk, pcap, threads, tc_needs]
 
 # The fast path is compiled once for each instruction set, and chosen at run time. These are
 # single features, because DPDK's flags come later on the command line and have a -march.
@@ -18,13 +18,13 @@ endif
 
 fast_paths = []
 foreach name, flags : variants
-  fast_paths += static_library('fast_' + name, 'forward/fast.c', 'bench/floor.c',
+  fast_paths += static_library('fast_' + name, 'fast/fast.c', 'bench/floor.c',
     c_args: flags + ['-DWB_FORWARD=wb_forward_' + name, '-DWB_FLOOR=wb_floor_' + name],
     dependencies: dataplane_needs)
 endforeach
 
 dataplane = declare_dependency(
   link_with: static_library('dataplane', dataplane_sources, tc_sources,
-    include_directories: 'bpf',
+    include_directories: 'tc',
     link_whole: fast_paths, dependencies: dataplane_needs),
   dependencies: dataplane_needs)

@@ -1,8 +1,8 @@
 /* apply, rollback and confirm. */
 #include "apply_fleet.h"
 #include "control/daemon/deployment.h"
+#include "control/report/print.h"
 #include "launch.h"
-#include "print.h"
 
 /* Whether a file speaks of an instance. Any file does if there is only one to choose. */
 static bool concerns(const struct wb_config *config, const struct wb_instance *instance)

@@ -4,7 +4,7 @@
 #include <waybill/clock.h>
 
 #include "control/fleet/rollout.h"
-#include "print.h"
+#include "control/report/print.h"
 
 static bool read_options(struct wb_call *call, struct wb_rollout *rollout)
 {

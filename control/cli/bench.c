@@ -4,8 +4,8 @@
 
 #include "bench_cases.h"
 #include "control/config/suggest.h"
+#include "control/report/print.h"
 #include "offline.h"
-#include "print.h"
 
 static bool add_case(struct wb_call *call, const char *name, json_t *cases)
 {

@@ -2,10 +2,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "control/args/verb.h"
 #include "control/instance/capture_stream.h"
 #include "control/instance/snapshot.h"
-#include "print.h"
-#include "verb.h"
+#include "control/report/print.h"
 
 struct target {
 	char *node, *port; /* "" for any */

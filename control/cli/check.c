@@ -2,10 +2,10 @@
 
 #include <waybill/channel.h>
 
+#include "control/args/verb.h"
 #include "control/fabric/cables.h"
 #include "control/fabric/reach.h"
-#include "print.h"
-#include "verb.h"
+#include "control/report/print.h"
 
 #define SPRAY_WARNING \
 	"warning: ordinary RoCE cannot take spraying, since it treats reordering as loss"

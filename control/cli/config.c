@@ -2,12 +2,12 @@
 
 #include <waybill/user_file.h>
 
+#include "control/args/verb.h"
 #include "control/config/emit.h"
 #include "control/config/node_file.h"
 #include "control/export/export.h"
+#include "control/report/print.h"
 #include "control/table/compile.h"
-#include "print.h"
-#include "verb.h"
 
 enum format {
 	YAML,

@@ -3,8 +3,8 @@
 #include <waybill/channel.h>
 #include <waybill/usid.h>
 
-#include "print.h"
-#include "verb.h"
+#include "control/args/verb.h"
+#include "control/report/print.h"
 
 /* Takes `meaning` over. NULL means that the file gives the uSID none. */
 static void add(json_t *usids, const union wb_ip *address, unsigned block_bits, unsigned slot,

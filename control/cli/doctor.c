@@ -3,8 +3,8 @@
 #include "control/health/survey.h"
 #include "control/health/verdict.h"
 #include "control/instance/liveness.h"
+#include "control/report/print.h"
 #include "fleet.h"
-#include "print.h"
 
 static void print_headline(const json_t *finding)
 {

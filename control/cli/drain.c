@@ -1,8 +1,8 @@
 /* drain and undrain. */
 #include "control/fleet/rollout.h"
+#include "control/report/print.h"
 #include "fleet.h"
 #include "launch.h"
-#include "print.h"
 
 static void print_drains(const json_t *lists)
 {

@@ -3,7 +3,7 @@
 #include <waybill/channel.h>
 #include <waybill/clock.h>
 
-#include "print.h"
+#include "control/report/print.h"
 
 #define MOST_NAMED 8
 

@@ -1,8 +1,8 @@
 /* What the verbs that take --etcd share. */
 #pragma once
 
+#include "control/args/etcd_options.h"
 #include "control/fleet/roll.h"
-#include "etcd_options.h"
 
 #define WB_FLEET_OPTIONS                                                           \
 	WB_ETCD_OPTIONS("act on the whole fleet, through these members of etcd"),  \

@@ -1,8 +1,8 @@
 /* The flags by which `plan` and `sim` are told of a job. */
 #pragma once
 
+#include "control/args/verb.h"
 #include "control/plan/job.h"
-#include "verb.h"
 
 /* clang-format off */
 #define WB_JOB_OPTIONS \

@@ -6,8 +6,8 @@
 
 #include "control/instance/state_dir.h"
 #include "control/lab/hosts.h"
+#include "control/report/print.h"
 #include "launch.h"
-#include "print.h"
 #include "spawn.h"
 
 #define CANNOT_REMOVE "cannot remove it; run as the user who started the lab"

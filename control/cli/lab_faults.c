@@ -1,8 +1,8 @@
 /* lab cut and lab mend. */
+#include "control/args/verb.h"
 #include "control/instance/instance.h"
 #include "control/instance/snapshot.h"
-#include "print.h"
-#include "verb.h"
+#include "control/report/print.h"
 
 /*
  * Gives the fault, which is null to mend, to both directions of the link "A:B", or of all a node's

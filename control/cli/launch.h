@@ -1,9 +1,9 @@
 /* How verbs start an instance's processes, and reach its daemon. */
 #pragma once
 
+#include "control/args/verb.h"
 #include "control/instance/instance.h"
 #include "control/metrics/address.h"
-#include "verb.h"
 
 /* The flags that `run` and `lab up` share. */
 #define WB_LAUNCH_OPTIONS                                                   \

@@ -7,7 +7,7 @@
 #include <waybill/clock.h>
 #include <waybill/file.h>
 
-#include "print.h"
+#include "control/report/print.h"
 #include "spawn.h"
 
 #define LOG_INTERVAL (3 * WB_SECOND)

@@ -1,7 +1,7 @@
 /* Runs one job in a dataplane of its own, and serves it tables. channel.h has the messages. */
 #pragma once
 
-#include "verb.h"
+#include "control/args/verb.h"
 
 struct wb_offline {
 	/* The named node's image, which is then freed. */

@@ -1,7 +1,7 @@
 /* Operands that several verbs take: a fabric file, and two of its hosts. */
 #pragma once
 
-#include "verb.h"
+#include "control/args/verb.h"
 
 bool wb_need_fabric(struct wb_call *call, const struct wb_config *config);
 /* Two hosts, by name or address; for a call, its second and third operands. */

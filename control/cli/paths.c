@@ -4,8 +4,8 @@
 
 #include "control/fabric/cables.h"
 #include "control/fabric/drains.h"
+#include "control/report/print.h"
 #include "operands.h"
-#include "print.h"
 
 static void print_paths(const json_t *paths, size_t unplugged)
 {

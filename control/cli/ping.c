@@ -1,9 +1,9 @@
 #include <waybill/path_state.h>
 
-#include "control/health/exam.h"
+#include "control/health/probe_test.h"
 #include "control/instance/liveness.h"
+#include "control/report/print.h"
 #include "operands.h"
-#include "print.h"
 
 #define DEFAULT_COUNT 20
 

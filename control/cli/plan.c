@@ -5,9 +5,9 @@
 #include "control/config/fabric_file.h"
 #include "control/plan/pins.h"
 #include "control/plan/plan.h"
+#include "control/report/print.h"
 #include "job_options.h"
 #include "operands.h"
-#include "print.h"
 
 static const char *const link_names[] = {"host-leaf", "leaf-spine", "spine-super"};
 

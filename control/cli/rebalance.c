@@ -1,7 +1,7 @@
 #include "control/fleet/rebalance.h"
 
+#include "control/report/print.h"
 #include "fleet.h"
-#include "print.h"
 
 #define MOST_ROWS 50 /* for people; --json has them all */
 

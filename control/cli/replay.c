@@ -6,10 +6,10 @@
 
 #include "control/fabric/assign.h"
 #include "control/fabric/describe.h"
+#include "control/report/print.h"
 #include "control/table/compile.h"
 #include "offline.h"
 #include "operands.h"
-#include "print.h"
 #include "replay_report.h"
 #include "staging.h"
 

@@ -5,7 +5,7 @@
 #include <waybill/channel.h>
 #include <waybill/drops.h>
 
-#include "print.h"
+#include "control/report/print.h"
 
 #define MOST_ROWS 40
 #define BAR_WIDTH 24

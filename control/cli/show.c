@@ -4,7 +4,7 @@
 
 #include "control/config/suggest.h"
 #include "control/instance/liveness.h"
-#include "print.h"
+#include "control/report/print.h"
 #include "show_nodes.h"
 #include "topics.h"
 

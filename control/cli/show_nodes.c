@@ -3,7 +3,7 @@
 #include <waybill/path_state.h>
 
 #include "control/instance/report.h"
-#include "print.h"
+#include "control/report/print.h"
 
 static json_t *list_here(struct wb_call *call)
 {

@@ -7,11 +7,11 @@
 #include <waybill/user_file.h>
 
 #include "control/plan/plan.h"
+#include "control/report/print.h"
 #include "control/sim/scenario.h"
 #include "job_options.h"
 #include "offline.h"
 #include "operands.h"
-#include "print.h"
 #include "sim_report.h"
 
 #define LATEST_CUT (3600 * WB_SECOND)

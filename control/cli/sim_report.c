@@ -2,7 +2,7 @@
 
 #include <waybill/channel.h>
 
-#include "print.h"
+#include "control/report/print.h"
 
 static double real(const json_t *object, const char *key)
 {

@@ -5,9 +5,9 @@
 
 #include "control/fabric/cables.h"
 #include "control/fabric/drains.h"
+#include "control/report/print.h"
 #include "offline.h"
 #include "operands.h"
-#include "print.h"
 
 #define DEFAULT_LENGTH 128
 #define USUAL_SOURCE_PORT 0xc000

@@ -6,7 +6,7 @@
 #include "control/fabric/drain_set.h"
 #include "control/fabric/drains.h"
 #include "control/fabric/reach.h"
-#include "control/health/exam.h"
+#include "control/health/probe_test.h"
 #include "control/health/survey.h"
 #include "control/instance/snapshot.h"
 #include "control/lab/hosts.h"

@@ -3,7 +3,7 @@
 
 #include <waybill/run_dir.h>
 
-#include "control/cli/etcd_options.h"
+#include "control/args/etcd_options.h"
 #include "control/config/source.h"
 #include "control/instance/report.h"
 #include "control/metrics/address.h"

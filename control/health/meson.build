@@ -1,9 +1,9 @@
 control_sources += files(
   'checks.c',
   'diagnosis.c',
-  'exam.c',
   'finding.c',
   'lopsided.c',
+  'probe_test.c',
   'survey.c',
   'verdict.c',
 )

@@ -6,8 +6,8 @@
 #include "checks.h"
 #include "control/instance/liveness.h"
 #include "diagnosis.h"
-#include "exam.h"
 #include "lopsided.h"
+#include "probe_test.h"
 
 #define MOST_ROUNDS 160
 #define LEAST_ROUNDS 8

@@ -4,6 +4,8 @@
 #include <waybill/memory.h>
 
 #include "companion.h"
+#include "dataplane/fast/variants.h"
+#include "dataplane/path/flows.h"
 
 struct bench_case {
 	struct wb_workload workload;

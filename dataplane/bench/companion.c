@@ -4,7 +4,7 @@
 
 #include <waybill/clock.h>
 
-#include "dataplane/forward/pages.h"
+#include "dataplane/base/pages.h"
 
 #define LCORE 1
 #define SWAP_INTERVAL (10 * WB_MILLISECOND)

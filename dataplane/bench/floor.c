@@ -2,7 +2,7 @@
  * The least that any forwarder does: give the frame its MAC addresses, hand it to a port, and count
  * it. It looks at nothing in the packet, and has the fast path's own loop and compiler flags.
  */
-#include "dataplane/forward/run.h"
+#include "dataplane/fast/run.h"
 #include "workload.h"
 
 /* The two queues take turns. */

@@ -5,8 +5,10 @@
 #include <waybill/clock.h>
 #include <waybill/memory.h>
 
-#include "dataplane/forward/pages.h"
-#include "dataplane/offline/craft.h"
+#include "dataplane/base/pages.h"
+#include "dataplane/fast/variants.h"
+#include "dataplane/net/craft.h"
+#include "dataplane/path/flows.h"
 #include "dataplane/port/pool.h"
 
 #define HEADER_BYTES 168 /* that a frame can have here, and a few of its payload */

@@ -3,8 +3,8 @@
 #include <waybill/clock.h>
 #include <waybill/state.h>
 
-#include "dataplane/forward/probe.h"
-#include "dataplane/forward/roce.h"
+#include "dataplane/net/roce.h"
+#include "dataplane/slow/probe.h"
 
 #define SAMPLE_INTERVAL (10 * WB_MILLISECOND)
 

@@ -1,6 +1,6 @@
 dataplane_sources += files(
   'eal.c',
   'loss.c',
-  'station.c',
+  'node.c',
   'worker.c',
 )

@@ -1,7 +1,7 @@
 #include "worker.h"
 
-#include "dataplane/forward/pages.h"
-#include "dataplane/queue/shaper.h"
+#include "dataplane/base/pages.h"
+#include "dataplane/hold/shaper.h"
 #include "loss.h"
 
 static struct rte_mbuf *make_packet(void *context, const struct rte_mbuf *cause)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "station.h"
+#include "node.h"
 
 #define WB_WIRE_SLOTS (4 * WB_BURST)
 

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "world.h"
+#include "generation.h"
 
 /* The link's entry among a process's faults, or NULL. Main thread only, like the next. */
 const json_t *wb_link_fault(const struct wb_link *link, const json_t *faults);

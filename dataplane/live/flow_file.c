@@ -7,7 +7,7 @@
 #include <waybill/flow_file.h>
 #include <waybill/memory.h>
 
-#include "dataplane/forward/flow_v1.h"
+#include "dataplane/path/flow_v1.h"
 
 #define NAME "flows"
 #define DRAFT "flows.new"

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "world.h"
+#include "generation.h"
 
 wb_send_fn wb_link_send;
 

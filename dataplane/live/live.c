@@ -6,8 +6,8 @@
 #include <rte_launch.h>
 #include <rte_lcore.h>
 
+#include "dataplane/base/pages.h"
 #include "dataplane/engine/eal.h"
-#include "dataplane/forward/pages.h"
 #include "dataplane/port/pool.h"
 #include "flow_file.h"
 #include "monitor.h"

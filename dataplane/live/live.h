@@ -9,7 +9,7 @@
 #include <waybill/flow_file.h>
 #include <waybill/run_dir.h>
 
-#include "dataplane/health/prober.h"
+#include "dataplane/probe/prober.h"
 #include "queues.h"
 
 struct wb_live_options {

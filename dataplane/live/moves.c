@@ -2,7 +2,7 @@
 
 #include <waybill/moves.h>
 
-#include "world.h"
+#include "generation.h"
 
 struct move {
 	int slot, qp, ev, pause;

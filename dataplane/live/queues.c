@@ -2,7 +2,7 @@
 
 #include <waybill/clock.h>
 
-#include "dataplane/queue/pfc.h"
+#include "dataplane/hold/pfc.h"
 
 #define SLACK (500 * WB_MICROSECOND) /* a sleeping worker wakes up to this late */
 

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "dataplane/queue/shaper.h"
-#include "world.h"
+#include "dataplane/hold/shaper.h"
+#include "generation.h"
 
 struct wb_live_queues {
 	/* The main thread's. None is freed early, since waiting packets point at them. */

@@ -7,11 +7,11 @@
 
 #include <waybill/clock.h>
 
-#include "exam.h"
 #include "link.h"
 #include "monitor.h"
 #include "moves.h"
 #include "poller.h"
+#include "probe_test.h"
 #include "state.h"
 
 #define HOUSEKEEPING (500 * WB_MILLISECOND)

@@ -2,8 +2,8 @@
 
 #include <waybill/clock.h>
 
-#include "dataplane/forward/neighbour.h"
-#include "dataplane/forward/vlan.h"
+#include "dataplane/burst/vlan.h"
+#include "dataplane/slow/neighbour.h"
 
 #define HOLD_TIME WB_SECOND
 #define HOLD_CHECK WB_MILLISECOND /* another worker may hear the neighbour's answer */

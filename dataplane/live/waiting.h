@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "world.h"
+#include "generation.h"
 
 #define WB_MAX_WAITING 4096 /* packets of one worker, in all */
 #define WB_MAX_HELD 256     /* of those, for neighbours */

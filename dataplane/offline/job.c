@@ -3,8 +3,8 @@
 #include <waybill/file.h>
 #include <waybill/memory.h>
 
+#include "dataplane/base/pages.h"
 #include "dataplane/engine/eal.h"
-#include "dataplane/forward/pages.h"
 #include "dataplane/port/pool.h"
 
 #define POOL_SIZE 511

@@ -10,7 +10,7 @@
 #include <waybill/memory.h>
 #include <waybill/netns.h>
 
-#include "dataplane/bpf/tc.h"
+#include "dataplane/tc/tc.h"
 #include "interface.h"
 
 static bool parse_pci(const char *device, char name[PCI_PRI_STR_SIZE])

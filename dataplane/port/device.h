@@ -3,7 +3,7 @@
 
 #include <rte_mbuf.h>
 
-#include "dataplane/forward/forward.h"
+#include "dataplane/burst/burst.h"
 
 #define WB_SCRATCH_FRAMES 16
 #define WB_SCRATCH_BYTES (66u << 10) /* of each: the kernel hands over up to 64 KiB at once */

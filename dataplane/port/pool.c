@@ -3,7 +3,7 @@
 #include <rte_errno.h>
 #include <rte_mbuf_pool_ops.h>
 
-#include "dataplane/forward/pages.h"
+#include "dataplane/base/pages.h"
 
 #define CACHE 256u
 

@@ -1,8 +1,8 @@
 #include "network.h"
 
-#include "dataplane/forward/pages.h"
+#include "dataplane/base/pages.h"
+#include "dataplane/hold/shaper.h"
 #include "dataplane/port/pool.h"
-#include "dataplane/queue/shaper.h"
 
 #define NIC 0
 #define ROOM 256 /* for any headers, and for a probe */

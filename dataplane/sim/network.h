@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "dataplane/health/prober.h"
-#include "dataplane/offline/roster.h"
+#include "dataplane/offline/topology.h"
+#include "dataplane/probe/prober.h"
 #include "events.h"
 
 #define WB_SIM_START WB_SECOND /* not 0, which many a field takes for never */

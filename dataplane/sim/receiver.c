@@ -1,4 +1,4 @@
-#include "dataplane/queue/signals.h"
+#include "dataplane/hold/signals.h"
 #include "transport.h"
 
 #define CNP_BYTES 16

@@ -1,7 +1,7 @@
 /* Between flows and their packets. */
 #include "transport.h"
 
-#include "dataplane/offline/craft.h"
+#include "dataplane/net/craft.h"
 
 struct rte_mbuf *wb_flow_packet(const struct wb_sim_flow *flow, uint8_t opcode, uint32_t psn,
 				unsigned payload)

@@ -9,7 +9,7 @@
 
 #include <waybill/sim.h>
 
-#include "dataplane/forward/roce.h"
+#include "dataplane/net/roce.h"
 #include "dcqcn.h"
 #include "network.h"
 

@@ -9,7 +9,7 @@
 
 #include <waybill/channel.h>
 
-#include "dataplane/forward/roce.h"
+#include "dataplane/net/roce.h"
 #include "tests/unit/kernel.h"
 #include "tests/unit/rig.h"
 

@@ -7,7 +7,7 @@
 #include "control/config/node_file.h"
 #include "control/fabric/describe.h"
 #include "control/table/compile.h"
-#include "dataplane/forward/table.h"
+#include "dataplane/table/table.h"
 #include "fuzz.h"
 
 #define NAME "input.yaml"

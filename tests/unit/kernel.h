@@ -1,8 +1,8 @@
 /* The tc programs, run on single frames by BPF_PROG_TEST_RUN. Nothing is attached or sent. */
 #pragma once
 
-#include "dataplane/bpf/programs.h"
-#include "dataplane/bpf/verdicts.h"
+#include "dataplane/tc/programs.h"
+#include "dataplane/tc/verdicts.h"
 
 #define KERNEL_FRAME 9300
 

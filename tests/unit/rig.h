@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "control/config/config.h"
-#include "dataplane/forward/table.h"
+#include "dataplane/table/table.h"
 
 #define RIG_BUFFERS 8191
 

@@ -1,6 +1,6 @@
 /* What `doctor` makes of an exam of a fabric with known faults, in virtual time. */
 #include "control/health/diagnosis.h"
-#include "dataplane/health/report.h"
+#include "dataplane/probe/report.h"
 #include "virtual.h"
 
 #define ROUNDS 160

@@ -1,7 +1,7 @@
 /* What placers do about bad paths, in virtual time. */
 #include <zlib.h>
 
-#include "dataplane/forward/probe.h"
+#include "dataplane/slow/probe.h"
 #include "virtual.h"
 
 #define FLOWS 24 /* of one pair of hosts: a multiple of each number of paths below */

@@ -1,8 +1,8 @@
 /* The flow table: rotation, load, expiry, and what happens when it is full. */
 #include <pthread.h>
 
-#include "dataplane/forward/flows.h"
-#include "dataplane/forward/load_rules.h"
+#include "dataplane/path/flows.h"
+#include "dataplane/path/load_rules.h"
 #include "rig.h"
 
 #define PATHS 12

@@ -1,6 +1,6 @@
 /* Queue pairs that move although their path works, and hashed flows among many paths. */
-#include "dataplane/forward/placer.h"
-#include "dataplane/offline/craft.h"
+#include "dataplane/net/craft.h"
+#include "dataplane/path/placer.h"
 #include "virtual.h"
 
 #define TICK (UINT64_C(1) << 30)

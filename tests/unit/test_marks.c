@@ -1,5 +1,5 @@
 /* What placers do about congestion marks, in virtual time. */
-#include "dataplane/queue/signals.h"
+#include "dataplane/hold/signals.h"
 #include "virtual.h"
 
 #define PATHS 4

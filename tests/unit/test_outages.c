@@ -4,8 +4,8 @@
 #include <waybill/channel.h>
 
 #include "control/health/diagnosis.h"
-#include "dataplane/forward/probe.h"
-#include "dataplane/health/report.h"
+#include "dataplane/probe/report.h"
+#include "dataplane/slow/probe.h"
 #include "virtual.h"
 
 #define SMALL "clos: {planes: 2, spines: 2, leaves: 2, hosts_per_leaf: 1}\n" AMPLE_RATE

@@ -2,11 +2,11 @@
  * Egress queues in virtual time, on one router whose port pN leads to 2001:db8:N::/48. At 1 Gb/s a
  * bit takes a nanosecond, so a FRAME with its 24 bytes of overhead takes a SLOT.
  */
+#include "dataplane/base/pages.h"
 #include "dataplane/engine/worker.h"
-#include "dataplane/forward/pages.h"
-#include "dataplane/forward/probe.h"
-#include "dataplane/offline/craft.h"
-#include "dataplane/queue/shaper.h"
+#include "dataplane/hold/shaper.h"
+#include "dataplane/net/craft.h"
+#include "dataplane/slow/probe.h"
 #include "rig.h"
 
 #include <waybill/clock.h>

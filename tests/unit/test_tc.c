@@ -3,8 +3,10 @@
 
 #include <waybill/file.h>
 
-#include "dataplane/forward/pages.h"
-#include "dataplane/forward/roce.h"
+#include "dataplane/base/pages.h"
+#include "dataplane/fast/variants.h"
+#include "dataplane/net/roce.h"
+#include "dataplane/path/flows.h"
 #include "dataplane/port/capture_in.h"
 #include "draw.h"
 #include "kernel.h"

@@ -1,7 +1,7 @@
 /* Packets that wait at a live port, while table generations change under them. */
-#include "dataplane/forward/pages.h"
+#include "dataplane/base/pages.h"
 #include "dataplane/live/waiting.h"
-#include "dataplane/offline/craft.h"
+#include "dataplane/net/craft.h"
 #include "rig.h"
 
 #include <sys/mman.h>

@@ -1,8 +1,10 @@
 #include "trial.h"
+#include "dataplane/fast/variants.h"
+#include "dataplane/path/flows.h"
 
 #include <waybill/memory.h>
 
-#include "dataplane/forward/pages.h"
+#include "dataplane/base/pages.h"
 
 #define MAX_VARIANTS 8
 #define DIRT 0xa5 /* plus the variant's index, so that a byte never written is a difference */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "dataplane/forward/forward.h"
+#include "dataplane/burst/burst.h"
 
 struct trial_frame {
 	const uint8_t *bytes;

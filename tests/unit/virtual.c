@@ -1,8 +1,8 @@
 #include "virtual.h"
 
-#include "dataplane/forward/pages.h"
-#include "dataplane/forward/probe.h"
-#include "dataplane/offline/craft.h"
+#include "dataplane/base/pages.h"
+#include "dataplane/net/craft.h"
+#include "dataplane/slow/probe.h"
 
 #define WIRE_DELAY WB_MICROSECOND
 #define START (1000 * WB_SECOND)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dataplane/health/prober.h"
+#include "dataplane/probe/prober.h"
 #include "rig.h"
 
 #define INTERVAL (200 * WB_MICROSECOND) /* of probes */

@@ -1,0 +1,4 @@
+control_sources += files(
+  'etcd_options.c',
+  'verb.c',
+)

@@ -1,0 +1,166 @@
+#include "probe_test.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <waybill/clock.h>
+#include <waybill/hash.h>
+
+#include "control/instance/liveness.h"
+
+#define POLL (40 * WB_MILLISECOND)
+#define GRACE (350 * WB_MILLISECOND) /* a probe that takes longer than this counts as lost */
+#define PATIENCE (120 * WB_SECOND)   /* for the next probe to be sent */
+#define PATIENCE_AFTER_CHANGE (3 * WB_SECOND) /* a new table may have ended the exam */
+
+struct progress {
+	bool sent, returned;
+	json_int_t probes; /* sent so far */
+};
+
+static void add_progress(struct progress *progress, const json_t *watch)
+{
+	const json_t *paths = json_object_get(watch, "paths");
+
+	progress->sent &= json_is_true(json_object_get(watch, "done"));
+	for (size_t i = 0; i < json_array_size(paths); i++) {
+		const json_t *path = json_array_get(paths, i);
+
+		progress->probes += wb_json_number(path, "sent");
+		progress->returned &=
+			wb_json_number(path, "answered") + wb_json_number(path, "corrupted") >=
+			wb_json_number(path, "sent");
+	}
+}
+
+/* JSON's null from a dataplane that is not running or is frozen, and NULL on any other failure. */
+static json_t *ask(const struct wb_instance *instance, json_t *request, struct wb_error *err)
+{
+	json_t *answer = instance->dataplane
+				 ? wb_dataplane_ask(instance, json_incref(request), PATIENCE, err)
+				 : json_null();
+
+	return answer || wb_liveness_of(instance).status != WB_FROZEN ? answer : json_null();
+}
+
+/* `exams` has each instance's answer to the request, or null if it takes no part. */
+static json_t *collect(const wb_instances *instances, json_t *request, const json_t *exams,
+		       struct progress *progress, struct wb_error *err)
+{
+	json_t *all = json_array();
+
+	*progress = (struct progress){true, true};
+	for (size_t i = 0; all && i < instances->count; i++) {
+		const json_t *exam = json_array_get(exams, i);
+		json_t *report, *watches;
+
+		if (!wb_json_number(exam, "watches"))
+			continue;
+		json_object_update_new(request, json_pack("{ss sO}", "request", "health", "exam",
+							  json_object_get(exam, "exam")));
+		report = ask(&instances->at[i], request, err);
+		if (json_is_null(report))
+			continue;
+		watches = json_object_get(report, "watches");
+		progress->sent &=
+			(json_int_t)json_array_size(watches) == wb_json_number(exam, "watches");
+		for (size_t at = 0; at < json_array_size(watches); at++)
+			add_progress(progress, json_array_get(watches, at));
+		if (json_array_extend(all, watches) != 0) {
+			json_decref(all);
+			all = NULL;
+		}
+		json_decref(report);
+	}
+	return all;
+}
+
+static json_int_t generations_of(const wb_instances *instances)
+{
+	struct wb_error ignored;
+	json_int_t sum = 0;
+
+	WB_EACH(instance, *instances) {
+		json_t *memory = wb_instance_memory(instance, &ignored);
+
+		sum += wb_json_number(memory, "generation");
+		json_decref(memory);
+	}
+	return sum;
+}
+
+static json_t *await(const wb_instances *instances, json_t *request, const json_t *exams,
+		     json_int_t generations, struct wb_error *err)
+{
+	uint64_t moved = wb_now(), all_sent = 0;
+	json_int_t probes = 0;
+	struct progress progress;
+
+	for (;;) {
+		uint64_t asked = wb_now();
+		json_t *watches = collect(instances, request, exams, &progress, err);
+
+		all_sent = all_sent || !progress.sent ? all_sent : wb_now();
+		if (!watches || (progress.sent && progress.returned) ||
+		    (all_sent && asked > all_sent + GRACE))
+			return watches;
+		json_decref(watches);
+		moved = progress.probes == probes ? moved : asked;
+		probes = progress.probes;
+		if (!all_sent && asked > moved + PATIENCE_AFTER_CHANGE &&
+		    (asked > moved + PATIENCE || generations_of(instances) != generations)) {
+			wb_fail(err,
+				"the probes are no longer being sent; if the configuration has "
+				"changed meanwhile, try again");
+			return NULL;
+		}
+		wb_sleep(POLL);
+	}
+}
+
+/*
+ * A watch keeps one tally, so exams that could share a watch take turns: those of the same placer's
+ * paths, and those of the loops. Closing the descriptor ends the turn. -1 on failure.
+ */
+static int take_turn(const struct wb_instance *instance, const json_t *request,
+		     struct wb_error *err)
+{
+	char *path = wb_format("%s/exam.lock", instance->dir);
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0660);
+	struct flock byte = {
+		.l_type = F_WRLCK,
+		.l_start = (off_t)(wb_hash_text(wb_json_text(request, "node")) % INT32_MAX),
+		.l_len = 1};
+
+	if (fd >= 0)
+		fchmod(fd, 0660);
+	if (fd < 0 || fcntl(fd, F_SETLKW, &byte) != 0) {
+		wb_fail_in(err, path, "cannot lock it: %s", strerror(errno));
+		if (fd >= 0)
+			close(fd);
+		fd = -1;
+	}
+	free(path);
+	return fd;
+}
+
+json_t *wb_examine(const wb_instances *instances, json_t *request, struct wb_error *err)
+{
+	json_t *exams = json_array(), *watches = NULL;
+	int turn = take_turn(instances->at, request, err);
+	json_int_t generations = generations_of(instances);
+	bool started = turn >= 0;
+
+	json_object_set_new(request, "request", json_string("examine"));
+	WB_EACH(instance, *instances)
+		started = started && json_array_append_new(exams, ask(instance, request, err)) == 0;
+	if (started)
+		watches = await(instances, request, exams, generations, err);
+	if (turn >= 0)
+		close(turn);
+	json_decref(exams);
+	json_decref(request);
+	return watches;
+}

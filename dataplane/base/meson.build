@@ -1,0 +1,3 @@
+dataplane_sources += files(
+  'pages.c',
+)

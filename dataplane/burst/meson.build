@@ -1,0 +1,4 @@
+dataplane_sources += files(
+  'burst.c',
+  'vlan.c',
+)

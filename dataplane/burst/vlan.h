@@ -1,0 +1,26 @@
+/* A port's VLAN. Tags come off before a burst is forwarded and go on after it. */
+#pragma once
+
+#include "burst.h"
+
+/* Takes out the tag; false if it is not the port's. An untagged port takes priority tags. */
+bool wb_untag(struct rte_mbuf *m, uint32_t vlan);
+
+/* Untags a tagged port's packets, drops other VLANs', and returns how many are in `kept`. */
+unsigned wb_untag_burst(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count,
+			struct rte_mbuf **kept);
+/* Once, after the last packet has joined the burst's queues. */
+void wb_tag_queues(struct wb_burst *burst);
+
+/* Counts a burst in, and runs `forward` on it with the tags out of the way. */
+WB_INLINE void wb_forward_untagged(struct wb_burst *burst, struct rte_mbuf *const *packets,
+				   unsigned count, wb_forward_fn *forward)
+{
+	struct rte_mbuf *kept[WB_BURST];
+
+	burst->node.counters->ports[burst->in_port].rx_packets += count;
+	if (likely(!burst->node.table->has_vlans))
+		return forward(burst, packets, count);
+	forward(burst, kept, wb_untag_burst(burst, packets, count, kept));
+	wb_tag_queues(burst);
+}

@@ -1,0 +1,72 @@
+/* A station is a node as this process runs it: its table, counters, and where its ports lead. */
+#pragma once
+
+#include "dataplane/burst/burst.h"
+#include "dataplane/fast/variants.h"
+#include "dataplane/path/flows.h"
+#include "dataplane/path/health.h"
+
+struct wb_outlet;
+struct wb_worker;
+
+/* Takes over the first so many packets, and returns how many. The worker drops the rest. */
+typedef unsigned wb_send_fn(struct wb_outlet *outlet, struct wb_worker *worker,
+			    struct rte_mbuf **packets, unsigned count);
+
+/* Takes out of a queue what cannot be sent yet. */
+typedef void wb_hold_fn(struct wb_outlet *outlet, struct wb_worker *worker, struct wb_queue *queue);
+
+/* The far side of a port: a device, a capture file, or a wire to another station. */
+struct wb_outlet {
+	wb_send_fn *send;
+	enum wb_drop refusal; /* the reason for dropping what it does not take */
+	wb_hold_fn *hold;     /* may be NULL */
+	void *context;
+	struct wb_station *station; /* whose port it is */
+	struct wb_station *peer;
+	uint16_t peer_port;
+};
+
+struct wb_station {
+	struct wb_table *table;
+	struct wb_outlet *outlets;
+	struct wb_shaper **shapers; /* NULL until a port has one */
+	char *counters;             /* a block for each worker */
+	size_t counters_size;
+	char *private_counters; /* where they are until someone points them elsewhere */
+	uint64_t icmp_due[WB_MAX_WORKERS];
+	uint64_t probes_due; /* the state of their rate limit */
+};
+
+/* Takes the table over, gives every port the same outlet, and counts privately for one worker. */
+struct wb_station *wb_station_new(struct wb_table *table, struct wb_outlet outlet);
+void wb_station_free(struct wb_station *station);
+
+/* The port must have `queues` in the table, and the shaper stays the caller's. */
+void wb_station_set_shaper(struct wb_station *station, unsigned port, struct wb_shaper *shaper);
+
+/* Makes up the MAC addresses that only a device or a neighbour could have told. */
+void wb_station_invent_macs(struct wb_station *station);
+
+static inline const char *wb_station_name(const struct wb_station *station)
+{
+	return station->table->image.header->node;
+}
+
+static inline struct wb_counters *wb_station_counters(const struct wb_station *station,
+						      unsigned worker)
+{
+	return (struct wb_counters *)(station->counters + worker * station->counters_size);
+}
+
+static inline const struct wb_port *wb_outlet_port(const struct wb_outlet *outlet)
+{
+	return &outlet->station->table->image.ports.at[outlet - outlet->station->outlets];
+}
+
+/* "A>B": one direction of a link, as cuts, faults and captures name it. */
+struct wb_direction {
+	char s[2 * WB_NAME_SIZE];
+};
+
+struct wb_direction wb_outlet_direction(const struct wb_outlet *outlet);

@@ -1,0 +1,5 @@
+dataplane_sources += files(
+  'craft.c',
+  'headers.c',
+  'icrc.c',
+)

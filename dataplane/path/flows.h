@@ -1,0 +1,102 @@
+/* Gives queue pairs their EVs. The table's layout is in flow_file.h, and the rules in flow_rules.h.
+ */
+#pragma once
+
+#include <waybill/flow_file.h>
+
+#include "dataplane/net/headers.h"
+#include "flow_rules.h"
+
+WB_INLINE const uint64_t *wb_flow_bucket(const struct wb_flows *flows, uint64_t key)
+{
+	return &flows->pairs[key % WB_FLOW_SLOTS];
+}
+
+/*
+ * Finds the EV of a flow that has been seen in this tick already. `stamp` has WB_FLOW_BULK_SEEN; so
+ * has `excused`, for a packet that is not bulk.
+ */
+WB_INLINE bool wb_flow_peek(const struct wb_flows *flows, uint64_t key, uint64_t stamp,
+			    uint64_t excused, uint32_t paths, uint64_t *ev)
+{
+	*ev = (WB_READ(*wb_flow_bucket(flows, key)) | excused) ^ wb_flow_entry(key, stamp);
+	for (uint64_t at = key + 1; unlikely(*ev >= paths); at++) {
+		uint64_t entry = WB_READ(*wb_flow_bucket(flows, at));
+
+		if (!entry || at - key == WB_FLOW_REACH)
+			return false;
+		*ev = (entry | excused) ^ wb_flow_entry(key, stamp);
+	}
+	return true;
+}
+
+/* A queue pair in the core's flow table, or in the tc placer's. */
+struct wb_flow_slot {
+	uint64_t *entry;
+	struct wb_flow *flow;
+};
+
+struct wb_flow_request {
+	uint64_t key;               /* of the queue pair */
+	uint64_t destination;       /* key that all the node's queue pairs to that host share */
+	uint64_t node;              /* key that all the node's queue pairs share */
+	enum wb_flow_class class;   /* of the packet */
+	const struct wb_path *path; /* by EV */
+	uint32_t paths, first_ev;
+	/* If there are any, flows take these; one that was placed under others starts afresh. */
+	const uint32_t *pins;
+	uint32_t pin_count, pins_id;
+	uint16_t tick;
+	uint32_t microsecond;
+	uint32_t flowlet_gap; /* microseconds; 0 unless flowlets are what is placed */
+
+	/* NULL if all are; otherwise true of at least one. */
+	bool (*usable)(const void *context, uint32_t ev);
+	/* If set, the usable paths that a flow tries first when it has to leave its own. */
+	bool (*preferred)(const void *context, uint32_t ev);
+	/* If set: whether a flow may go back to this pin, and the `pause` that it takes to leave a
+	 * path. */
+	bool (*proven)(const void *context, uint32_t ev);
+	uint8_t (*pause)(const void *context, uint32_t ev);
+	const void *context;
+
+	/* If `records` is set, a flow that takes a slot leaves its record there. */
+	struct wb_flow_record record, *records;
+};
+
+static inline bool wb_request_allows(const struct wb_flow_request *request, uint32_t ev)
+{
+	return ev < request->paths && (!request->usable || request->usable(request->context, ev));
+}
+
+struct wb_flow_result {
+	uint32_t ev;
+	uint32_t home; /* differs while the flow is away from its pin, or waits to be rebalanced */
+	bool unplaced; /* it has no slot, and its EV is by a hash */
+	bool evicted;  /* it has just left a path that is unusable */
+};
+
+/* Finds the flow, or gives it its EV. */
+struct wb_flow_result wb_flow_place(struct wb_flows *flows, const struct wb_flow_request *request);
+
+/* Records a choice that was made elsewhere, if there is room. */
+void wb_flow_set(struct wb_flows *flows, const struct wb_flow_request *request, uint32_t ev,
+		 struct wb_flow flow);
+
+struct wb_flow_order {
+	uint16_t ev;
+	uint32_t pause;  /* microseconds */
+	uint64_t within; /* nanoseconds, up to a minute */
+};
+
+/* Has a flow move in its next pause, or in the tick after `within`. Any thread may call it. */
+void wb_flow_send(struct wb_flow_slot slot, struct wb_flow_order order, uint64_t now);
+
+/* The next path for a packet that keeps to none: a preferred one, or else a usable one. */
+uint32_t wb_flow_spray(struct wb_flows *flows, const struct wb_flow_request *request);
+
+/* Maps a hash evenly onto 0 to count - 1. */
+WB_INLINE uint32_t wb_spread(uint64_t hash, uint32_t count)
+{
+	return (uint32_t)((hash >> 32) * count >> 32);
+}

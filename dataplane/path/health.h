@@ -1,0 +1,162 @@
+/*
+ * Path health, as all workers share it. It outlives table generations.
+ *
+ * A watch is kept on each destination that has had traffic lately, and on each placer's loops. One
+ * worker, the prober (dataplane/health), makes watches, sends their probes and judges their paths.
+ * The others only read its verdicts, note the answers that reach them, and ask for new watches.
+ */
+#pragma once
+
+#include <waybill/path_state.h>
+
+#include "dataplane/table/table.h"
+
+#define WB_WATCH_SLOTS 16384u
+#define WB_WATCH_REACH 32
+#define WB_WATCHED_PATHS (1u << 18)
+#define WB_HISTORY 64 /* rounds of probes that a path remembers */
+#define WB_MAILBOXES 64
+#define WB_MARK_SLOTS 16384
+#define WB_ALL_PROBED 64 /* with more paths than this, queue pairs' placers probe those in use */
+
+/* Of the probes in a watch's window, for `ping` and `doctor`. Times are nanoseconds. */
+struct wb_tally {
+	uint32_t sent, answered, corrupted;
+	uint64_t rtt_min, rtt_max, rtt_sum;
+};
+
+/* Path MTU discovery on one path (health/mtu.h). Sizes are those of the outer IP packet. */
+struct wb_mtu_search {
+	uint32_t passed; /* the last round whose padded probe was answered; workers write it */
+	uint32_t round;  /* in which the last one was sent */
+	uint16_t size;   /* of the one that is in flight, or 0 */
+	uint16_t low;    /* passes */
+	uint16_t high;   /* does not; 0 while no size is known to fail */
+	uint16_t limit;  /* the path's MTU once a search has found it short, and otherwise 0 */
+	uint8_t phase, misses;
+};
+
+struct wb_path_health {
+	/* Written by whichever worker gets the packet. */
+	uint64_t answers;  /* bit (round % WB_HISTORY) */
+	uint64_t best_rtt; /* since the prober last looked; UINT64_MAX if there was none */
+	uint64_t answered_at;
+	uint32_t answered; /* the latest round that was, however late */
+	uint64_t used;     /* when a queue pair was last seen on it */
+	uint64_t congested_until;
+	uint64_t marks; /* reports of them */
+	struct wb_tally tally;
+
+	/* The prober's. */
+	uint8_t cause; /* enum wb_cause */
+	uint8_t flaps;
+	bool has_failed; /* and that has been counted */
+	uint32_t since;  /* the round from which it has been probed without a break */
+	uint32_t probed; /* the last round in which it was; workers read it */
+	uint32_t streak; /* answers in a row */
+	uint64_t rtt;    /* the least of the last few rounds */
+	uint64_t changed;
+	struct wb_mtu_search mtu;
+};
+
+/* What a watch is on. For a placer's loops, `destination` is all zero. */
+struct wb_subject {
+	uint64_t node; /* the hash of its name */
+	struct wb_prefix destination;
+};
+
+struct wb_watch {
+	uint64_t key; /* 0 while the slot is free */
+	struct wb_span paths;
+	uint32_t troubled;        /* how many paths are not good */
+	uint64_t seen;            /* when traffic last was */
+	uint64_t congested_until; /* the latest of its paths' */
+	uint64_t born;
+	uint32_t round;
+	struct wb_span window; /* of rounds that are tallied */
+	uint8_t far_end;       /* enum wb_reachability, as the last answer had it */
+
+	/* The prober's. */
+	struct wb_subject subject;
+	uint32_t cursor; /* the next EV of this round */
+	uint32_t exam;   /* the number of the request that opened the window */
+	uint64_t due, checked;
+	uint8_t reachability; /* enum wb_reachability */
+	bool is_measuring;    /* an exam is waiting for the paths' MTUs */
+	uint32_t mtu_asked;   /* the round from which every path's MTU is to be checked afresh */
+	uint32_t answered;    /* the latest round that an undrained path has */
+	uint32_t counted;     /* the last round that has been added to the paths' streaks */
+	uint64_t judged;      /* when the last round ended */
+	uint64_t silence; /* for how long `answered` has stood still, less this process's stalls */
+};
+
+/* A request to the prober: watch this, and if `rounds` is not 0, tally that many. */
+struct wb_mail {
+	enum {
+		WB_MAIL_EMPTY,
+		WB_MAIL_WRITING,
+		WB_MAIL_READY,
+	} state;
+	struct wb_subject subject;
+	uint32_t exam, rounds;
+};
+
+struct wb_health {
+	uint64_t secret[2]; /* signs probes */
+	bool has_mail;
+	bool is_full;                     /* the last request for a watch found no room */
+	uint64_t refused_at;              /* when one last found none */
+	uint64_t marks;                   /* reports that have come in */
+	uint64_t reported[WB_MARK_SLOTS]; /* when one last went out, by a hash of sender and EV */
+	struct wb_mail mail[WB_MAILBOXES];
+	struct wb_watch watches[WB_WATCH_SLOTS];
+	struct wb_path_health paths[WB_WATCHED_PATHS];
+};
+
+/* Stands for a policy's paths, whichever of its prefixes or table generations names them. */
+uint64_t wb_destination_key(const struct wb_table *table, const struct wb_target *target);
+
+/* A watch has one prefix, so that it has one target to flag. Never 0. */
+uint64_t wb_watch_key(const struct wb_table *table, const struct wb_target *target);
+/* NULL if there is none, or no health at all. */
+struct wb_watch *wb_watch_find(struct wb_health *health, uint64_t key);
+/* False if the mailbox that it needs is in use; the next packet will ask again. */
+bool wb_health_mail(struct wb_health *health, const struct wb_mail *mail);
+
+static inline struct wb_path_health *wb_watch_path(struct wb_health *health,
+						   const struct wb_watch *watch, uint32_t ev)
+{
+	/* A reader may meet a watch that is being replaced, and must stay in bounds even so. */
+	return &health->paths[(WB_READ(watch->paths.first) + ev) % WB_WATCHED_PATHS];
+}
+
+static inline bool wb_all_are_probed(const struct wb_path_set *set)
+{
+	return set->placement != WB_PLACE_QP || set->paths.count <= WB_ALL_PROBED;
+}
+
+/* One bad path may be alone. Several point to a link or switch that idle paths cross too. */
+static inline bool wb_doubts_idle_paths(const struct wb_watch *watch)
+{
+	return WB_READ(watch->troubled) > 1;
+}
+
+/* An idle path counts as good only because nobody has asked. */
+static inline bool wb_was_probed_lately(const struct wb_watch *watch,
+					const struct wb_path_health *path)
+{
+	uint32_t probed = WB_READ(path->probed);
+
+	return probed && WB_READ(watch->round) - probed <= 1;
+}
+
+/* Makes the next packets for this target leave the fast path's straight line, or lets them stay. */
+static inline void wb_target_attend(const struct wb_target *target, bool attention)
+{
+	uint32_t *next = (uint32_t *)target;
+
+	if (attention && !(WB_READ(*next) & WB_NEXT_ATTENTION))
+		__atomic_fetch_or(next, WB_NEXT_ATTENTION, __ATOMIC_RELAXED);
+	else if (!attention && WB_READ(*next) & WB_NEXT_ATTENTION)
+		__atomic_fetch_and(next, ~WB_NEXT_ATTENTION, __ATOMIC_RELAXED);
+}

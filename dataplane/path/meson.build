@@ -1,0 +1,6 @@
+dataplane_sources += files(
+  'choice.c',
+  'flows.c',
+  'health.c',
+  'spread.c',
+)

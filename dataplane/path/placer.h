@@ -1,0 +1,145 @@
+/* What the fast and general paths share of placing: from a packet to its EV and outer header. */
+#pragma once
+
+#include "dataplane/burst/burst.h"
+#include "dataplane/net/roce.h"
+#include "flows.h"
+#include "homing.h"
+
+WB_INLINE bool wb_has_ports(uint8_t protocol)
+{
+	return protocol == IPPROTO_UDP || protocol == IPPROTO_TCP || protocol == IPPROTO_SCTP;
+}
+
+/* False for a CNP and for the management QPs 0 and 1, whose order does not matter. */
+WB_INLINE bool wb_roce_is_ordered(const struct wb_roce *roce)
+{
+	return wb_roce_qp(roce) > 1 && roce->bth.opcode != WB_OPCODE_CNP;
+}
+
+WB_INLINE uint32_t wb_placed_qp(const struct wb_roce *roce)
+{
+	return wb_roce_is_ordered(roce) ? wb_roce_qp(roce) : 0;
+}
+
+WB_INLINE enum wb_flow_class wb_roce_class(const struct wb_roce *roce)
+{
+	return wb_packet_class(roce->bth.opcode, wb_load_be16(&roce->udp.dgram_len));
+}
+
+/* Two CRCs, mixed one to one, so that both halves of the key depend on both. */
+WB_INLINE uint64_t wb_pair_key(uint64_t node, const union wb_ip_header *ip, enum wb_family family,
+			       uint32_t qp)
+{
+	uint64_t key = wb_crc_ip(node, wb_ip_destination(ip, family)) << 32 |
+		       wb_crc(wb_crc_ip(0, wb_ip_source(ip, family)), qp);
+
+	key *= UINT64_C(0x9e3779b97f4a7c15);
+	return key ^ key >> 32;
+}
+
+static inline uint64_t wb_record_key(const struct wb_flow_record *record)
+{
+	enum wb_family family = record->family == WB_IPV4 ? WB_IPV4 : WB_IPV6;
+	union wb_ip_header ip;
+
+	wb_ip_write(&ip, family, 0, 0, IPPROTO_UDP, 0, record->src, record->dst);
+	return wb_pair_key(record->node, &ip, family, record->qp);
+}
+
+/* Of the 5-tuple. Fragments show no ports, so that all those of one datagram stay together. */
+WB_INLINE uint64_t wb_tuple_hash(const union wb_ip_header *ip, enum wb_family family,
+				 unsigned readable)
+{
+	unsigned offset = wb_ip_header_bytes(ip, family);
+	uint8_t protocol = wb_ip_protocol(ip, family);
+	uint32_t ports = 0;
+
+	if (wb_has_ports(protocol) && readable >= offset + sizeof(ports) &&
+	    !(family == WB_IPV4 && wb_ipv4_is_fragment(&ip->v4)))
+		memcpy(&ports, (const char *)ip + offset, sizeof(ports));
+	return wb_hash_pair(wb_hash_ip(wb_ip_source(ip, family)) +
+				    ((uint64_t)protocol << 32 | ports),
+			    wb_hash_ip(wb_ip_destination(ip, family)));
+}
+
+/* For `hash` and `entropy`, and for packets whose `qp` is 0 in any placement. */
+WB_INLINE uint32_t wb_stateless_ev(const struct wb_path_set *set, const struct wb_roce *roce,
+				   uint32_t qp, const union wb_ip_header *ip, enum wb_family family,
+				   unsigned readable)
+{
+	if (qp && set->placement == WB_PLACE_ENTROPY)
+		return wb_load_be16(&roce->udp.src_port) % set->paths.count;
+	return wb_spread(wb_tuple_hash(ip, family, readable), set->paths.count);
+}
+
+/* The whole decision (choice.c). */
+uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
+		      const union wb_ip_header *ip, enum wb_family family, unsigned readable);
+
+/* What placing needs of the node and the burst, fetched once for many packets. */
+struct wb_placer {
+	wb_vector address;
+	const struct wb_path_set *sets;
+	const struct wb_path *paths;
+	const struct wb_flows *flows;
+	uint64_t name_hash, stamp;
+};
+
+WB_INLINE struct wb_placer wb_placer_of(const struct wb_burst *burst)
+{
+	const struct wb_table *table = burst->node.table;
+
+	return (struct wb_placer){wb_vector_load(&table->address),
+				  table->image.sets.at,
+				  table->image.paths.at,
+				  burst->node.flows,
+				  table->name_hash,
+				  wb_flow_stamp(wb_flow_tick(burst->now)) | WB_FLOW_BULK_SEEN};
+}
+
+/* What wb_flow_peek() excuses, by the high byte of the UDP length: one load, and no branch. */
+static const uint64_t wb_excused_by_length[256] = {WB_FLOW_BULK_SEEN};
+
+/*
+ * The short cut, for a destination with nothing wrong. False if it cannot tell. Unless it is
+ * `thorough`, it takes any packet but a short one for bulk.
+ */
+WB_INLINE bool wb_usual_ev(const struct wb_placer *placer, const struct wb_path_set *set,
+			   const union wb_ip_header *ip, enum wb_family family, unsigned readable,
+			   bool thorough, uint64_t *ev)
+{
+	const struct wb_roce *roce = wb_find_roce(ip, family, readable);
+
+	if (likely(roce) && likely(wb_roce_is_ordered(roce)) &&
+	    likely(set->placement == WB_PLACE_QP)) {
+		uint8_t length = *(const uint8_t *)&roce->udp.dgram_len;
+
+		if (thorough && unlikely(length) && wb_roce_class(roce) != WB_FLOW_BULK)
+			length = 0;
+		return wb_flow_peek(
+			placer->flows, wb_pair_key(placer->name_hash, ip, family, wb_roce_qp(roce)),
+			placer->stamp, wb_excused_by_length[length], set->paths.count, ev);
+	}
+	/* Where only the paths in use are probed, the prober has to hear of this one. */
+	if (unlikely(set->pins.count || (!thorough && !wb_all_are_probed(set))))
+		return false;
+	*ev = wb_stateless_ev(set, roce, roce ? wb_placed_qp(roce) : 0, ip, family, readable);
+	return true;
+}
+
+/*
+ * H.Encaps.Red (RFC 8986 section 5.2). The traffic class goes outward whole (RFC 6040 section 4.1),
+ * and the flow label tells the far end which path this was, since shifting erases the address.
+ */
+WB_INLINE void wb_write_outer(struct rte_ipv6_hdr *outer, const struct wb_placer *placer,
+			      const struct wb_path *path, const struct wb_target *target,
+			      uint32_t ev, uint8_t class, unsigned payload, uint8_t protocol)
+{
+	const wb_vector tail = {0,   0,   0,   0,   255, 255, 255, 255,
+				255, 255, 255, 255, 255, 255, 255, 255};
+	wb_vector address = wb_vector_load(&path->head) | (wb_vector_load(target) & tail);
+
+	wb_ipv6_write(outer, (uint32_t) class << RTE_IPV6_HDR_TC_SHIFT | ev, payload, protocol,
+		      WB_OUTER_HOP_LIMIT, &placer->address, &address);
+}

@@ -1,0 +1,42 @@
+/*
+ * Decides what a watch's paths are worth. It counts in rounds of probes, and has no timeout: a path
+ * has missed a round only when another path to the same place has answered that round. So a stall
+ * of this process, or of the far one, demotes nothing, and nor does the loss of all paths. That is
+ * a verdict on the destination, which is reported and moves no flow.
+ */
+#pragma once
+
+#include <waybill/clock.h>
+
+#include "dataplane/path/health.h"
+
+#define WB_MISSES 3 /* in a row, after which a path is silent */
+#define WB_LOSSES 3 /* within its history, after which it is lossy */
+#define WB_PROOF 16 /* answers in a row that bring it back; twice as many after each flap */
+#define WB_MOST_FLAPS 10
+#define WB_FLAP_MEMORY (30 * WB_SECOND)
+#define WB_UNREACHABLE_AFTER WB_SECOND /* without an answer on any path */
+
+/* What the paths of a watch have in common, at the end of a round. */
+struct wb_context {
+	uint64_t witnessed; /* bit n: some path answered the round n before this one */
+	uint64_t ripe; /* likewise: the rounds whose answers have just had time enough to come */
+	uint64_t best_rtt;
+	/* Among the paths that are not drained: */
+	uint32_t answered;  /* the latest round that any has */
+	uint32_t mtu;       /* the largest size that one is known to carry */
+	uint32_t fresh_mtu; /* likewise, since `mtu_asked` */
+};
+
+/* Call it once at the end of each round, and then wb_judge() for each path. */
+struct wb_context wb_survey(struct wb_health *health, struct wb_watch *watch,
+			    const struct wb_path *paths);
+/* Likewise once a round. The caller stores the verdict. */
+enum wb_reachability wb_judge_destination(struct wb_watch *watch, const struct wb_context *context,
+					  uint64_t now);
+/* From its probes alone. `path->cause` is the last verdict, and the caller stores the new one. */
+enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
+		       const struct wb_context *context);
+
+/* What the path's history holds, as an exam would have tallied it. Any thread may ask. */
+struct wb_tally wb_recent_tally(const struct wb_watch *watch, const struct wb_path_health *path);

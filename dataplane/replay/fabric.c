@@ -1,0 +1,226 @@
+/*
+ * Replays a capture across a fabric. Each packet makes its whole journey before the next starts, so
+ * the delivered capture keeps the input's order and a packet's hops stand together in links.pcapng.
+ * A scan of the capture comes first, to learn which hosts talk to which.
+ */
+#include "dataplane/base/pages.h"
+#include "dataplane/net/craft.h"
+#include "dataplane/offline/topology.h"
+#include "dataplane/probe/prober.h"
+#include "feed.h"
+#include "flow_stats.h"
+
+#define OUTPUT_BUFFER (1u << 17)
+
+struct replay {
+	struct wb_feed feed;
+	struct wb_hosts hosts;
+	struct wb_roster roster;
+	struct wb_census census;
+	struct wb_capture_out delivered, links;
+	struct wb_prober *prober; /* NULL unless probes are asked for */
+	uint64_t out;
+	struct wb_census_flow *flow; /* of the packet under way, until it has been placed */
+};
+
+static unsigned deliver(struct wb_outlet *outlet, struct wb_worker *worker,
+			struct rte_mbuf **packets, unsigned count)
+{
+	struct replay *replay = worker->context;
+
+	wb_feed_deliver(&replay->feed, &replay->delivered, packets, count);
+	replay->out += count;
+	return count;
+}
+
+/* The outlet's interface in links.pcapng, which it gets with its first packet. */
+static uint32_t interface_of(struct replay *replay, struct wb_outlet *outlet)
+{
+	if (!outlet->context) {
+		outlet->context = wb_alloc(1, sizeof(uint32_t));
+		*(uint32_t *)outlet->context =
+			wb_pcapng_add_interface(&replay->links, wb_outlet_direction(outlet).s);
+	}
+	return *(uint32_t *)outlet->context;
+}
+
+static unsigned cross_link(struct wb_outlet *outlet, struct wb_worker *worker,
+			   struct rte_mbuf **packets, unsigned count)
+{
+	struct replay *replay = worker->context;
+
+	if (!wb_roster_wire(&replay->roster, outlet))
+		return 0;
+	for (unsigned i = 0; i < count; i++) {
+		const struct wb_stamp *stamp = wb_stamp(packets[i]);
+		bool original = stamp->original == packets[i];
+		char comment[48];
+
+		snprintf(comment, sizeof(comment), "%spacket %" PRIu64,
+			 original ? "" : "error about ", stamp->number);
+		wb_pcapng_write(&replay->links, interface_of(replay, outlet), packets[i],
+				worker->burst->now, stamp->number,
+				stamp->number ? comment : "probe");
+		if (replay->flow && original)
+			wb_census_placed(replay->flow, packets[i]);
+		replay->flow = NULL;
+	}
+	return wb_wire_send(outlet, worker, packets, count);
+}
+
+static enum wb_drop read_addresses(const struct rte_mbuf *m, struct wb_prefix *src,
+				   struct wb_prefix *dst)
+{
+	rte_be16_t type = wb_frame(m)->ether.ether_type;
+	enum wb_family family = wb_ether_family(type);
+
+	if (type != wb_ether_type(family))
+		return WB_DROP_NOT_IP;
+	if (wb_frame_readable(m) < wb_ip_fixed_bytes(family))
+		return WB_DROP_TRUNCATED;
+	*src = wb_host_prefix(wb_ip_source(wb_frame_ip(m), family), family);
+	*dst = wb_host_prefix(wb_ip_destination(wb_frame_ip(m), family), family);
+	if (!wb_ip_is_routable(src->ip, family))
+		return WB_DROP_BAD_SOURCE;
+	return wb_ip_is_routable(dst->ip, family) ? WB_DROP_NONE : WB_DROP_BAD_DESTINATION;
+}
+
+static bool scan(struct replay *replay)
+{
+	struct wb_prefix src, dst;
+	struct rte_mbuf *m;
+	uint16_t port;
+
+	while ((m = wb_feed_next(&replay->feed, &port))) {
+		if (read_addresses(m, &src, &dst) == WB_DROP_NONE)
+			wb_hosts_introduce(&replay->hosts, src, dst);
+		rte_pktmbuf_free(m);
+	}
+	return wb_feed_rewind(&replay->feed);
+}
+
+/* NULL if no host owns the address, or the job has failed. */
+static struct wb_station *station_at(struct replay *replay, struct wb_prefix address)
+{
+	struct wb_replay_host *host = wb_hosts_owner(&replay->hosts, address);
+
+	if (host && !host->station)
+		host->station = wb_roster_get(&replay->roster, host->name);
+	return host ? host->station : NULL;
+}
+
+static enum wb_drop find_sender(struct replay *replay, const struct rte_mbuf *m,
+				struct wb_station **sender)
+{
+	struct wb_prefix src, dst;
+	enum wb_drop fault = read_addresses(m, &src, &dst);
+
+	if (fault)
+		return fault;
+	*sender = station_at(replay, src);
+	/* The report lists links by node, with a packet's two hosts before its switches. */
+	station_at(replay, dst);
+	if (!*sender)
+		return WB_DROP_UNOWNED_SOURCE;
+	return (*sender)->table->ingress[0].down ? WB_DROP_LINK_DOWN : WB_DROP_NONE;
+}
+
+/* Runs the prober at each of its times since the last packet. */
+static void probe_until(struct replay *replay, struct wb_worker *worker, uint64_t time)
+{
+	struct wb_prober *prober = replay->prober;
+
+	replay->flow = NULL;
+	while (wb_prober_is_due(prober, time)) {
+		if (!prober->health.has_mail)
+			worker->burst->now = WB_MAX(prober->due, worker->burst->now);
+		wb_prober_run(prober, worker, wb_roster_find, &replay->roster);
+	}
+}
+
+static void pump(struct replay *replay, struct wb_worker *worker)
+{
+	struct wb_arrival at = {0}; /* a host's first port is `nic` */
+	struct rte_mbuf *m;
+
+	while ((m = wb_feed_next(&replay->feed, &at.port))) {
+		enum wb_drop fault = find_sender(replay, m, &at.station);
+
+		if (replay->prober)
+			probe_until(replay, worker, wb_stamp(m)->time);
+		replay->flow = wb_census_count(&replay->census, m);
+		worker->burst->now = wb_stamp(m)->time;
+		if (fault) {
+			replay->feed.drops[fault]++;
+			rte_pktmbuf_free(m);
+		} else {
+			/* Whomever the captured frame was for, this NIC sends it to its gateway. */
+			memcpy(&wb_frame(m)->ether.dst_addr,
+			       &at.station->table->egress[at.port].macs.own, sizeof(struct wb_mac));
+			wb_craft_tag(m, at.station->table->image.ports.at[at.port].vlan);
+			wb_carry(worker, at, &m, 1);
+		}
+	}
+}
+
+static json_t *report(const struct replay *replay)
+{
+	json_t *result = wb_feed_result(&replay->feed, replay->out), *links = json_array();
+
+	WB_EACH(member, replay->roster.members) {
+		const struct wb_station *station = member->station;
+		const struct wb_counters *counters = wb_station_counters(station, 0);
+
+		wb_counters_to_json(counters, result);
+		for (size_t i = 0; i < station->table->image.ports.count; i++)
+			if (station->outlets[i].peer)
+				json_array_append_new(
+					links,
+					json_pack("{ss ss sI sI}", "from", wb_station_name(station),
+						  "to", wb_station_name(station->outlets[i].peer),
+						  "packets",
+						  (json_int_t)counters->ports[i].tx_packets,
+						  "bytes",
+						  (json_int_t)counters->ports[i].tx_bytes));
+	}
+	json_object_set_new(result, "links", links);
+	wb_census_report(&replay->census, result);
+	return result;
+}
+
+json_t *wb_replay_fabric(struct wb_job *job)
+{
+	struct replay replay = {0};
+	json_t *result;
+
+	/* The secret is no secret, so that the same input gives the same bytes. */
+	if (json_is_true(json_object_get(job->request, "probes")))
+		replay.prober = wb_prober_new((const uint64_t[]){1, 2});
+	job->worker->burst->node.health = replay.prober ? &replay.prober->health : NULL;
+	job->worker->context = &replay;
+	wb_roster_open(&replay.roster, job, cross_link, deliver);
+	wb_hosts_open(&replay.hosts, job);
+	replay.roster.hosts = &replay.hosts;
+	job->failed = !wb_census_open(&replay.census,
+				      json_is_true(json_object_get(job->request, "verify_icrc")),
+				      job->err);
+	if (!job->failed && wb_feed_open(&replay.feed, job, NULL) && scan(&replay) &&
+	    wb_feed_create_output(&replay.feed, &replay.delivered, "delivered.pcap",
+				  OUTPUT_BUFFER) &&
+	    wb_feed_create_output(&replay.feed, &replay.links, "links.pcapng", OUTPUT_BUFFER))
+		pump(&replay, job->worker);
+
+	job->failed |= !wb_capture_finish(&replay.delivered, job->err);
+	job->failed |= !wb_capture_finish(&replay.links, job->err);
+	result = job->failed ? NULL : report(&replay);
+	WB_EACH(member, replay.roster.members)
+		for (size_t i = 0; i < member->station->table->image.ports.count; i++)
+			free(member->station->outlets[i].context);
+	wb_pages_free(replay.prober);
+	wb_census_close(&replay.census);
+	wb_feed_close(&replay.feed);
+	wb_roster_close(&replay.roster);
+	wb_hosts_close(&replay.hosts);
+	job->worker->context = NULL;
+	return result;
+}

@@ -1,0 +1,7 @@
+dataplane_sources += files(
+  'fabric.c',
+  'feed.c',
+  'flow_stats.c',
+  'node.c',
+  'trace.c',
+)

@@ -1,0 +1,139 @@
+/* Replays captures into one node's ports, and writes a capture for each port. */
+#include <waybill/clock.h>
+
+#include "feed.h"
+#include "flow_stats.h"
+
+/* Small enough that a burst of 4 KiB frames is still in the cache when it is written. */
+#define BURST 32
+#define OUTPUT_BUFFERS (8u << 20) /* in all */
+
+struct replay {
+	struct wb_job *job;
+	struct wb_station *station;
+	struct wb_feed feed;
+	struct wb_census census;
+	struct wb_capture_out *outputs;
+};
+
+static unsigned write_packets(struct wb_outlet *outlet, struct wb_worker *worker,
+			      struct rte_mbuf **packets, unsigned count)
+{
+	struct replay *replay = worker->context;
+
+	wb_feed_deliver(&replay->feed, outlet->context, packets, count);
+	return count;
+}
+
+static bool create_outputs(struct replay *replay)
+{
+	const struct wb_image_view *image = &replay->station->table->image;
+
+	for (size_t i = 0; i < image->ports.count; i++) {
+		char name[WB_NAME_SIZE + sizeof(".pcap")];
+
+		snprintf(name, sizeof(name), "%s.pcap", image->ports.at[i].name);
+		replay->station->outlets[i].context = &replay->outputs[i];
+		if (!wb_feed_create_output(&replay->feed, &replay->outputs[i], name,
+					   WB_MIN(OUTPUT_BUFFERS / image->ports.count, 1u << 17)))
+			return false;
+	}
+	return true;
+}
+
+/* The core's clock moves in steps, so that a burst can be long; only flowlets need fine ones. */
+static uint64_t clock_step(const struct wb_table *table)
+{
+	WB_EACH(set, table->image.sets)
+		if (set->placement == WB_PLACE_FLOWLET)
+			return WB_MICROSECOND;
+	return WB_MILLISECOND;
+}
+
+static uint64_t clock_of(struct rte_mbuf *m, uint64_t step)
+{
+	return wb_stamp(m)->time - wb_stamp(m)->time % step;
+}
+
+/* A burst is a run of packets with the same port and clock. */
+static void pump(struct replay *replay)
+{
+	struct wb_worker *worker = replay->job->worker;
+	struct wb_arrival at = {replay->station};
+	uint64_t step = clock_step(replay->station->table);
+	struct rte_mbuf *burst[BURST], *m;
+	unsigned count = 0;
+
+	do {
+		uint16_t port = 0;
+
+		m = wb_feed_next(&replay->feed, &port);
+		if (count && (!m || count == BURST || port != at.port ||
+			      clock_of(m, step) != worker->burst->now)) {
+			wb_carry(worker, at, burst, count);
+			count = 0;
+		}
+		if (m && replay->census.index)
+			wb_census_count(&replay->census, m);
+		if (m) {
+			at.port = port;
+			worker->burst->now = clock_of(m, step);
+			burst[count++] = m;
+		}
+	} while (m);
+}
+
+static json_t *report(const struct replay *replay)
+{
+	const struct wb_counters *counters = wb_station_counters(replay->station, 0);
+	const struct wb_image_view *image = &replay->station->table->image;
+	json_t *ports = json_array(), *result;
+	uint64_t out = 0;
+
+	for (size_t i = 0; i < image->ports.count; i++) {
+		const struct wb_port_counters *port = &counters->ports[i];
+
+		out += port->tx_packets;
+		json_array_append_new(ports,
+				      json_pack("{ss sI sI sI sI}", "name", image->ports.at[i].name,
+						"rx_packets", (json_int_t)port->rx_packets,
+						"rx_bytes", (json_int_t)port->rx_bytes,
+						"tx_packets", (json_int_t)port->tx_packets,
+						"tx_bytes", (json_int_t)port->tx_bytes));
+	}
+	result = wb_feed_result(&replay->feed, out);
+	wb_counters_to_json(counters, result);
+	json_object_set_new(result, "ports", ports);
+	if (replay->census.index)
+		wb_census_report(&replay->census, result);
+	return result;
+}
+
+json_t *wb_replay_node(struct wb_job *job)
+{
+	struct wb_table *table = wb_job_table(job, wb_json_text(job->request, "node"), NULL);
+	struct replay replay = {.job = job};
+	json_t *result;
+
+	if (!table)
+		return NULL;
+	job->worker->context = &replay;
+	replay.station = wb_station_new(table, (struct wb_outlet){.send = write_packets});
+	replay.outputs = wb_alloc(table->image.ports.count, sizeof(*replay.outputs));
+	wb_station_invent_macs(replay.station);
+	wb_job_unplug(replay.station);
+	if (json_is_true(json_object_get(job->request, "verify_icrc")))
+		job->failed = !wb_census_open(&replay.census, true, job->err);
+	if (!job->failed && wb_feed_open(&replay.feed, job, table) && create_outputs(&replay))
+		pump(&replay);
+
+	for (size_t i = 0; i < table->image.ports.count; i++)
+		job->failed |= !wb_capture_finish(&replay.outputs[i], job->err);
+	result = job->failed ? NULL : report(&replay);
+	free(replay.outputs);
+	wb_census_close(&replay.census);
+	wb_feed_close(&replay.feed);
+	wb_station_free(replay.station);
+	job->worker->context = NULL;
+	return result;
+}

@@ -1,0 +1,52 @@
+/* The general path's encapsulation. */
+#include "dataplane/path/placer.h"
+#include "slow.h"
+
+/* A reduced SRH (RFC 8754 section 4.1.1) omits the first container, which is in the address. */
+static void write_srh(struct wb_srh *srh, const union wb_ip *containers, unsigned count,
+		      uint8_t protocol)
+{
+	*srh = (struct wb_srh){.next_header = protocol,
+			       .length = (uint8_t)(2 * count),
+			       .type = WB_ROUTING_TYPE_SRH,
+			       .segments_left = (uint8_t)count,
+			       .last_entry = (uint8_t)(count - 1)};
+	for (unsigned i = 0; i < count; i++)
+		memcpy(srh->segments[count - 1 - i], &containers[i], sizeof(*containers));
+}
+
+void wb_send_wrapped(struct wb_packet *p, const struct wb_path *path,
+		     const struct wb_target *target, uint32_t ev, uint8_t class, uint8_t inner)
+{
+	const struct wb_table *table = wb_table_of(p);
+	const struct wb_placer placer = wb_placer_of(p->burst);
+	struct rte_mbuf *m = p->m;
+	unsigned containers = path->segments.count;
+	unsigned srh_bytes =
+		containers ? sizeof(struct wb_srh) + containers * sizeof(union wb_ip) : 0;
+	struct rte_ipv6_hdr *outer;
+
+	if (!wb_depart(p, path->port, WB_OUTER_BYTES + srh_bytes))
+		return;
+	if (!wb_frame_insert(m, WB_ETHER_BYTES, WB_OUTER_BYTES + srh_bytes))
+		return wb_drop(p, WB_DROP_NO_BUFFER);
+	outer = &wb_frame_ip(m)->v6;
+	wb_write_outer(outer, &placer, path, target, ev, class,
+		       m->pkt_len - WB_ETHER_BYTES - WB_OUTER_BYTES,
+		       containers ? IPPROTO_ROUTING : inner);
+	if (containers)
+		write_srh((struct wb_srh *)(outer + 1),
+			  &table->image.segments.at[path->segments.first], containers, inner);
+	p->family = WB_IPV6;
+	wb_transmit(p, path->port);
+}
+
+void wb_wrap(struct wb_packet *p, const struct wb_target *target)
+{
+	const struct wb_table *table = wb_table_of(p);
+	const union wb_ip_header *ip = wb_frame_ip(p->m);
+	uint32_t ev = wb_choose_ev(p->burst, target, ip, p->family, wb_frame_readable(p->m));
+
+	wb_send_wrapped(p, &table->image.paths.at[wb_paths_of(table, target)->paths.first + ev],
+			target, ev, wb_ip_class(ip, p->family), wb_tunnel_protocol(p->family));
+}

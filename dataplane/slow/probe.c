@@ -1,0 +1,304 @@
+#include "probe.h"
+
+#include <zlib.h>
+
+#include <waybill/clock.h>
+#include <waybill/memory.h>
+
+#include "dataplane/net/roce.h"
+
+#define QUESTION_CLASS (WB_DATA_DSCP << 2) /* to meet the queues that data does */
+#define ANSWER_CLASS (WB_CNP_DSCP << 2)
+
+/* Not cryptography, but enough against stray and stale packets: NICs cannot reach the block. */
+static uint64_t signature_of(const struct wb_health *health, const struct wb_probe_state *state)
+{
+	return wb_hash_pair(wb_hash_bytes(state, sizeof(*state), health->secret[0]),
+			    health->secret[1]);
+}
+
+static rte_le32_t crc_of(const struct wb_probe *probe)
+{
+	return rte_cpu_to_le_32(
+		(uint32_t)crc32(0, (const Bytef *)probe, offsetof(struct wb_probe, crc)));
+}
+
+static struct wb_prefix own_host_address(const struct wb_table *table)
+{
+	WB_EACH(port, table->image.ports)
+		if (port->role == WB_ROLE_NIC && port->sources.count)
+			return table->image.prefixes.at[port->sources.first];
+	return wb_host_prefix(table->address, WB_IPV6);
+}
+
+static rte_le32_t address_crc(const void *address)
+{
+	return rte_cpu_to_le_32((uint32_t)crc32(0, address, sizeof(union wb_ip)));
+}
+
+/* Appends zeros. It chains mbufs where the MTU has been raised since their pool was made. */
+static bool pad(struct wb_burst *burst, struct rte_mbuf *m, uint32_t length)
+{
+	for (struct rte_mbuf *last = m; m->pkt_len < length;) {
+		uint16_t bytes = RTE_MIN(length - m->pkt_len, (uint32_t)rte_pktmbuf_tailroom(last));
+
+		if (bytes) {
+			memset(rte_pktmbuf_append(m, bytes), 0, bytes);
+			continue;
+		}
+		last = last->next = burst->make(burst->context, NULL);
+		if (!last)
+			return false;
+		m->nb_segs++;
+	}
+	return true;
+}
+
+/* A frame with the probe in place of an IP packet, or NULL. */
+static struct rte_mbuf *make_probe(struct wb_burst *burst, const struct rte_mbuf *cause,
+				   struct wb_probe probe)
+{
+	struct rte_mbuf *m = burst->make(burst->context, cause);
+
+	if (m) {
+		probe.crc = crc_of(&probe);
+		m->pkt_len = m->data_len = WB_ETHER_BYTES + sizeof(probe);
+		/* Should it be dropped before it has its outer header, it is not taken for IP. */
+		wb_frame(m)->ether.ether_type = 0;
+		memcpy(wb_frame_ip(m), &probe, sizeof(probe));
+	}
+	return m;
+}
+
+static void send_on_path(struct wb_burst *burst, struct rte_mbuf *m, const struct wb_path *path,
+			 const struct wb_target *target, uint16_t ev, uint8_t class)
+{
+	if (!m)
+		return;
+	burst->node.counters->generated++;
+	wb_send_wrapped(&(struct wb_packet){burst, m, WB_IPV6, .own = true}, path,
+			target ? target : &(struct wb_target){0}, ev, class, WB_PROBE_PROTOCOL);
+}
+
+static unsigned encap_bytes(const struct wb_path *path)
+{
+	unsigned containers = path->segments.count;
+
+	return WB_OUTER_BYTES +
+	       (containers ? sizeof(struct wb_srh) + containers * sizeof(union wb_ip) : 0);
+}
+
+void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,
+		   const struct wb_target *target, const struct wb_prefix *destination,
+		   struct wb_probe_state state)
+{
+	struct wb_prefix sender = own_host_address(burst->node.table);
+	struct wb_probe probe = {RTE_BE32(WB_PROBE_MAGIC),
+				 target ? WB_PROBE_QUESTION : WB_PROBE_ANSWER,
+				 (uint8_t)sender.family,
+				 rte_cpu_to_be_16(state.ev),
+				 .state = state,
+				 .signature = signature_of(burst->node.health, &state),
+				 .far_end = WB_REACHABLE,
+				 .destination_family = (uint8_t)destination->family,
+				 .destination_crc = address_crc(&destination->ip)};
+	struct rte_mbuf *m;
+
+	memcpy(probe.sender, &sender.ip, sizeof(probe.sender));
+	memset(probe.pattern, WB_PROBE_PATTERN, sizeof(probe.pattern));
+	m = make_probe(burst, NULL, probe);
+	if (m && target)
+		memcpy(rte_pktmbuf_append(m, sizeof(destination->ip)), &destination->ip,
+		       sizeof(destination->ip));
+	if (m && state.size && !pad(burst, m, WB_ETHER_BYTES + state.size - encap_bytes(path)))
+		return rte_pktmbuf_free(m);
+	send_on_path(burst, m, path, target, state.ev, QUESTION_CLASS);
+}
+
+/* The way back for what came on this EV. */
+static const struct wb_path *mirror_of(const struct wb_table *table, struct wb_match match,
+				       uint32_t ev)
+{
+	struct wb_span paths = table->image.sets.at[match.index].paths;
+
+	return &table->image.paths.at[paths.first + ev % paths.count];
+}
+
+static struct wb_match match_sender(const struct wb_table *table, const struct wb_probe *probe)
+{
+	enum wb_family family = probe->family == WB_IPV4 ? WB_IPV4 : WB_IPV6;
+
+	return wb_table_match(table, wb_ip_load(probe->sender, family), family);
+}
+
+/* What would become of a packet for this address, once the SID had decapsulated it. */
+static enum wb_reachability reachability_of(const struct wb_table *table, const struct wb_sid *sid,
+					    const void *address, enum wb_family family)
+{
+	struct wb_match match = wb_table_match(table, wb_ip_load(address, family), family);
+	bool cross_connects = wb_action_has_port(sid->action);
+	uint32_t port = cross_connects ? sid->port : match.index;
+
+	if (!cross_connects && match.kind != WB_MATCH_PORT)
+		return match.kind == WB_MATCH_NONE ||
+				       (match.kind == WB_MATCH_POLICY && table->is_placer)
+			       ? WB_WRONG_HOST
+			       : WB_REACHABLE;
+	if (table->is_placer && table->image.ports.at[port].role != WB_ROLE_NIC)
+		return WB_WRONG_HOST;
+	/* A port that was left unplugged has not failed. */
+	return WB_READ(table->ingress[port].down) &&
+			       !wb_port_is_unplugged(&table->image.ports.at[port])
+		       ? WB_NIC_DOWN
+		       : WB_REACHABLE;
+}
+
+/* The way back comes from the node's own table, so a probe cannot send it anywhere new. */
+static enum wb_drop answer(struct wb_packet *p, const struct wb_sid *sid,
+			   const struct wb_probe *question, unsigned readable)
+{
+	const struct wb_table *table = wb_table_of(p);
+	struct wb_probe probe = *question;
+	struct wb_match match = match_sender(table, &probe);
+	bool names_destination = probe.destination_family < WB_FAMILIES &&
+				 readable >= sizeof(probe) + sizeof(union wb_ip);
+	uint16_t ev = rte_be_to_cpu_16(probe.ev);
+
+	if (probe.crc != crc_of(&probe) ||
+	    (names_destination && probe.destination_crc != address_crc(question + 1)))
+		return WB_DROP_BAD_PROBE;
+	if (match.kind != WB_MATCH_POLICY)
+		return WB_DROP_NO_ROUTE;
+	probe.kind = WB_PROBE_ANSWER;
+	if (names_destination)
+		probe.far_end = reachability_of(table, sid, question + 1, probe.destination_family);
+	send_on_path(p->burst, make_probe(p->burst, p->m, probe), mirror_of(table, match, ev),
+		     match.target, ev, ANSWER_CLASS);
+	return WB_DROP_NONE;
+}
+
+/* Twice in the time for which a path is skipped is enough to keep it so. */
+void wb_report_mark(struct wb_burst *burst, struct wb_prefix src, union wb_ip dst, uint16_t ev)
+{
+	const struct wb_table *table = burst->node.table;
+	uint64_t pause = table->image.header->mark_skip * WB_MICROSECOND / 2, *last;
+	struct wb_probe probe = {RTE_BE32(WB_PROBE_MAGIC), WB_PROBE_MARK, (uint8_t)src.family,
+				 rte_cpu_to_be_16(ev)};
+	struct wb_match match;
+
+	if (!burst->node.health || !pause || !table->is_placer)
+		return;
+	last = &burst->node.health
+			->reported[wb_hash_pair(wb_hash_ip(src.ip) + ev, table->name_hash) %
+				   WB_MARK_SLOTS];
+	if (burst->now - WB_READ(*last) < pause)
+		return;
+	WB_WRITE(*last, burst->now);
+	match = wb_table_match(table, src.ip, src.family);
+	memcpy(probe.sender, &dst, sizeof(probe.sender));
+	/* The NIC's port has the packet itself to make room for. */
+	if (match.kind == WB_MATCH_POLICY &&
+	    table->image.ports.at[mirror_of(table, match, ev)->port].role != WB_ROLE_NIC)
+		send_on_path(burst, make_probe(burst, NULL, probe), mirror_of(table, match, ev),
+			     match.target, ev, ANSWER_CLASS);
+}
+
+/* A report about a destination that is not watched has nothing to steer. */
+static enum wb_drop note_mark(const struct wb_packet *p, const struct wb_probe *probe)
+{
+	const struct wb_table *table = wb_table_of(p);
+	struct wb_health *health = p->burst->node.health;
+	struct wb_match match = match_sender(table, probe);
+	uint64_t until = p->burst->now + table->image.header->mark_skip * WB_MICROSECOND;
+	uint32_t ev = rte_be_to_cpu_16(probe->ev);
+	struct wb_watch *watch = match.kind == WB_MATCH_POLICY
+					 ? wb_watch_find(health, wb_watch_key(table, match.target))
+					 : NULL;
+
+	if (probe->crc != crc_of(probe) || (watch && ev >= WB_READ(watch->paths.count)))
+		return WB_DROP_BAD_PROBE;
+	if (watch) {
+		WB_WRITE(wb_watch_path(health, watch, ev)->congested_until, until);
+		WB_WRITE(watch->congested_until, until);
+		__atomic_fetch_add(&wb_watch_path(health, watch, ev)->marks, 1, __ATOMIC_RELAXED);
+		__atomic_fetch_add(&health->marks, 1, __ATOMIC_RELAXED);
+	}
+	return WB_DROP_NONE;
+}
+
+static void lower(uint64_t *least, uint64_t value)
+{
+	if (value < WB_READ(*least))
+		WB_WRITE(*least, value);
+}
+
+static void add_to_tally(struct wb_tally *tally, uint64_t rtt, bool intact)
+{
+	lower(&tally->rtt_min, rtt);
+	if (rtt > WB_READ(tally->rtt_max))
+		WB_WRITE(tally->rtt_max, rtt);
+	__atomic_fetch_add(&tally->rtt_sum, rtt, __ATOMIC_RELAXED);
+	__atomic_fetch_add(intact ? &tally->answered : &tally->corrupted, 1, __ATOMIC_RELAXED);
+}
+
+/* The prober reads `answered` first, and then sees any padded probe that came back before. */
+static void note_latest(struct wb_watch *watch, struct wb_path_health *path,
+			const struct wb_probe *probe, uint64_t now)
+{
+	uint8_t far_end = probe->far_end < WB_NO_ANSWER ? probe->far_end : WB_REACHABLE;
+
+	if ((int32_t)(probe->state.round - WB_READ(path->answered)) <= 0)
+		return;
+	WB_WRITE(path->answered_at, now);
+	__atomic_store_n(&path->answered, probe->state.round, __ATOMIC_RELEASE);
+	if (far_end != WB_READ(watch->far_end))
+		WB_WRITE(watch->far_end, far_end);
+}
+
+/* An answer speaks for its own round alone, so an old one cannot vouch for the present. */
+static enum wb_drop note_answer(const struct wb_burst *burst, const struct wb_probe *probe)
+{
+	struct wb_health *health = burst->node.health;
+	struct wb_probe_state state = probe->state;
+	struct wb_watch *watch = health && probe->signature == signature_of(health, &state)
+					 ? wb_watch_find(health, state.watch)
+					 : NULL;
+	uint64_t rtt = burst->now > state.sent ? burst->now - state.sent : 0,
+		 bit = UINT64_C(1) << state.round % WB_HISTORY;
+	bool intact = probe->crc == crc_of(probe), recent, repeated = false;
+	struct wb_path_health *path;
+
+	if (!watch || state.sent < WB_READ(watch->born))
+		return WB_DROP_BAD_PROBE;
+	path = wb_watch_path(health, watch, state.ev);
+	if (state.size) {
+		if (intact)
+			WB_WRITE(path->mtu.passed, state.round);
+		return intact ? WB_DROP_NONE : WB_DROP_BAD_PROBE;
+	}
+	if (intact)
+		note_latest(watch, path, probe, burst->now);
+	recent = WB_READ(watch->round) - state.round < WB_HISTORY - 1;
+	if (recent && intact) {
+		repeated = __atomic_fetch_or(&path->answers, bit, __ATOMIC_RELAXED) & bit;
+		lower(&path->best_rtt, rtt);
+	}
+	if (!repeated && state.round - WB_READ(watch->window.first) < WB_READ(watch->window.count))
+		add_to_tally(&path->tally, rtt, intact);
+	return intact && recent && !repeated ? WB_DROP_NONE : WB_DROP_BAD_PROBE;
+}
+
+bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offset)
+{
+	const struct wb_probe *probe =
+		rte_pktmbuf_mtod_offset(p->m, const void *, WB_ETHER_BYTES + offset);
+
+	if (wb_frame_readable(p->m) < offset + sizeof(*probe) ||
+	    probe->magic != RTE_BE32(WB_PROBE_MAGIC))
+		return false;
+	wb_drop(p, probe->kind == WB_PROBE_QUESTION
+			   ? answer(p, sid, probe, wb_frame_readable(p->m) - offset)
+		   : probe->kind == WB_PROBE_MARK ? note_mark(p, probe)
+						  : note_answer(p->burst, probe));
+	return true;
+}

@@ -1,0 +1,175 @@
+#include "lanes.h"
+
+#include <waybill/memory.h>
+#include <waybill/usid.h>
+
+#include "dataplane/base/pages.h"
+#include "table.h"
+
+#define USIDS (1u << 16)
+
+/* The uSIDs that can follow a prefix: the block, or the block and the node's uN. */
+struct survey {
+	struct wb_prefix under;
+	unsigned shortest; /* of the prefixes that can decide anything there */
+	uint64_t mentioned[USIDS / 64];
+	uint64_t divided[USIDS / 64]; /* the bits after these matter too */
+};
+
+static bool has(const uint64_t *set, unsigned usid)
+{
+	return set[usid / 64] >> usid % 64 & 1;
+}
+
+static void note(struct survey *survey, struct wb_prefix prefix)
+{
+	unsigned end = survey->under.length + WB_USID_BITS;
+	unsigned span, first;
+
+	if (prefix.length < survey->shortest || !wb_prefix_overlaps(&survey->under, &prefix))
+		return;
+	span = prefix.length < end ? 1u << WB_MIN(end - prefix.length, WB_USID_BITS) : 1;
+	first = wb_usid_get(&prefix.ip, survey->under.length, 0) & ~(span - 1);
+	for (unsigned usid = first; usid < first + span; usid++)
+		survey->mentioned[usid / 64] |= 1ull << usid % 64;
+	if (prefix.length > end)
+		survey->divided[first / 64] |= 1ull << first % 64;
+}
+
+static void take_survey(struct survey *survey, const struct wb_table *table)
+{
+	WB_EACH(sid, table->image.sids)
+		note(survey, sid->prefix);
+	WB_EACH(route, table->image.routes6)
+		note(survey, (struct wb_prefix){wb_ip_load(route->address, WB_IPV6), WB_IPV6,
+						route->length});
+	WB_EACH(own, table->image.prefixes)
+		note(survey, wb_host_prefix(own->ip, own->family));
+	note(survey, wb_host_prefix(table->address, WB_IPV6));
+}
+
+/* What the node does with one uSID, if the fast path can do that. */
+struct treatment {
+	bool fast;
+	enum wb_lane_kind kind;
+	struct wb_step step;
+};
+
+static struct treatment treatment_of(const struct wb_table *table, const struct survey *survey,
+				     unsigned usid)
+{
+	union wb_ip address = survey->under.ip;
+	const struct wb_sid *sid;
+	struct wb_match match;
+
+	if (!has(survey->mentioned, usid) || has(survey->divided, usid))
+		return (struct treatment){false};
+	wb_usid_set(&address, survey->under.length, 0, (uint16_t)usid);
+	match = wb_table_match(table, address, WB_IPV6);
+	/* A route that is longer than the uN hides it, and so nothing is struck off. */
+	if (match.kind == WB_MATCH_PORT && survey->under.length == table->image.blocks.at[0].length)
+		return (struct treatment){
+			true, WB_LANE_ROUTE, {.queue = (uint16_t)(1 + match.index)}};
+	if (match.kind != WB_MATCH_SID || match.length != survey->under.length + WB_USID_BITS)
+		return (struct treatment){false};
+	sid = &table->image.sids.at[match.index];
+	if (sid->action == WB_UA)
+		return (struct treatment){
+			true,
+			WB_LANE_ADJACENCY,
+			{.queue = (uint16_t)(1 + sid->port), (uint16_t)match.index}};
+	return (struct treatment){
+		wb_action_families(sid->action),
+		WB_LANE_UNWRAP,
+		{.families = wb_action_families(sid->action), (uint16_t)match.index}};
+}
+
+/* Of two SIDs with one prefix, a lookup finds the first. */
+static bool is_hidden(const struct wb_image_view *image, const struct wb_sid *sid)
+{
+	for (const struct wb_sid *earlier = image->sids.at; earlier < sid; earlier++)
+		if (earlier->prefix.length == sid->prefix.length &&
+		    wb_prefix_overlaps(&earlier->prefix, &sid->prefix))
+			return true;
+	return false;
+}
+
+/* The first uN that is one slot long and in the first block, or NULL. */
+static const struct wb_sid *find_un(const struct wb_image_view *image)
+{
+	WB_EACH(sid, image->sids)
+		if (sid->action == WB_UN && sid->block == 0 &&
+		    sid->prefix.length == image->blocks.at[0].length + WB_USID_BITS)
+			return is_hidden(image, sid) ? NULL : sid;
+	return NULL;
+}
+
+static void shape_lane(struct wb_lane *lane, const struct wb_prefix *under, unsigned block_bytes)
+{
+	unsigned struck =
+		under->length / 8 - block_bytes + (lane->kind == WB_LANE_ADJACENCY ? 2 : 0);
+
+	lane->mask = wb_ip_mask(under->length).words[0];
+	lane->prefix = under->ip.words[0] & lane->mask;
+	for (unsigned byte = 0; byte < sizeof(wb_vector); byte++) {
+		unsigned from = byte < block_bytes ? byte : byte + struck;
+
+		lane->shuffle[byte] = from < sizeof(wb_vector) ? from : WB_VECTOR_ZERO;
+		lane->usids[byte] = byte < block_bytes ? 0 : UINT8_MAX;
+	}
+}
+
+/* A lane is made when it gets its first step. `un` is the SID that acts first, if any does. */
+static bool add_step(struct wb_table *table, const struct wb_prefix *under, const struct wb_sid *un,
+		     unsigned usid, struct treatment treatment)
+{
+	struct wb_lane *lane = table->lanes;
+
+	if (!treatment.fast)
+		return true;
+	while (lane->steps && (lane->kind != treatment.kind || lane->usid_at != under->length / 8 ||
+			       lane->counts_un != !!un))
+		lane++;
+	if (!lane->steps) {
+		*lane = (struct wb_lane){.usid_at = under->length / 8,
+					 .steps = wb_pages_sparse(USIDS * sizeof(*lane->steps)),
+					 .kind = treatment.kind,
+					 .counts_un = un != NULL,
+					 .un = un ? (uint32_t)(un - table->image.sids.at) : 0};
+		shape_lane(lane, under, table->image.blocks.at[0].length / 8);
+	}
+	if (lane->steps)
+		lane->steps[usid] = treatment.step;
+	return lane->steps != NULL;
+}
+
+bool wb_lanes_build(struct wb_table *table)
+{
+	const struct wb_prefix *block = &table->image.blocks.at[0];
+	const struct wb_sid *un = find_un(&table->image);
+	struct survey first = {*block, block->length}, second = {0};
+	bool built = true;
+
+	take_survey(&first, table);
+	if (un) {
+		second = (struct survey){un->prefix, un->prefix.length + 1};
+		take_survey(&second, table);
+	}
+	/* uSID 0 ends a container, which is for the general path. */
+	for (unsigned usid = 1; built && usid < USIDS; usid++) {
+		struct treatment alone;
+
+		if (!(first.mentioned[usid / 64] | second.mentioned[usid / 64])) {
+			usid |= 63;
+			continue;
+		}
+		alone = treatment_of(table, &first, usid);
+		built = add_step(table, block, NULL, usid, alone);
+		if (un && has(second.mentioned, usid))
+			built &= add_step(table, &un->prefix, NULL, usid,
+					  treatment_of(table, &second, usid));
+		else if (un)
+			built &= add_step(table, &un->prefix, un, usid, alone);
+	}
+	return built;
+}

@@ -1,0 +1,6 @@
+dataplane_sources += files(
+  'lanes.c',
+  'lookup.c',
+  'lpm.c',
+  'table.c',
+)

@@ -1,0 +1,230 @@
+#include <waybill/memory.h>
+
+#include "dataplane/path/placer.h"
+#include "dataplane/slow/probe.h"
+#include "hook.h"
+#include "tc.h"
+#include "verdicts.h"
+
+struct wb_tc_mirror {
+	struct wb_station *station;
+	struct wb_tc_programs *programs;
+	struct wb_tc_generation generation;
+	struct wb_tc_hook *hooks[WB_TC_PORTS];
+	struct wb_tc_counters collected;
+	uint64_t changes; /* of path state, that the kernel has been shown */
+	struct wb_tc_verdicts verdicts;
+};
+
+static void show_ports(const struct wb_tc_mirror *mirror)
+{
+	const struct wb_table *table = mirror->station->table;
+	struct wb_tc_header *header = &mirror->generation.pages->header;
+	const struct wb_tc_hook *nic = mirror->hooks[header->nic];
+
+	/* The NIC's port leads to the machine's own stack. */
+	if (memcmp(&table->egress[header->nic].macs.peer, &nic->shadow.device.mac,
+		   sizeof(struct wb_mac)) != 0)
+		wb_egress_set_peer(&table->egress[header->nic], nic->shadow.device.mac);
+	for (unsigned i = 0; i < header->port_count; i++) {
+		const struct wb_tc_hook *hook = mirror->hooks[i];
+
+		wb_tc_generation_set_port(&mirror->generation, table, i,
+					  hook ? WB_READ(hook->interface) : 0,
+					  hook ? hook->shadow_interface : 0);
+	}
+}
+
+static bool find_hooks(struct wb_tc_mirror *mirror, struct wb_device *const *devices,
+		       struct wb_error *err)
+{
+	struct wb_tc_header *header = &mirror->generation.pages->header;
+	const struct wb_device *nic = devices[header->nic];
+
+	for (unsigned i = 0; i < header->port_count; i++) {
+		if (devices[i] ? !wb_driver_is_tc(devices[i]->driver) : i == header->nic)
+			return wb_fail(err, "port %s needs a kernel interface as its device",
+				       mirror->station->table->image.ports.at[i].name);
+		mirror->hooks[i] = (struct wb_tc_hook *)devices[i];
+		if (nic && devices[i] && devices[i] != nic &&
+		    strcmp(devices[i]->name, nic->name) == 0)
+			header->uplink_shadow = (uint32_t)mirror->hooks[i]->shadow_interface;
+	}
+	mirror->programs = wb_tc_programs_hold(mirror->hooks[header->nic]->programs);
+	return true;
+}
+
+/* The NIC's port comes last, so that answers to what it sends find the uplinks ready. */
+static bool take_over(struct wb_tc_mirror *mirror, struct wb_error *err)
+{
+	const struct wb_tc_header *header = &mirror->generation.pages->header;
+
+	if (!wb_tc_programs_use(mirror->programs, mirror->generation.fd,
+				mirror->generation.page_count, err))
+		return false;
+	for (unsigned i = 1; i <= header->port_count; i++) {
+		struct wb_tc_hook *hook = mirror->hooks[(header->nic + i) % header->port_count];
+
+		if (hook && !wb_tc_hook_attach(hook, mirror->programs, err))
+			return false;
+	}
+	return true;
+}
+
+struct wb_tc_mirror *wb_tc_mirror_new(struct wb_station *station, struct wb_device *const *devices,
+				      struct wb_health *health, struct wb_error *err)
+{
+	struct wb_tc_mirror *mirror = wb_alloc(1, sizeof(*mirror));
+
+	mirror->station = station;
+	mirror->changes = UINT64_MAX;
+	if (wb_tc_generation_build(&mirror->generation, station->table, err) &&
+	    find_hooks(mirror, devices, err)) {
+		wb_tc_verdicts_open(&mirror->verdicts, station->table, &mirror->generation,
+				    mirror->programs->memory);
+		show_ports(mirror);
+		for (size_t i = 0; i < WB_WATCH_SLOTS; i++)
+			wb_tc_verdicts_show(&mirror->verdicts, health, &health->watches[i],
+					    wb_now());
+		if (take_over(mirror, err))
+			return mirror;
+	}
+	wb_tc_mirror_free(mirror);
+	return NULL;
+}
+
+void wb_tc_mirror_free(struct wb_tc_mirror *mirror)
+{
+	wb_tc_generation_free(&mirror->generation);
+	wb_tc_programs_release(mirror->programs);
+	free(mirror);
+}
+
+static void collect_losses(struct wb_tc_memory *memory, unsigned port, struct wb_counters *counters)
+{
+	static const enum wb_drop reasons[WB_TC_LOSSES] = {[WB_TC_NO_LOADER] = WB_DROP_NO_LOADER,
+							   [WB_TC_LOADER_BUSY] = WB_DROP_QUEUE_FULL,
+							   [WB_TC_NO_BUFFER] = WB_DROP_NO_BUFFER};
+
+	for (unsigned i = 0; i < WB_TC_LOSSES; i++) {
+		uint64_t lost = __atomic_exchange_n(&memory->lost[port][i], 0, __ATOMIC_RELAXED);
+
+		counters->ports[port].rx_packets += lost;
+		counters->drops[reasons[i]] += lost;
+		counters->traffic_lost += lost;
+	}
+}
+
+void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer)
+{
+	const struct wb_image_view *image = &mirror->station->table->image;
+	struct wb_counters *counters = wb_station_counters(mirror->station, writer);
+	const struct wb_tc_counters now = wb_tc_generation_count(&mirror->generation),
+				    *was = &mirror->collected;
+
+	for (unsigned i = 0; i < image->ports.count; i++) {
+		counters->ports[i].rx_packets += now.rx[i].packets - was->rx[i].packets;
+		counters->ports[i].rx_bytes += now.rx[i].bytes - was->rx[i].bytes;
+		counters->ports[i].tx_packets += now.tx[i].packets - was->tx[i].packets;
+		counters->ports[i].tx_bytes += now.tx[i].bytes - was->tx[i].bytes;
+		collect_losses(mirror->programs->memory, i, counters);
+	}
+	for (size_t i = 0; i < WB_MIN(image->sids.count, WB_TC_SIDS); i++)
+		wb_sid_counters(counters, image->ports.count)[i] += now.sids[i] - was->sids[i];
+	counters->flows_unplaced += now.flows_unplaced - was->flows_unplaced;
+	counters->flows_moved += now.flows_moved - was->flows_moved;
+	mirror->collected = now;
+}
+
+struct listening {
+	struct wb_station *station;
+	struct wb_prober *prober;
+	struct wb_worker *worker;
+};
+
+/*
+ * A queue pair goes into this process's flow table too. That is where `show` looks, and any of its
+ * packets that the kernel leaves to the loader then keep to its path.
+ */
+static void note_flow(const struct wb_burst *burst, const struct wb_flow_record *record,
+		      const struct wb_tc_note *note)
+{
+	uint16_t tick = wb_flow_tick(burst->now);
+	struct wb_flow flow = note->flow;
+
+	flow.bulk_tick += tick - note->tick;
+	wb_flow_set(burst->node.flows,
+		    &(struct wb_flow_request){.key = wb_record_key(record),
+					      .tick = tick,
+					      .record = *record,
+					      .records = burst->node.flow_records},
+		    note->ev, flow);
+}
+
+static void take_note(void *context, const struct wb_tc_note *note)
+{
+	const struct listening *with = context;
+	const struct wb_table *table = with->station->table;
+	struct wb_burst *burst = with->worker->burst;
+	enum wb_family family = note->family == WB_TC_IPV4 ? WB_IPV4 : WB_IPV6;
+	const struct wb_flow_record flow = {wb_ip_load(&note->src, family),
+					    wb_ip_load(&note->dst, family), table->name_hash,
+					    note->qp, family};
+
+	if (note->marked) {
+		wb_worker_enter(with->worker, (struct wb_arrival){with->station});
+		wb_report_mark(burst, wb_host_prefix(flow.src, family), flow.dst, note->ev);
+		wb_worker_leave(with->worker);
+		return;
+	}
+	wb_prober_note_use(with->prober, table, wb_host_prefix(flow.dst, family), note->ev,
+			   burst->now);
+	if (!flow.qp)
+		return;
+	note_flow(burst, &flow, note);
+	if (note->flow.home != note->ev)
+		wb_prober_note_use(with->prober, table, wb_host_prefix(flow.dst, family),
+				   note->flow.home, burst->now);
+}
+
+void wb_tc_mirror_listen(struct wb_tc_mirror *mirror, struct wb_prober *prober,
+			 struct wb_worker *worker)
+{
+	wb_tc_programs_listen(mirror->programs, take_note,
+			      &(struct listening){mirror->station, prober, worker});
+}
+
+void wb_tc_mirror_update(struct wb_tc_mirror *mirror, struct wb_prober *prober, bool has_run,
+			 uint64_t now)
+{
+	uint64_t changes = prober->change_count + WB_READ(prober->health.marks);
+
+	show_ports(mirror);
+	if (mirror->changes == changes &&
+	    !(has_run && (mirror->verdicts.count || mirror->verdicts.has_pins)))
+		return;
+	mirror->changes = changes;
+	wb_tc_verdicts_withdraw(&mirror->verdicts, now);
+	for (uint32_t i = 0; i < prober->count; i++)
+		wb_tc_verdicts_show(&mirror->verdicts, &prober->health,
+				    &prober->health.watches[prober->active[i]], now);
+}
+
+struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,
+				      const struct wb_flow_record *record)
+{
+	struct wb_tc_memory *memory = mirror->programs->memory;
+	const struct wb_tc_ip src = {{record->src.words[0], record->src.words[1]}},
+			      dst = {{record->dst.words[0], record->dst.words[1]}};
+	uint64_t key = wb_tc_pair_key(&src, &dst, record->qp);
+
+	for (unsigned i = 0; record->node == mirror->station->table->name_hash && i < WB_FLOW_REACH;
+	     i++) {
+		size_t at = (key + i) % WB_TC_FLOWS;
+
+		if (wb_flow_has_key(WB_READ(memory->flows[WB_TC_PAIRS][at]), key))
+			return (struct wb_flow_slot){&memory->flows[WB_TC_PAIRS][at],
+						     &memory->states[at]};
+	}
+	return (struct wb_flow_slot){0};
+}

@@ -1,0 +1,34 @@
+/*
+ * The tc placer, as the rest of the dataplane sees it. A station whose ports have `tc` set runs as
+ * any other, with the same prober, but sees only the packets that the kernel leaves to it. Its
+ * mirror keeps the kernel's copy of its table and path health, and brings back counts and notes.
+ */
+#pragma once
+
+#include "dataplane/port/device.h"
+#include "dataplane/probe/prober.h"
+
+struct wb_tc_mirror;
+
+wb_device_opener wb_tc_open;
+/* Removes what a tc placer that was killed has left on an interface. */
+void wb_tc_evict(int interface);
+
+/*
+ * Main thread. `devices` has one for each port, or NULL. On success the kernel forwards by the
+ * station's table, and by no earlier one.
+ */
+struct wb_tc_mirror *wb_tc_mirror_new(struct wb_station *station, struct wb_device *const *devices,
+				      struct wb_health *health, struct wb_error *err);
+void wb_tc_mirror_free(struct wb_tc_mirror *mirror);
+/* Main thread. Adds what the kernel has counted since the last call to that writer's counters. */
+void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer);
+/* Main thread. The queue pair in the kernel's flow table; all NULL if it is not this placer's. */
+struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,
+				      const struct wb_flow_record *record);
+
+/* The prober's worker, before and after the prober's turn. */
+void wb_tc_mirror_listen(struct wb_tc_mirror *mirror, struct wb_prober *prober,
+			 struct wb_worker *worker);
+void wb_tc_mirror_update(struct wb_tc_mirror *mirror, struct wb_prober *prober, bool has_run,
+			 uint64_t now);
