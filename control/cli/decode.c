@@ -69,7 +69,7 @@ static void decode_fabric(const struct wb_fabric *fabric, const union wb_ip *add
 		char *meaning = NULL;
 
 		if (usid == WB_USID_DECAP) {
-			meaning = wb_format("uDT46 of %s: unwrap, and deliver to the NIC",
+			meaning = wb_format("uDT46 of %s: decapsulate, and deliver to the NIC",
 					    at.exact && at.id.tier == WB_HOST ? wb_id_text(at.id).s
 									      : "the host");
 		} else if (!wb_usid_decode(&fabric->clos, usid, &fields)) {

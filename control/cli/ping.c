@@ -105,10 +105,10 @@ static bool is_frozen(const wb_instances *instances, const struct ends *ends, st
 	return false;
 }
 
-static enum wb_status report(struct wb_call *call, const struct ends *ends, const json_t *watch)
+static enum wb_status report(struct wb_call *call, const struct ends *ends, const json_t *session)
 {
-	const json_t *all = json_object_get(watch, "paths");
-	json_t *unreachable = json_object_get(watch, "unreachable");
+	const json_t *all = json_object_get(session, "paths");
+	json_t *unreachable = json_object_get(session, "unreachable");
 	uint32_t only = 0, faults = unreachable != NULL;
 	json_t *paths, *path;
 	size_t ev;
@@ -148,7 +148,7 @@ static enum wb_status report(struct wb_call *call, const struct ends *ends, cons
 		wb_print_json(json_pack("{sO sO*}", "paths", paths, "unreachable", unreachable));
 	} else {
 		print_paths(paths);
-		print_faults(ends, paths, wb_json_text(watch, "unreachable"));
+		print_faults(ends, paths, wb_json_text(session, "unreachable"));
 	}
 	json_decref(paths);
 	return faults ? WB_NO : WB_DONE;
@@ -160,19 +160,20 @@ static enum wb_status ping(struct wb_call *call)
 	enum wb_status status = WB_BAD;
 	wb_instances instances = {0};
 	struct ends ends = {0};
-	json_t *watches = NULL;
+	json_t *sessions = NULL;
 
 	if (wb_option(call, "all") && wb_option(call, "ev"))
 		return WB_REFUSE(call, "--ev and --all exclude each other; keep one");
 	if (wb_option_number(call, "count", 1, 10000, &count) &&
 	    wb_instances_find(&instances, call->err) && find_ends(call, &instances, &ends))
-		watches = wb_examine(&instances,
-				     json_pack("{so ss si}", "node", wb_json_bytes(ends.node.s),
-					       "destination", ends.destination.s, "rounds", count),
-				     call->err);
-	if (watches && !is_frozen(&instances, &ends, call->err))
-		status = report(call, &ends, json_array_get(watches, 0));
-	json_decref(watches);
+		sessions = wb_run_probe_test(&instances,
+					     json_pack("{so ss si}", "node",
+						       wb_json_bytes(ends.node.s), "destination",
+						       ends.destination.s, "rounds", count),
+					     call->err);
+	if (sessions && !is_frozen(&instances, &ends, call->err))
+		status = report(call, &ends, json_array_get(sessions, 0));
+	json_decref(sessions);
 	wb_config_free(&ends.config);
 	wb_instances_free(&instances);
 	return status;

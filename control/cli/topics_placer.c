@@ -136,7 +136,7 @@ static void add_paths(const struct wb_snapshot *snapshot, const struct wb_node_s
 	policies = wb_live_policies_of(snapshot, image);
 	counts = count_flows(snapshot, image, &policies);
 	all = policies.paths <= MOST_IDLE_PATHS && !snapshot->flows.count &&
-	      !json_array_size(snapshot->watches);
+	      !json_array_size(snapshot->sessions);
 	for (size_t i = 0; i < policies.list.count; i++) {
 		const struct wb_live_policy *policy = &policies.list.at[i];
 		const struct wb_path_set *set = policy->set;

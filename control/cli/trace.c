@@ -90,9 +90,9 @@ static const char *action_of(const json_t *hop, size_t index)
 	if (!json_object_get(hop, "out_port"))
 		return "drop";
 	if (index == 0)
-		return "wrap";
+		return "encap";
 	if (strcmp(wb_json_text(hop, "out_port"), "nic") == 0)
-		return "unwrap";
+		return "decap";
 	return strcmp(wb_json_text(hop, "address"), wb_json_text(hop, "out_address")) != 0
 		       ? "shift"
 		       : "route";
@@ -175,7 +175,7 @@ const struct wb_verb wb_trace_verb = {
 			{"cut", "A:B", "pretend that this link is down; may be repeated",
 			 .repeats = true},
 			{"ipv4", NULL, "send IPv4"},
-			{"size", "BYTES", "the IP packet's length before it is wrapped (128)"},
+			{"size", "BYTES", "the IP packet's length before it is encapsulated (128)"},
 			WB_VERBOSE_OPTION,
 			{0},
 		},

@@ -122,10 +122,11 @@ static bool check_mtu(const struct fabric_keys *keys, const struct wb_yaml *root
 				  "'roce_mtu' cannot be %u; use 256, 512, 1024, 2048 or 4096",
 				  keys->roce_mtu);
 	if (keys->fabric.mtu < needed)
-		return wb_fail_at(err, wb_yaml_near(root, "mtu"),
-				  "an MTU of %u cannot carry a wrapped RoCE packet; raise 'mtu' to "
-				  "%u or more",
-				  keys->fabric.mtu, needed);
+		return wb_fail_at(
+			err, wb_yaml_near(root, "mtu"),
+			"an MTU of %u cannot carry a encapsulated RoCE packet; raise 'mtu' to "
+			"%u or more",
+			keys->fabric.mtu, needed);
 	return true;
 }
 

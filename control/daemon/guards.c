@@ -178,7 +178,7 @@ static bool keeps_paths_in_use(const struct wb_instance *instance, const struct 
 	size_t i;
 
 	wb_snapshot_add_health(&snapshot);
-	json_array_foreach(snapshot.watches, i, watch) {
+	json_array_foreach(snapshot.sessions, i, watch) {
 		uint32_t src, dst;
 
 		if (kept && wb_fabric_find_host(old, wb_json_text(watch, "node"), &src, &ignored) &&
@@ -193,8 +193,8 @@ static bool keeps_live_paths(struct wb_instance *instance, struct wb_fabric *old
 			     struct wb_fabric *new, struct wb_error *err)
 {
 	struct wb_error ignored;
-	json_t *loops = wb_examine(&(wb_instances){instance, 1},
-				   json_pack("{si}", "rounds", PROBE_ROUNDS), &ignored);
+	json_t *loops = wb_run_probe_test(&(wb_instances){instance, 1},
+					  json_pack("{si}", "rounds", PROBE_ROUNDS), &ignored);
 	json_t *surveys = json_pack("[{so*}]", "loops", loops);
 	json_t *diagnosis = wb_surveys_diagnose(surveys, &old->clos, &ignored);
 	bool kept = wb_guard_paths(old, new, diagnosis, err) &&

@@ -9,7 +9,7 @@
 
 #include <waybill/channel.h>
 
-#define GZIP (MAX_WBITS + 16) /* how zlib is asked for that wrapping */
+#define GZIP (MAX_WBITS + 16) /* how zlib is asked for that encapsulation */
 #define MOST_VALUE_BYTES (64u << 20)
 
 static json_t *encode(const char *bytes, size_t size)

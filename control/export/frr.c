@@ -170,11 +170,12 @@ static void put_sid(const struct wb_site *site, const wb_locators *locators,
 			"up type dummy");
 	if (wb_action_families(sid->action) >> WB_IPV4)
 		wb_note(site->notes, prefix.s,
-			"Linux unwraps IPv4 only into a VRF, which FRR cannot make; make one with "
+			"Linux decapsulates IPv4 only into a VRF, which FRR cannot make; make one "
+			"with "
 			"table 254, and set net.vrf.strict_mode");
 	if (!wb_action_shifts(sid->action))
 		wb_note(site->notes, prefix.s,
-			"Linux forgets the outer ECN mark when it unwraps, so congestion goes "
+			"Linux forgets the outer ECN mark when it decapsulates, so congestion goes "
 			"unreported");
 }
 

@@ -231,12 +231,13 @@ static void put_policies(const struct script *s)
 		}
 		end_hops(s, &policy->prefix, count);
 	}
-	fputs("\n# Where packets go once they are wrapped\n", s->out);
+	fputs("\n# Where packets go once they are encapsulated\n", s->out);
 	WB_EACH(exit, tunnels.exits)
 		put_route(s, exit);
 	wb_tunnels_free(&tunnels);
 	wb_note(s->site->notes, node->name,
-		"Linux wraps IPv4 without its DSCP and ECN, and does not tell the sender of a "
+		"Linux encapsulates IPv4 without its DSCP and ECN, and does not tell the sender of "
+		"a "
 		"packet that no longer fits");
 }
 
@@ -275,8 +276,8 @@ static void note_sid(const struct script *s, const struct wb_sid *sid)
 		{sid->flavors & WB_USP, "not exported: the flavor usp, which Linux lacks"},
 		{sid->flavors & WB_PSP && sid->action == WB_UA,
 		 "not exported: the flavor psp, which Linux lacks for uA"},
-		{!wb_action_shifts(sid->action),
-		 "Linux forgets the outer ECN mark when it unwraps, so congestion goes unreported"},
+		{!wb_action_shifts(sid->action), "Linux forgets the outer ECN mark when it "
+						 "decapsulates, so congestion goes unreported"},
 		{sid->action == WB_UDX4,
 		 "Linux asks by ARP for the inner destination, not for the next hop of uDX4"},
 		{!wb_action_has_port(sid->action) && !has_plugged_port(s->site),

@@ -90,7 +90,7 @@ static void note_port(const struct wb_site *site, const struct wb_port *port)
 		 "not exported: the ban on addressing the block from this port, which keeps "
 		 "tenants apart"},
 		{port->role == WB_ROLE_NIC,
-		 "not exported: the rule that unwrapped packets go only to a NIC"},
+		 "not exported: the rule that decapsulated packets go only to a NIC"},
 		{port->xdp, "not exported: xdp, which is how Waybill opens a port"},
 	};
 

@@ -238,7 +238,7 @@ static void add_routes(const struct database *db)
 	WB_EACH(policy, node->policies)
 		wb_note(db->site->notes, wb_prefix_text(&policy->prefix).s,
 			"not exported: the policy, with its paths and placement, since CONFIG_DB "
-			"has no table that wraps packets");
+			"has no table that encapsulates packets");
 }
 
 /* JSON has no comments, but `config load` skips a table whose name lacks a capital at its start. */

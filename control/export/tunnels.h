@@ -1,7 +1,7 @@
 /*
  * A node's policies as Linux can follow them: each a multipath route over some of its paths. The
- * kernel routes a packet afresh once it is wrapped, so each path also needs an exit, which is a
- * route for its outer address.
+ * kernel routes a packet afresh once it is encapsulated, so each path also needs an exit, which is
+ * a route for its outer address.
  */
 #pragma once
 

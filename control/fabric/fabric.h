@@ -112,5 +112,5 @@ bool wb_fabric_same_tenant(const struct wb_fabric *fabric, uint32_t a, uint32_t 
 struct wb_prefix wb_fabric_usid_prefix(const struct wb_fabric *fabric, uint16_t usid);
 union wb_ip wb_fabric_path_address(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
 				   uint32_t ev);
-/* The largest of 256 to 4096 whose packets still fit once wrapped. */
+/* The largest of 256 to 4096 whose packets still fit once encapsulated. */
 uint32_t wb_fabric_roce_mtu(const struct wb_fabric *fabric);

@@ -137,9 +137,9 @@ static void check_table(const struct check *check)
 	json_decref(memory);
 }
 
-static void report_unreachable(const struct check *check, const json_t *watch, const char *host)
+static void report_unreachable(const struct check *check, const json_t *session, const char *host)
 {
-	const char *why = wb_json_text(watch, "unreachable");
+	const char *why = wb_json_text(session, "unreachable");
 	json_t *finding;
 
 	if (strcmp(why, wb_reachability_name(WB_NIC_DOWN)) == 0)
@@ -148,12 +148,12 @@ static void report_unreachable(const struct check *check, const json_t *watch, c
 		finding = wb_finding_of_node(check->findings, "other_file", host,
 					     "Node %s does not have the address %s, so it runs "
 					     "another fabric file",
-					     host, wb_json_text(watch, "destination"));
+					     host, wb_json_text(session, "destination"));
 	else
 		finding = wb_finding_of_node(check->findings, "unreachable", host,
 					     "Host %s is unreachable", host);
-	wb_finding_explain(finding, "%s cannot reach %s: %s", wb_json_text(watch, "node"),
-			   wb_json_text(watch, "destination"), why);
+	wb_finding_explain(finding, "%s cannot reach %s: %s", wb_json_text(session, "node"),
+			   wb_json_text(session, "destination"), why);
 }
 
 /* The far half of a path is beyond this machine's loops. */
@@ -191,20 +191,20 @@ static void check_path(struct check *check, const json_t *path, uint32_t src, ui
 	json_object_set_new(finding, "unless", parts);
 }
 
-static void check_destination(struct check *check, const json_t *watch)
+static void check_destination(struct check *check, const json_t *session)
 {
-	const json_t *paths = json_object_get(watch, "paths");
+	const json_t *paths = json_object_get(session, "paths");
 	struct wb_error ignored;
 	uint32_t src, dst;
-	bool is_known = wb_fabric_find_host(check->fabric, wb_json_text(watch, "destination"), &dst,
-					    &ignored);
+	bool is_known = wb_fabric_find_host(check->fabric, wb_json_text(session, "destination"),
+					    &dst, &ignored);
 
-	if (json_object_get(watch, "unreachable"))
-		report_unreachable(check, watch,
+	if (json_object_get(session, "unreachable"))
+		report_unreachable(check, session,
 				   is_known ? wb_id_text(wb_host(dst)).s
-					    : wb_json_text(watch, "destination"));
+					    : wb_json_text(session, "destination"));
 	else if (is_known &&
-		 wb_clos_find_host(&check->fabric->clos, wb_json_text(watch, "node"), &src,
+		 wb_clos_find_host(&check->fabric->clos, wb_json_text(session, "node"), &src,
 				   &ignored) &&
 		 src != dst)
 		for (size_t ev = 0; ev < json_array_size(paths); ev++)
@@ -215,11 +215,11 @@ static bool check_destinations(struct check *check, struct wb_error *err)
 {
 	json_t *health = wb_dataplane_ask(check->instance, json_pack("{ss}", "request", "health"),
 					  WB_MAIN_TIMEOUT, err);
-	const json_t *watches = json_object_get(health, "watches");
+	const json_t *sessions = json_object_get(health, "watches");
 	const char *name = check->instance->name;
 
-	for (size_t i = 0; i < json_array_size(watches); i++)
-		check_destination(check, json_array_get(watches, i));
+	for (size_t i = 0; i < json_array_size(sessions); i++)
+		check_destination(check, json_array_get(sessions, i));
 	if (json_is_true(json_object_get(health, "unwatched")))
 		wb_finding_explain(wb_finding_of_node(check->findings, "unwatched", name,
 						      "Some traffic of %s has no failover",

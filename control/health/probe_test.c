@@ -13,18 +13,18 @@
 #define POLL (40 * WB_MILLISECOND)
 #define GRACE (350 * WB_MILLISECOND) /* a probe that takes longer than this counts as lost */
 #define PATIENCE (120 * WB_SECOND)   /* for the next probe to be sent */
-#define PATIENCE_AFTER_CHANGE (3 * WB_SECOND) /* a new table may have ended the exam */
+#define PATIENCE_AFTER_CHANGE (3 * WB_SECOND) /* a new table may have ended the on-demand test */
 
 struct progress {
 	bool sent, returned;
 	json_int_t probes; /* sent so far */
 };
 
-static void add_progress(struct progress *progress, const json_t *watch)
+static void add_progress(struct progress *progress, const json_t *session)
 {
-	const json_t *paths = json_object_get(watch, "paths");
+	const json_t *paths = json_object_get(session, "paths");
 
-	progress->sent &= json_is_true(json_object_get(watch, "done"));
+	progress->sent &= json_is_true(json_object_get(session, "done"));
 	for (size_t i = 0; i < json_array_size(paths); i++) {
 		const json_t *path = json_array_get(paths, i);
 
@@ -45,30 +45,30 @@ static json_t *ask(const struct wb_instance *instance, json_t *request, struct w
 	return answer || wb_liveness_of(instance).status != WB_FROZEN ? answer : json_null();
 }
 
-/* `exams` has each instance's answer to the request, or null if it takes no part. */
-static json_t *collect(const wb_instances *instances, json_t *request, const json_t *exams,
+/* `tests` has each instance's answer to the request, or null if it takes no part. */
+static json_t *collect(const wb_instances *instances, json_t *request, const json_t *tests,
 		       struct progress *progress, struct wb_error *err)
 {
 	json_t *all = json_array();
 
 	*progress = (struct progress){true, true};
 	for (size_t i = 0; all && i < instances->count; i++) {
-		const json_t *exam = json_array_get(exams, i);
-		json_t *report, *watches;
+		const json_t *test = json_array_get(tests, i);
+		json_t *report, *sessions;
 
-		if (!wb_json_number(exam, "watches"))
+		if (!wb_json_number(test, "watches"))
 			continue;
 		json_object_update_new(request, json_pack("{ss sO}", "request", "health", "exam",
-							  json_object_get(exam, "exam")));
+							  json_object_get(test, "exam")));
 		report = ask(&instances->at[i], request, err);
 		if (json_is_null(report))
 			continue;
-		watches = json_object_get(report, "watches");
+		sessions = json_object_get(report, "watches");
 		progress->sent &=
-			(json_int_t)json_array_size(watches) == wb_json_number(exam, "watches");
-		for (size_t at = 0; at < json_array_size(watches); at++)
-			add_progress(progress, json_array_get(watches, at));
-		if (json_array_extend(all, watches) != 0) {
+			(json_int_t)json_array_size(sessions) == wb_json_number(test, "watches");
+		for (size_t at = 0; at < json_array_size(sessions); at++)
+			add_progress(progress, json_array_get(sessions, at));
+		if (json_array_extend(all, sessions) != 0) {
 			json_decref(all);
 			all = NULL;
 		}
@@ -91,7 +91,7 @@ static json_int_t generations_of(const wb_instances *instances)
 	return sum;
 }
 
-static json_t *await(const wb_instances *instances, json_t *request, const json_t *exams,
+static json_t *await(const wb_instances *instances, json_t *request, const json_t *tests,
 		     json_int_t generations, struct wb_error *err)
 {
 	uint64_t moved = wb_now(), all_sent = 0;
@@ -100,13 +100,13 @@ static json_t *await(const wb_instances *instances, json_t *request, const json_
 
 	for (;;) {
 		uint64_t asked = wb_now();
-		json_t *watches = collect(instances, request, exams, &progress, err);
+		json_t *sessions = collect(instances, request, tests, &progress, err);
 
 		all_sent = all_sent || !progress.sent ? all_sent : wb_now();
-		if (!watches || (progress.sent && progress.returned) ||
+		if (!sessions || (progress.sent && progress.returned) ||
 		    (all_sent && asked > all_sent + GRACE))
-			return watches;
-		json_decref(watches);
+			return sessions;
+		json_decref(sessions);
 		moved = progress.probes == probes ? moved : asked;
 		probes = progress.probes;
 		if (!all_sent && asked > moved + PATIENCE_AFTER_CHANGE &&
@@ -121,8 +121,9 @@ static json_t *await(const wb_instances *instances, json_t *request, const json_
 }
 
 /*
- * A watch keeps one tally, so exams that could share a watch take turns: those of the same placer's
- * paths, and those of the loops. Closing the descriptor ends the turn. -1 on failure.
+ * A probe session keeps one tally, so exams that could share a probe session take turns: those of
+ * the same placer's paths, and those of the loops. Closing the descriptor ends the turn. -1 on
+ * failure.
  */
 static int take_turn(const struct wb_instance *instance, const json_t *request,
 		     struct wb_error *err)
@@ -146,21 +147,21 @@ static int take_turn(const struct wb_instance *instance, const json_t *request,
 	return fd;
 }
 
-json_t *wb_examine(const wb_instances *instances, json_t *request, struct wb_error *err)
+json_t *wb_run_probe_test(const wb_instances *instances, json_t *request, struct wb_error *err)
 {
-	json_t *exams = json_array(), *watches = NULL;
+	json_t *tests = json_array(), *sessions = NULL;
 	int turn = take_turn(instances->at, request, err);
 	json_int_t generations = generations_of(instances);
 	bool started = turn >= 0;
 
 	json_object_set_new(request, "request", json_string("examine"));
 	WB_EACH(instance, *instances)
-		started = started && json_array_append_new(exams, ask(instance, request, err)) == 0;
+		started = started && json_array_append_new(tests, ask(instance, request, err)) == 0;
 	if (started)
-		watches = await(instances, request, exams, generations, err);
+		sessions = await(instances, request, tests, generations, err);
 	if (turn >= 0)
 		close(turn);
-	json_decref(exams);
+	json_decref(tests);
 	json_decref(request);
-	return watches;
+	return sessions;
 }

@@ -4,8 +4,9 @@
 #include "control/instance/instance.h"
 
 /*
- * Sends the request (dataplane/live/exam.h), which it takes over, to every dataplane that runs and
- * is not frozen, waits until the probes are back or overdue, and returns their watches. The list is
- * empty if none has such paths to probe. It first waits for any exam that it would disturb.
+ * Sends the request (dataplane/live/on-demand test.h), which it takes over, to every dataplane that
+ * runs and is not frozen, waits until the probes are back or overdue, and returns their sessions.
+ * The list is empty if none has such paths to probe. It first waits for any on-demand test that it
+ * would disturb.
  */
-json_t *wb_examine(const wb_instances *instances, json_t *request, struct wb_error *err);
+json_t *wb_run_probe_test(const wb_instances *instances, json_t *request, struct wb_error *err);

@@ -11,7 +11,7 @@
 
 #define MOST_ROUNDS 160
 #define LEAST_ROUNDS 8
-#define EXAM_TIME (400 * WB_MILLISECOND)
+#define TEST_TIME (400 * WB_MILLISECOND)
 
 /* Adds `sign` times each port's counts to ports["NODE>PEER"]. */
 static void count_ports(const struct wb_state *state, int sign, json_t *ports)
@@ -56,7 +56,7 @@ static uint32_t rounds_for(const struct wb_fabric *fabric)
 	uint64_t round = WB_MAX(fabric->probing.interval * WB_MICROSECOND,
 				wb_clos_loops(&fabric->clos) * WB_SECOND / fabric->probing.rate);
 
-	return (uint32_t)WB_MIN(WB_MAX(EXAM_TIME / round, LEAST_ROUNDS), MOST_ROUNDS);
+	return (uint32_t)WB_MIN(WB_MAX(TEST_TIME / round, LEAST_ROUNDS), MOST_ROUNDS);
 }
 
 static void finish_instance(json_t *survey, const struct wb_instance *instance,
@@ -84,7 +84,7 @@ json_t *wb_survey(const wb_instances *instances, const struct wb_fabric *fabric,
 		before[i] = snapshot_of(&instances->at[i]);
 	survey = json_pack(
 		"{so s{} s[] s[]}", "loops",
-		wb_examine(instances, json_pack("{si}", "rounds", rounds_for(fabric)), err),
+		wb_run_probe_test(instances, json_pack("{si}", "rounds", rounds_for(fabric)), err),
 		"ports", "findings", "lopsided");
 	for (size_t i = 0; i < instances->count; i++) {
 		if (survey) {
@@ -98,17 +98,17 @@ json_t *wb_survey(const wb_instances *instances, const struct wb_fabric *fabric,
 	return survey;
 }
 
-static void add_silent_paths(json_t *lines, const json_t *watch, const char *peer)
+static void add_silent_paths(json_t *lines, const json_t *session, const char *peer)
 {
 	json_t *path;
 	size_t ev;
 
-	json_array_foreach(json_object_get(watch, "paths"), ev, path)
+	json_array_foreach(json_object_get(session, "paths"), ev, path)
 		if (!wb_json_number(path, "answered") &&
 		    strcmp(wb_json_text(path, "state"), wb_state_name(WB_DENIED)) != 0)
-			json_array_append_new(lines,
-					      json_sprintf("%s has no answer from %s on EV %zu",
-							   wb_json_text(watch, "node"), peer, ev));
+			json_array_append_new(
+				lines, json_sprintf("%s has no answer from %s on EV %zu",
+						    wb_json_text(session, "node"), peer, ev));
 }
 
 json_t *wb_survey_peers(const wb_instances *instances, const struct wb_fabric *fabric,
@@ -122,25 +122,25 @@ json_t *wb_survey_peers(const wb_instances *instances, const struct wb_fabric *f
 		struct wb_host_addresses addresses;
 		const struct wb_prefix *first;
 		struct wb_error unknown;
-		json_t *watches;
+		json_t *sessions;
 		uint32_t host;
 
 		if (!name || !wb_clos_find_host(&fabric->clos, name, &host, &unknown))
 			continue;
 		wb_fabric_addresses(fabric, host, &addresses);
 		first = &addresses.at->address;
-		watches = wb_examine(instances,
-				     json_pack("{ss si}", "destination",
-					       wb_ip_text(first->ip, first->family).s, "rounds",
-					       LEAST_ROUNDS),
-				     err);
-		if (!watches) {
+		sessions = wb_run_probe_test(instances,
+					     json_pack("{ss si}", "destination",
+						       wb_ip_text(first->ip, first->family).s,
+						       "rounds", LEAST_ROUNDS),
+					     err);
+		if (!sessions) {
 			json_decref(lines);
 			return NULL;
 		}
-		for (size_t at = 0; at < json_array_size(watches); at++)
-			add_silent_paths(lines, json_array_get(watches, at), name);
-		json_decref(watches);
+		for (size_t at = 0; at < json_array_size(sessions); at++)
+			add_silent_paths(lines, json_array_get(sessions, at), name);
+		json_decref(sessions);
 	}
 	return lines;
 }
@@ -173,14 +173,14 @@ static struct wb_link_counts link_counts(void *context, struct wb_id lower, stru
 	return counts;
 }
 
-static void add_witness(struct wb_evidence *evidence, const json_t *watch)
+static void add_witness(struct wb_evidence *evidence, const json_t *session)
 {
-	const json_t *paths = json_object_get(watch, "paths");
+	const json_t *paths = json_object_get(session, "paths");
 	struct wb_witness witness;
 	struct wb_error ignored;
 
 	if (json_array_size(paths) != wb_clos_loops(evidence->clos) ||
-	    !wb_clos_find_host(evidence->clos, wb_json_text(watch, "node"), &witness.host,
+	    !wb_clos_find_host(evidence->clos, wb_json_text(session, "node"), &witness.host,
 			       &ignored))
 		return;
 	witness.loops = wb_alloc(json_array_size(paths), sizeof(*witness.loops));

@@ -1,8 +1,8 @@
 /*
  * A survey is what one machine's nodes can tell of the fabric's links, in a form that travels:
  *
- *   {"loops": [the watches of an exam], "ports": {"NODE>PEER": {"sent", "received", "up"}},
- *    "findings": [checks.h], "lopsided": [lopsided.h]}
+ *   {"loops": [the sessions of an on-demand test], "ports": {"NODE>PEER": {"sent", "received",
+ * "up"}}, "findings": [checks.h], "lopsided": [lopsided.h]}
  *
  * One from a node of the first release lacks the last two.
  */

@@ -12,20 +12,20 @@ static void add_policy(struct wb_live_policies *policies, const struct wb_image_
 	policies->paths += set->paths.count;
 }
 
-static void add_health(struct wb_live_policies *policies, const json_t *watches, const char *node)
+static void add_health(struct wb_live_policies *policies, const json_t *sessions, const char *node)
 {
-	for (size_t i = 0; policies->list.count && i < json_array_size(watches); i++) {
-		const json_t *watch = json_array_get(watches, i);
+	for (size_t i = 0; policies->list.count && i < json_array_size(sessions); i++) {
+		const json_t *session = json_array_get(sessions, i);
 		struct wb_live_policy *policy;
 		struct wb_prefix dst;
 
-		if (strcmp(wb_json_text(watch, "node"), node) != 0 ||
-		    !wb_prefix_parse(wb_json_text(watch, "destination"), &dst))
+		if (strcmp(wb_json_text(session, "node"), node) != 0 ||
+		    !wb_prefix_parse(wb_json_text(session, "destination"), &dst))
 			continue;
 		policy = wb_live_policy_find(
 			policies, &(struct wb_flow_record){.dst = dst.ip, .family = dst.family});
 		if (policy)
-			policy->health = json_object_get(watch, "paths");
+			policy->health = json_object_get(session, "paths");
 	}
 }
 
@@ -47,7 +47,7 @@ struct wb_live_policies wb_live_policies_of(const struct wb_snapshot *snapshot,
 	if (policies.list.count)
 		qsort(policies.list.at, policies.list.count, sizeof(*policies.list.at),
 		      wb_prefix_compare);
-	add_health(&policies, snapshot->watches, image->header->node);
+	add_health(&policies, snapshot->sessions, image->header->node);
 	return policies;
 }
 

@@ -24,15 +24,15 @@ struct wb_text wb_machine_name(void)
 
 static void add_paths(json_t *report, const json_t *health)
 {
-	json_t *counts = json_object(), *watch, *path;
+	json_t *counts = json_object(), *session, *path;
 	size_t i, ev;
 
 	for (enum wb_path_state state = WB_GOOD; state <= WB_DENIED; state++)
 		wb_json_add(counts, wb_state_name(state), 0);
 	wb_json_add(report, "unreachable", 0);
-	json_array_foreach(json_object_get(health, "watches"), i, watch) {
-		wb_json_add(report, "unreachable", json_object_get(watch, "unreachable") != NULL);
-		json_array_foreach(json_object_get(watch, "paths"), ev, path)
+	json_array_foreach(json_object_get(health, "watches"), i, session) {
+		wb_json_add(report, "unreachable", json_object_get(session, "unreachable") != NULL);
+		json_array_foreach(json_object_get(session, "paths"), ev, path)
 			wb_json_add(counts, wb_json_text(path, "state"), 1);
 	}
 	json_object_set_new(report, "paths", counts);

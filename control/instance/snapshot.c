@@ -184,14 +184,14 @@ void wb_snapshot_add_health(struct wb_snapshot *snapshot)
 		wb_dataplane_ask(snapshot->instance, json_pack("{ss}", "request", "health"),
 				 6 * WB_MAIN_TIMEOUT, &ignored);
 
-	snapshot->watches = json_incref(json_object_get(report, "watches"));
+	snapshot->sessions = json_incref(json_object_get(report, "watches"));
 	snapshot->marks = (uint64_t)wb_json_number(report, "marks");
 	json_decref(report);
 }
 
 void wb_snapshot_free(struct wb_snapshot *snapshot)
 {
-	json_decref(snapshot->watches);
+	json_decref(snapshot->sessions);
 	free(snapshot->state);
 	free(snapshot->table);
 	free(snapshot->images.at);

@@ -16,7 +16,7 @@ struct wb_snapshot {
 	WB_LIST(struct wb_live_flow) flows;
 
 	/* Only after wb_snapshot_add_health(), and if the dataplane answered. */
-	json_t *watches;
+	json_t *sessions;
 	uint64_t marks;
 };
 

@@ -167,7 +167,7 @@ static void add_dataplane(struct wb_scrape *scrape, const struct wb_instance *in
 	add_source(scrape, "probes", health != NULL);
 	add_source(scrape, "counters", has_state);
 	if (has_state) {
-		snapshot.watches = json_incref(json_object_get(health, "watches"));
+		snapshot.sessions = json_incref(json_object_get(health, "watches"));
 		add_state(scrape, snapshot.state);
 		add_balance(scrape, &snapshot);
 	}

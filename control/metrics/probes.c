@@ -14,29 +14,29 @@ static void count_unreachable(struct wb_scrape *scrape, const char *node, bool i
 		  is_unreachable);
 }
 
-static void name_bad_path(struct wb_scrape *scrape, const json_t *watch, const json_t *path)
+static void name_bad_path(struct wb_scrape *scrape, const json_t *session, const json_t *path)
 {
 	struct wb_text ev;
 
 	snprintf(ev.s, sizeof(ev.s), "%u", (unsigned)wb_json_number(path, "ev"));
 	if (scrape->bad_paths++ < MOST_NAMED)
 		WB_SAMPLE(scrape, "bad_path_info", "A path that probes have found bad",
-			  WB_LABELS("node", wb_json_text(watch, "node"), "destination",
-				    wb_json_text(watch, "destination"), "ev", ev.s, "cause",
+			  WB_LABELS("node", wb_json_text(session, "node"), "destination",
+				    wb_json_text(session, "destination"), "ev", ev.s, "cause",
 				    wb_json_text(path, "cause")),
 			  1);
 }
 
 /* `times` has a list of the round trips of good paths for each node. */
-static void add_watch(struct wb_scrape *scrape, const json_t *watch, json_t *times)
+static void add_session(struct wb_scrape *scrape, const json_t *session, json_t *times)
 {
-	const char *node = wb_node_label(scrape, wb_json_text(watch, "node"));
+	const char *node = wb_node_label(scrape, wb_json_text(session, "node"));
 	size_t counts[WB_DENIED + 1] = {0}, i;
 	json_t *path;
 
 	if (!json_object_get(times, node))
 		json_object_set_new(times, node, json_array());
-	json_array_foreach(json_object_get(watch, "paths"), i, path) {
+	json_array_foreach(json_object_get(session, "paths"), i, path) {
 		enum wb_path_state state = WB_GOOD;
 
 		while (state < WB_DENIED &&
@@ -47,13 +47,13 @@ static void add_watch(struct wb_scrape *scrape, const json_t *watch, json_t *tim
 			json_array_append(json_object_get(times, node),
 					  json_object_get(path, "rtt_ns"));
 		else if (state != WB_DENIED)
-			name_bad_path(scrape, watch, path);
+			name_bad_path(scrape, session, path);
 	}
 	for (enum wb_path_state state = WB_GOOD; state <= WB_DENIED; state++)
 		WB_SAMPLE(scrape, "paths", "Paths to the destinations in use, by state",
 			  WB_LABELS("node", node, "state", wb_state_name(state)), counts[state]);
 	count_unreachable(scrape, node,
-			  json_object_get(watch, "unreachable") ||
+			  json_object_get(session, "unreachable") ||
 				  (!counts[WB_GOOD] && !counts[WB_SKIPPED]));
 }
 
@@ -116,7 +116,7 @@ void wb_scrape_probes(struct wb_scrape *scrape, json_t *health)
 	json_array_foreach(loops, i, item)
 		count_unreachable(scrape, wb_node_label(scrape, wb_json_text(item, "node")), false);
 	json_array_foreach(json_object_get(health, "watches"), i, item)
-		add_watch(scrape, item, times);
+		add_session(scrape, item, times);
 	json_object_foreach(times, node, item)
 		add_round_trips(scrape, node, item);
 	json_decref(times);

@@ -22,5 +22,5 @@ static inline const char *wb_node_label(const struct wb_scrape *scrape, const ch
 	return scrape->by_node ? node : WB_SUMMED;
 }
 
-/* What the probes show: `health` is a dataplane's report (dataplane/live/exam.h). */
+/* What the probes show: `health` is a dataplane's report (dataplane/live/on-demand test.h). */
 void wb_scrape_probes(struct wb_scrape *scrape, json_t *health);

@@ -43,8 +43,8 @@ static void swap_table(struct wb_workload *timed)
 
 	if (!new)
 		return;
-	timed->station->table = new;
-	wb_station_invent_macs(timed->station);
+	timed->node->table = new;
+	wb_node_invent_macs(timed->node);
 	__atomic_store_n(&timed->table, new, __ATOMIC_RELEASE);
 	rte_rcu_qsbr_synchronize(timed->rcu, RTE_QSBR_THRID_INVALID);
 	wb_table_free(old);

@@ -7,19 +7,19 @@
 
 /* The two queues take turns. */
 struct turns {
-	struct wb_queue *now, *next;
+	struct wb_tx_batch *now, *next;
 };
 
 WB_INLINE bool readdress(struct wb_run *run, const void *constants, struct rte_mbuf *m)
 {
 	struct turns *turns = (struct turns *)constants;
-	struct wb_queue *queue = turns->now;
+	struct wb_tx_batch *queue = turns->now;
 	uint32_t bytes = m->pkt_len;
 
-	if (!wb_queue_takes(run->burst, queue, bytes))
+	if (!wb_tx_batch_takes(run->burst, queue, bytes))
 		return false;
-	wb_queue_address(queue, wb_frame(m));
-	wb_queue_add(queue, m, bytes);
+	wb_tx_batch_address(queue, wb_frame(m));
+	wb_tx_batch_add(queue, m, bytes);
 	run->bytes += bytes;
 	*turns = (struct turns){turns->next, queue};
 	return true;
@@ -29,8 +29,8 @@ wb_forward_fn WB_FLOOR;
 
 void WB_FLOOR(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count)
 {
-	struct turns turns = {wb_queue_of(burst, wb_floor_port(0)),
-			      wb_queue_of(burst, wb_floor_port(1))};
+	struct turns turns = {wb_tx_batch_of(burst, wb_floor_port(0)),
+			      wb_tx_batch_of(burst, wb_floor_port(1))};
 
 	burst->node.counters->ports[burst->in_port].rx_packets +=
 		wb_run(burst, packets, count, readdress, &turns, (struct wb_lines){0, 0});

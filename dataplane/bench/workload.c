@@ -68,8 +68,8 @@ bool wb_workload_open(struct wb_workload *w, struct wb_job *job, const json_t *r
 				  .pairs = (uint32_t)wb_json_number(request, "pairs")};
 	if (!table)
 		return false;
-	w->station = wb_station_new(table, (struct wb_outlet){0});
-	wb_station_invent_macs(w->station);
+	w->node = wb_node_new(table, (struct wb_tx_port){0});
+	wb_node_invent_macs(w->node);
 	w->forward = w->is_floor ? floor_for(variant) : variant->forward;
 	w->flows = w->own_flows = wb_pages_dense(sizeof(*w->flows));
 	w->rcu = wb_pages_dense(rte_rcu_qsbr_get_memsize(1));
@@ -95,7 +95,7 @@ void wb_workload_close(struct wb_workload *w)
 	rte_mempool_free(w->pool);
 	wb_pages_free(w->own_flows);
 	wb_pages_free(w->rcu);
-	wb_station_free(w->station);
+	wb_node_free(w->node);
 	free(w->packets);
 	free(w->outer.at);
 	free(w->inner.at);
@@ -116,15 +116,15 @@ void wb_workload_restore(struct wb_workload *w)
 					 WB_IPV6, w->source, w->inner.at[pair % w->inner.count],
 					 (uint16_t)(0xc000 | pair), w->first_qp + pair, length});
 		if (w->outer.count)
-			wb_craft_wrap(m, WB_IPV6, w->source, w->outer.at[pair % w->outer.count]);
+			wb_craft_encap(m, WB_IPV6, w->source, w->outer.at[pair % w->outer.count]);
 	}
 }
 
 static void enter(const struct wb_workload *w, struct wb_burst *burst)
 {
-	burst->node = (struct wb_node){__atomic_load_n(&w->table, __ATOMIC_ACQUIRE),
-				       wb_station_counters(w->station, 0), w->flows,
-				       w->station->icmp_due};
+	burst->node =
+		(struct wb_node_view){__atomic_load_n(&w->table, __ATOMIC_ACQUIRE),
+				      wb_node_counters(w->node, 0), w->flows, w->node->icmp_due};
 	burst->in_port = 0;
 }
 
@@ -158,9 +158,9 @@ static unsigned record(struct wb_workload *w, struct wb_burst *burst, wb_forward
 	unsigned sent = 0;
 
 	forward(burst, w->packets, WB_BURST);
-	for (unsigned port = 0; port < w->station->table->image.ports.count; port++) {
-		for (unsigned i = 0; i < wb_queue_of(burst, port)->count; i++) {
-			const struct rte_mbuf *m = wb_queue_of(burst, port)->packets[i];
+	for (unsigned port = 0; port < w->node->table->image.ports.count; port++) {
+		for (unsigned i = 0; i < wb_tx_batch_of(burst, port)->count; i++) {
+			const struct rte_mbuf *m = wb_tx_batch_of(burst, port)->packets[i];
 
 			outcomes[sent] = (struct outcome){port, m->pkt_len};
 			memcpy(outcomes[sent++].bytes, wb_frame(m),
@@ -187,7 +187,7 @@ bool wb_workload_verify(struct wb_workload *w, struct wb_burst *burst, struct wb
 {
 	struct outcome *got = wb_alloc(2 * (size_t)WB_BURST, sizeof(*got)),
 		       *wanted = got + WB_BURST;
-	const struct wb_counters *counters = wb_station_counters(w->station, 0);
+	const struct wb_counters *counters = wb_node_counters(w->node, 0);
 	const struct wb_variant *general = wb_variants();
 	uint64_t lost = counters->flows_unplaced, made = w->made;
 	bool right;

@@ -7,7 +7,7 @@
 
 struct wb_workload {
 	const char *name;
-	struct wb_station *station;
+	struct wb_node *node;
 	struct wb_flows *own_flows;
 	struct wb_table *table; /* read under RCU; these two may be another workload's */
 	struct wb_flows *flows;
@@ -50,5 +50,5 @@ void wb_workload_close(struct wb_workload *workload);
 void wb_workload_restore(struct wb_workload *workload);
 /* Forwards them all, and returns the TSC cycles that this took. */
 uint64_t wb_workload_pass(struct wb_workload *workload, struct wb_burst *burst);
-/* Checks that a pass sends every packet where the general path does, with the same bytes. */
+/* Checks that a pass sends every packet where the slow path does, with the same bytes. */
 bool wb_workload_verify(struct wb_workload *workload, struct wb_burst *burst, struct wb_error *err);

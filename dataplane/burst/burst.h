@@ -12,7 +12,7 @@
 #define WB_BURST 256
 
 /* One node, as one worker sees it. */
-struct wb_node {
+struct wb_node_view {
 	const struct wb_table *table;
 	struct wb_counters *counters;
 	struct wb_flows *flows;
@@ -23,7 +23,7 @@ struct wb_node {
 };
 
 /* A packet causes one packet at most on each port, so a queue cannot overflow. */
-struct wb_queue {
+struct wb_tx_batch {
 	/* The port's, copied when the burst first needs it. Until then max_frame is 0. */
 	struct wb_egress egress;
 	uint32_t count;
@@ -41,7 +41,7 @@ struct wb_discard {
  * queues and frees the discards, and then calls wb_burst_finish().
  */
 struct wb_burst {
-	struct wb_node node;
+	struct wb_node_view node;
 	uint64_t now; /* in nanoseconds */
 	uint16_t in_port;
 
@@ -52,7 +52,8 @@ struct wb_burst {
 	unsigned port_count, discard_count;
 	uint16_t ports[2 * WB_BURST]; /* whose queues are open; they may be empty */
 	struct wb_discard discards[3 * WB_BURST];
-	struct wb_queue queues[1 + WB_MAX_PORTS]; /* the first never opens; use wb_queue_of() */
+	struct wb_tx_batch
+		queues[1 + WB_MAX_PORTS]; /* the first never opens; use wb_tx_batch_of() */
 };
 
 /* Free it with wb_pages_free(). NULL if there is no memory. */
@@ -62,29 +63,29 @@ struct wb_burst *wb_burst_new(struct rte_mbuf *(*make)(void *, const struct rte_
 /* Takes up to WB_BURST packets from `burst->in_port`, and keeps their order on each port. */
 typedef void wb_forward_fn(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count);
 
-WB_INLINE struct wb_queue *wb_queue_at(struct wb_burst *burst, size_t index)
+WB_INLINE struct wb_tx_batch *wb_tx_batch_at(struct wb_burst *burst, size_t index)
 {
-	struct wb_queue *queue = &burst->queues[index];
+	struct wb_tx_batch *queue = &burst->queues[index];
 
 	/* Left to see where it came from, GCC multiplies the index out again for each member. */
 	__asm__("" : "+r"(queue));
 	return queue;
 }
 
-WB_INLINE struct wb_queue *wb_queue_of(struct wb_burst *burst, size_t port)
+WB_INLINE struct wb_tx_batch *wb_tx_batch_of(struct wb_burst *burst, size_t port)
 {
-	return wb_queue_at(burst, 1 + port);
+	return wb_tx_batch_at(burst, 1 + port);
 }
 
-void wb_queue_open(struct wb_burst *burst, struct wb_queue *queue);
+void wb_tx_batch_open(struct wb_burst *burst, struct wb_tx_batch *queue);
 
 /* These two need an open queue. */
-WB_INLINE void wb_queue_address(const struct wb_queue *queue, void *frame)
+WB_INLINE void wb_tx_batch_address(const struct wb_tx_batch *queue, void *frame)
 {
 	memcpy(frame, &queue->egress.macs, sizeof(queue->egress.macs));
 }
 
-WB_INLINE void wb_queue_add(struct wb_queue *queue, struct rte_mbuf *m, uint32_t bytes)
+WB_INLINE void wb_tx_batch_add(struct wb_tx_batch *queue, struct rte_mbuf *m, uint32_t bytes)
 {
 	uint32_t count = queue->count;
 
@@ -96,18 +97,18 @@ WB_INLINE void wb_queue_add(struct wb_queue *queue, struct rte_mbuf *m, uint32_t
 static inline void wb_burst_send(struct wb_burst *burst, unsigned port, struct rte_mbuf *m,
 				 uint32_t bytes)
 {
-	struct wb_queue *queue = wb_queue_of(burst, port);
+	struct wb_tx_batch *queue = wb_tx_batch_of(burst, port);
 
 	if (!queue->egress.max_frame)
-		wb_queue_open(burst, queue);
-	wb_queue_add(queue, m, bytes);
+		wb_tx_batch_open(burst, queue);
+	wb_tx_batch_add(queue, m, bytes);
 }
 
 /* Notes a neighbour's address, for the rest of this burst as well. */
 static inline void wb_burst_set_peer(struct wb_burst *burst, unsigned port, struct wb_mac peer)
 {
 	wb_egress_set_peer(&burst->node.table->egress[port], peer);
-	wb_queue_of(burst, port)->egress.macs.peer = peer;
+	wb_tx_batch_of(burst, port)->egress.macs.peer = peer;
 }
 
 static inline void wb_burst_discard(struct wb_burst *burst, struct rte_mbuf *m, enum wb_drop reason)
@@ -124,7 +125,7 @@ static inline void wb_burst_finish(struct wb_burst *burst)
 {
 	for (unsigned i = 0; i < burst->port_count; i++) {
 		struct wb_port_counters *counters = &burst->node.counters->ports[burst->ports[i]];
-		struct wb_queue *queue = wb_queue_of(burst, burst->ports[i]);
+		struct wb_tx_batch *queue = wb_tx_batch_of(burst, burst->ports[i]);
 
 		counters->tx_packets += queue->count;
 		counters->tx_bytes += queue->bytes;

@@ -57,11 +57,11 @@ static bool tag(struct rte_mbuf *m, uint32_t vlan)
 	return true;
 }
 
-void wb_tag_queues(struct wb_burst *burst)
+void wb_tag_tx_batches(struct wb_burst *burst)
 {
 	for (unsigned i = 0; i < burst->port_count; i++) {
 		uint32_t vlan = burst->node.table->image.ports.at[burst->ports[i]].vlan;
-		struct wb_queue *queue = wb_queue_of(burst, burst->ports[i]);
+		struct wb_tx_batch *queue = wb_tx_batch_of(burst, burst->ports[i]);
 		unsigned count = queue->count;
 
 		if (!vlan)

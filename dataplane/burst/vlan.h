@@ -10,7 +10,7 @@ bool wb_untag(struct rte_mbuf *m, uint32_t vlan);
 unsigned wb_untag_burst(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count,
 			struct rte_mbuf **kept);
 /* Once, after the last packet has joined the burst's queues. */
-void wb_tag_queues(struct wb_burst *burst);
+void wb_tag_tx_batches(struct wb_burst *burst);
 
 /* Counts a burst in, and runs `forward` on it with the tags out of the way. */
 WB_INLINE void wb_forward_untagged(struct wb_burst *burst, struct rte_mbuf *const *packets,
@@ -22,5 +22,5 @@ WB_INLINE void wb_forward_untagged(struct wb_burst *burst, struct rte_mbuf *cons
 	if (likely(!burst->node.table->has_vlans))
 		return forward(burst, packets, count);
 	forward(burst, kept, wb_untag_burst(burst, packets, count, kept));
-	wb_tag_queues(burst);
+	wb_tag_tx_batches(burst);
 }

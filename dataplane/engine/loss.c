@@ -54,14 +54,14 @@ static bool is_traffic(struct headers packet, enum wb_drop reason)
 void wb_note_loss(const struct wb_worker *worker, struct wb_arrival at, const struct rte_mbuf *m,
 		  enum wb_drop reason)
 {
-	const struct wb_table *table = at.station->table;
+	const struct wb_table *table = at.node->table;
 	struct wb_loss *sample = &worker->losses[wb_loss_slot(table->name_hash, reason)];
 	uint64_t now = worker->burst->now, then = WB_READ(sample->time);
 	struct headers packet = headers_of(m);
 
 	if (m && !is_traffic(packet, reason))
 		return;
-	wb_station_counters(at.station, worker->index)->traffic_lost++;
+	wb_node_counters(at.node, worker->index)->traffic_lost++;
 	/* Whichever worker moves the time on writes the rest. */
 	if (now - then < SAMPLE_INTERVAL || !__sync_bool_compare_and_swap(&sample->time, then, now))
 		return;

@@ -2,43 +2,43 @@
 
 #include <waybill/memory.h>
 
-struct wb_station *wb_station_new(struct wb_table *table, struct wb_outlet outlet)
+struct wb_node *wb_node_new(struct wb_table *table, struct wb_tx_port tx_port)
 {
-	struct wb_station *station = wb_alloc(1, sizeof(*station));
+	struct wb_node *node = wb_alloc(1, sizeof(*node));
 	size_t ports = table->image.ports.count;
 
-	station->table = table;
-	station->counters_size = wb_counters_size(ports, table->image.sids.count);
-	station->counters = station->private_counters = wb_alloc(1, station->counters_size);
-	station->outlets = wb_alloc(ports, sizeof(outlet));
-	outlet.station = station;
+	node->table = table;
+	node->counters_size = wb_counters_size(ports, table->image.sids.count);
+	node->counters = node->private_counters = wb_alloc(1, node->counters_size);
+	node->tx_ports = wb_alloc(ports, sizeof(tx_port));
+	tx_port.node = node;
 	for (size_t i = 0; i < ports; i++)
-		station->outlets[i] = outlet;
-	return station;
+		node->tx_ports[i] = tx_port;
+	return node;
 }
 
-void wb_station_free(struct wb_station *station)
+void wb_node_free(struct wb_node *node)
 {
-	if (!station)
+	if (!node)
 		return;
-	wb_table_free(station->table);
-	free(station->outlets);
-	free(station->shapers);
-	free(station->private_counters);
-	free(station);
+	wb_table_free(node->table);
+	free(node->tx_ports);
+	free(node->shapers);
+	free(node->private_counters);
+	free(node);
 }
 
-void wb_station_set_shaper(struct wb_station *station, unsigned port, struct wb_shaper *shaper)
+void wb_node_set_shaper(struct wb_node *node, unsigned port, struct wb_shaper *shaper)
 {
-	if (!station->shapers)
-		station->shapers = wb_alloc(station->table->image.ports.count, sizeof(shaper));
-	station->shapers[port] = shaper;
+	if (!node->shapers)
+		node->shapers = wb_alloc(node->table->image.ports.count, sizeof(shaper));
+	node->shapers[port] = shaper;
 }
 
-void wb_station_invent_macs(struct wb_station *station)
+void wb_node_invent_macs(struct wb_node *node)
 {
-	for (size_t i = 0; i < station->table->image.ports.count; i++) {
-		struct wb_egress *egress = &station->table->egress[i];
+	for (size_t i = 0; i < node->table->image.ports.count; i++) {
+		struct wb_egress *egress = &node->table->egress[i];
 
 		if (wb_mac_is_zero(egress->macs.own))
 			egress->macs.own =
@@ -49,11 +49,11 @@ void wb_station_invent_macs(struct wb_station *station)
 	}
 }
 
-struct wb_direction wb_outlet_direction(const struct wb_outlet *outlet)
+struct wb_direction wb_tx_port_direction(const struct wb_tx_port *tx_port)
 {
 	struct wb_direction name;
 
-	snprintf(name.s, sizeof(name.s), "%s>%s", wb_station_name(outlet->station),
-		 wb_outlet_port(outlet)->peer_node);
+	snprintf(name.s, sizeof(name.s), "%s>%s", wb_node_name(tx_port->node),
+		 wb_tx_port_config(tx_port)->peer_node);
 	return name;
 }

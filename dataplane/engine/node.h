@@ -1,4 +1,4 @@
-/* A station is a node as this process runs it: its table, counters, and where its ports lead. */
+/* A node is a node as this process runs it: its table, counters, and where its ports lead. */
 #pragma once
 
 #include "dataplane/burst/burst.h"
@@ -6,30 +6,31 @@
 #include "dataplane/path/flows.h"
 #include "dataplane/path/health.h"
 
-struct wb_outlet;
+struct wb_tx_port;
 struct wb_worker;
 
 /* Takes over the first so many packets, and returns how many. The worker drops the rest. */
-typedef unsigned wb_send_fn(struct wb_outlet *outlet, struct wb_worker *worker,
+typedef unsigned wb_send_fn(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			    struct rte_mbuf **packets, unsigned count);
 
 /* Takes out of a queue what cannot be sent yet. */
-typedef void wb_hold_fn(struct wb_outlet *outlet, struct wb_worker *worker, struct wb_queue *queue);
+typedef void wb_hold_fn(struct wb_tx_port *tx_port, struct wb_worker *worker,
+			struct wb_tx_batch *queue);
 
-/* The far side of a port: a device, a capture file, or a wire to another station. */
-struct wb_outlet {
+/* The far side of a port: a device, a capture file, or a wire to another node. */
+struct wb_tx_port {
 	wb_send_fn *send;
 	enum wb_drop refusal; /* the reason for dropping what it does not take */
 	wb_hold_fn *hold;     /* may be NULL */
 	void *context;
-	struct wb_station *station; /* whose port it is */
-	struct wb_station *peer;
+	struct wb_node *node; /* whose port it is */
+	struct wb_node *peer;
 	uint16_t peer_port;
 };
 
-struct wb_station {
+struct wb_node {
 	struct wb_table *table;
-	struct wb_outlet *outlets;
+	struct wb_tx_port *tx_ports;
 	struct wb_shaper **shapers; /* NULL until a port has one */
 	char *counters;             /* a block for each worker */
 	size_t counters_size;
@@ -38,30 +39,29 @@ struct wb_station {
 	uint64_t probes_due; /* the state of their rate limit */
 };
 
-/* Takes the table over, gives every port the same outlet, and counts privately for one worker. */
-struct wb_station *wb_station_new(struct wb_table *table, struct wb_outlet outlet);
-void wb_station_free(struct wb_station *station);
+/* Takes the table over, gives every port the same tx port, and counts privately for one worker. */
+struct wb_node *wb_node_new(struct wb_table *table, struct wb_tx_port tx_port);
+void wb_node_free(struct wb_node *node);
 
 /* The port must have `queues` in the table, and the shaper stays the caller's. */
-void wb_station_set_shaper(struct wb_station *station, unsigned port, struct wb_shaper *shaper);
+void wb_node_set_shaper(struct wb_node *node, unsigned port, struct wb_shaper *shaper);
 
 /* Makes up the MAC addresses that only a device or a neighbour could have told. */
-void wb_station_invent_macs(struct wb_station *station);
+void wb_node_invent_macs(struct wb_node *node);
 
-static inline const char *wb_station_name(const struct wb_station *station)
+static inline const char *wb_node_name(const struct wb_node *node)
 {
-	return station->table->image.header->node;
+	return node->table->image.header->node;
 }
 
-static inline struct wb_counters *wb_station_counters(const struct wb_station *station,
-						      unsigned worker)
+static inline struct wb_counters *wb_node_counters(const struct wb_node *node, unsigned worker)
 {
-	return (struct wb_counters *)(station->counters + worker * station->counters_size);
+	return (struct wb_counters *)(node->counters + worker * node->counters_size);
 }
 
-static inline const struct wb_port *wb_outlet_port(const struct wb_outlet *outlet)
+static inline const struct wb_port *wb_tx_port_config(const struct wb_tx_port *tx_port)
 {
-	return &outlet->station->table->image.ports.at[outlet - outlet->station->outlets];
+	return &tx_port->node->table->image.ports.at[tx_port - tx_port->node->tx_ports];
 }
 
 /* "A>B": one direction of a link, as cuts, faults and captures name it. */
@@ -69,4 +69,4 @@ struct wb_direction {
 	char s[2 * WB_NAME_SIZE];
 };
 
-struct wb_direction wb_outlet_direction(const struct wb_outlet *outlet);
+struct wb_direction wb_tx_port_direction(const struct wb_tx_port *tx_port);

@@ -43,44 +43,44 @@ void wb_worker_free(struct wb_worker *worker)
 	wb_pages_free(worker);
 }
 
-unsigned wb_wire_send(struct wb_outlet *outlet, struct wb_worker *worker, struct rte_mbuf **packets,
-		      unsigned count)
+unsigned wb_wire_send(struct wb_tx_port *tx_port, struct wb_worker *worker,
+		      struct rte_mbuf **packets, unsigned count)
 {
 	count = RTE_MIN(count, WB_WIRE_SLOTS - (worker->tail - worker->head));
 	for (unsigned i = 0; i < count; i++) {
 		unsigned slot = worker->tail++ % WB_WIRE_SLOTS;
 
 		worker->packets[slot] = packets[i];
-		worker->arrivals[slot] = (struct wb_arrival){outlet->peer, outlet->peer_port};
+		worker->arrivals[slot] = (struct wb_arrival){tx_port->peer, tx_port->peer_port};
 	}
 	return count;
 }
 
-static void show(struct wb_worker *worker, struct wb_sighting sighting,
+static void show(struct wb_worker *worker, struct wb_trace_event trace_event,
 		 struct rte_mbuf *const *packets, unsigned count)
 {
 	for (unsigned i = 0; unlikely(worker->observe) && i < count; i++) {
-		sighting.packet = packets[i];
-		worker->observe(worker, &sighting);
+		trace_event.packet = packets[i];
+		worker->observe(worker, &trace_event);
 	}
 }
 
 static void send_queue(struct wb_worker *worker, uint16_t port)
 {
-	struct wb_outlet *outlet = &worker->station->outlets[port];
-	struct wb_queue *queue = wb_queue_of(worker->burst, port);
+	struct wb_tx_port *tx_port = &worker->node->tx_ports[port];
+	struct wb_tx_batch *queue = wb_tx_batch_of(worker->burst, port);
 	unsigned sent;
 
 	if (wb_shaper_of(&worker->burst->node, port))
 		wb_shaper_pass(worker->burst, port);
-	if (outlet->hold && queue->count)
-		outlet->hold(outlet, worker, queue);
-	show(worker, (struct wb_sighting){WB_SENT, {worker->station, port}}, queue->packets,
+	if (tx_port->hold && queue->count)
+		tx_port->hold(tx_port, worker, queue);
+	show(worker, (struct wb_trace_event){WB_SENT, {worker->node, port}}, queue->packets,
 	     queue->count);
-	sent = queue->count ? outlet->send(outlet, worker, queue->packets, queue->count) : 0;
+	sent = queue->count ? tx_port->send(tx_port, worker, queue->packets, queue->count) : 0;
 	for (unsigned i = sent; i < queue->count; i++) {
 		queue->bytes -= queue->packets[i]->pkt_len;
-		wb_burst_discard(worker->burst, queue->packets[i], outlet->refusal);
+		wb_burst_discard(worker->burst, queue->packets[i], tx_port->refusal);
 	}
 	queue->count = sent;
 }
@@ -95,12 +95,12 @@ static void finish_visit(struct wb_worker *worker)
 		struct wb_discard *discard = &burst->discards[i];
 
 		show(worker,
-		     (struct wb_sighting){WB_DISCARDED,
-					  {worker->station, burst->in_port},
-					  .reason = discard->reason},
+		     (struct wb_trace_event){WB_DISCARDED,
+					     {worker->node, burst->in_port},
+					     .reason = discard->reason},
 		     &discard->packet, 1);
 		if (worker->losses && discard->reason)
-			wb_note_loss(worker, (struct wb_arrival){worker->station, burst->in_port},
+			wb_note_loss(worker, (struct wb_arrival){worker->node, burst->in_port},
 				     discard->packet, discard->reason);
 		rte_pktmbuf_free(discard->packet);
 	}
@@ -113,11 +113,11 @@ void wb_worker_enter(struct wb_worker *worker, struct wb_arrival at)
 
 	if (unlikely(worker->clock))
 		burst->now = worker->clock();
-	worker->station = at.station;
-	burst->node.table = at.station->table;
-	burst->node.counters = wb_station_counters(at.station, worker->index);
-	burst->node.icmp_due = &at.station->icmp_due[worker->index];
-	burst->node.shapers = at.station->shapers;
+	worker->node = at.node;
+	burst->node.table = at.node->table;
+	burst->node.counters = wb_node_counters(at.node, worker->index);
+	burst->node.icmp_due = &at.node->icmp_due[worker->index];
+	burst->node.shapers = at.node->shapers;
 	burst->in_port = at.port;
 }
 
@@ -125,7 +125,7 @@ static void arrive(struct wb_worker *worker, struct wb_arrival at, struct rte_mb
 		   unsigned count)
 {
 	wb_worker_enter(worker, at);
-	show(worker, (struct wb_sighting){WB_RECEIVED, at}, packets, count);
+	show(worker, (struct wb_trace_event){WB_RECEIVED, at}, packets, count);
 	worker->forward(worker->burst, packets, count);
 }
 
@@ -138,7 +138,7 @@ void wb_worker_leave(struct wb_worker *worker)
 		struct wb_arrival at = worker->arrivals[first];
 
 		while (count < most && count < WB_BURST &&
-		       worker->arrivals[first + count].station == at.station &&
+		       worker->arrivals[first + count].node == at.node &&
 		       worker->arrivals[first + count].port == at.port)
 			count++;
 		arrive(worker, at, &worker->packets[first], count);
@@ -147,8 +147,8 @@ void wb_worker_leave(struct wb_worker *worker)
 	}
 }
 
-void wb_carry(struct wb_worker *worker, struct wb_arrival at, struct rte_mbuf **packets,
-	      unsigned count)
+void wb_worker_receive(struct wb_worker *worker, struct wb_arrival at, struct rte_mbuf **packets,
+		       unsigned count)
 {
 	arrive(worker, at, packets, count);
 	wb_worker_leave(worker);
@@ -157,6 +157,6 @@ void wb_carry(struct wb_worker *worker, struct wb_arrival at, struct rte_mbuf **
 void wb_worker_drain(struct wb_worker *worker, struct wb_arrival at)
 {
 	wb_worker_enter(worker, at);
-	wb_queue_open(worker->burst, wb_queue_of(worker->burst, at.port));
+	wb_tx_batch_open(worker->burst, wb_tx_batch_of(worker->burst, at.port));
 	wb_worker_leave(worker);
 }

@@ -1,5 +1,5 @@
 /*
- * A worker carries a burst from the port where it arrives, through as many stations as are wired
+ * A worker carries a burst from the port where it arrives, through as many nodes as are wired
  * together, until every packet has left or been dropped. So wires are empty between bursts, belong
  * to no port and need no ring, and workers never hand packets to each other.
  */
@@ -10,11 +10,11 @@
 #define WB_WIRE_SLOTS (4 * WB_BURST)
 
 struct wb_arrival {
-	struct wb_station *station;
+	struct wb_node *node;
 	uint16_t port;
 };
 
-struct wb_sighting {
+struct wb_trace_event {
 	enum {
 		WB_RECEIVED,
 		WB_SENT, /* or at least offered to the port */
@@ -25,7 +25,7 @@ struct wb_sighting {
 	enum wb_drop reason;
 };
 
-typedef void wb_observe_fn(struct wb_worker *worker, const struct wb_sighting *sighting);
+typedef void wb_observe_fn(struct wb_worker *worker, const struct wb_trace_event *trace_event);
 
 struct wb_worker {
 	unsigned index;
@@ -33,10 +33,10 @@ struct wb_worker {
 	wb_forward_fn *forward;
 	struct rte_mempool *pool;
 
-	struct wb_station *station; /* that the burst is at */
+	struct wb_node *node; /* that the burst is at */
 
-	uint64_t (*clock)(void); /* if set, read at each station, so that wires take time */
-	wb_observe_fn *observe;  /* if set, sees each packet at each station */
+	uint64_t (*clock)(void); /* if set, read at each node, so that wires take time */
+	wb_observe_fn *observe;  /* if set, sees each packet at each node */
 	void *observer;
 	struct wb_loss *losses; /* if set, the state segment's samples of lost traffic */
 	void *context;
@@ -53,15 +53,15 @@ struct wb_worker *wb_worker_new(unsigned index, struct rte_mempool *pool, struct
 void wb_worker_free(struct wb_worker *worker);
 
 /* Takes over up to WB_BURST packets. The time is `worker->burst->now`. */
-void wb_carry(struct wb_worker *worker, struct wb_arrival at, struct rte_mbuf **packets,
-	      unsigned count);
+void wb_worker_receive(struct wb_worker *worker, struct wb_arrival at, struct rte_mbuf **packets,
+		       unsigned count);
 
-/* Between these two, a caller may put packets of a station's own making into the burst's queues. */
+/* Between these two, a caller may put packets of a node's own making into the burst's queues. */
 void wb_worker_enter(struct wb_worker *worker, struct wb_arrival at);
 void wb_worker_leave(struct wb_worker *worker);
 
 /* Sends what the port's shaper has ready. */
 void wb_worker_drain(struct wb_worker *worker, struct wb_arrival at);
 
-/* An outlet's `send` that leads to its peer. */
+/* A tx port's `send` that leads to its peer. */
 wb_send_fn wb_wire_send;

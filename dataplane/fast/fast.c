@@ -17,7 +17,7 @@ WB_INLINE bool shift(struct wb_run *run, const struct wb_lane *lane, struct rte_
 	struct wb_frame *frame = wb_frame(m);
 	struct rte_ipv6_hdr *ip = &frame->ip.v6;
 	uint32_t bytes = m->pkt_len;
-	struct wb_queue *queue;
+	struct wb_tx_batch *queue;
 	struct wb_step step;
 	wb_vector shifted;
 
@@ -28,34 +28,34 @@ WB_INLINE bool shift(struct wb_run *run, const struct wb_lane *lane, struct rte_
 	/* With nothing after it, a uA is the end of its container. */
 	if (adjacency && unlikely(!wb_vector_overlaps(shifted, lane->usids)))
 		return false;
-	queue = wb_queue_at(run->burst, step.queue);
-	if (!wb_queue_takes(run->burst, queue, bytes))
+	queue = wb_tx_batch_at(run->burst, step.queue);
+	if (!wb_tx_batch_takes(run->burst, queue, bytes))
 		return false;
 
 	wb_vector_store(&ip->dst_addr, shifted);
 	ip->hop_limits--;
-	wb_queue_address(queue, &frame->ether);
-	wb_queue_add(queue, m, bytes);
+	wb_tx_batch_address(queue, &frame->ether);
+	wb_tx_batch_add(queue, m, bytes);
 	if (adjacency)
 		run->sids[step.sid]++;
 	run->bytes += bytes;
 	return true;
 }
 
-struct unwrapping {
+struct decap_constants {
 	struct wb_lane lane;
 	struct wb_lpm_level longest;
 };
 
 /* uDT6, uDT4 or uDT46, with no extension header (RFC 8986 sections 4.6 to 4.8). */
-WB_INLINE bool unwrap(struct wb_run *run, const struct unwrapping *with, struct rte_mbuf *m,
-		      enum wb_family family)
+WB_INLINE bool decap(struct wb_run *run, const struct decap_constants *with, struct rte_mbuf *m,
+		     enum wb_family family)
 {
 	const struct wb_frame *outer = wb_frame(m);
 	struct wb_frame *inner = (struct wb_frame *)((char *)outer + WB_OUTER_BYTES);
 	uint32_t bytes = m->pkt_len - WB_OUTER_BYTES;
 	const struct wb_target *target;
-	struct wb_queue *queue;
+	struct wb_tx_batch *queue;
 	struct wb_step step;
 	unsigned outer_class, inner_class;
 
@@ -68,14 +68,14 @@ WB_INLINE bool unwrap(struct wb_run *run, const struct unwrapping *with, struct 
 	target = wb_find_target(run->table, &with->longest, &inner->ip, family, WB_NEXT_DELIVERS);
 	if (unlikely(!target))
 		return false;
-	queue = wb_queue_of(run->burst, target->next & WB_NEXT_INDEX);
-	if (!wb_queue_takes(run->burst, queue, bytes))
+	queue = wb_tx_batch_of(run->burst, target->next & WB_NEXT_INDEX);
+	if (!wb_tx_batch_takes(run->burst, queue, bytes))
 		return false;
 	/* The two classes are the same unless a switch has marked the packet. */
 	outer_class = wb_ip_class(&outer->ip, WB_IPV6);
 	inner_class = wb_ip_class(&inner->ip, family);
 	if (unlikely(outer_class != inner_class)) {
-		enum wb_ecn ecn = wb_ecn_unwrap(outer_class, inner_class);
+		enum wb_ecn ecn = wb_ecn_decap(outer_class, inner_class);
 
 		if (ecn == WB_ECN_DROP ||
 		    (run->burst->node.health && wb_is_path_mark(&outer->ip, inner_class)))
@@ -85,15 +85,15 @@ WB_INLINE bool unwrap(struct wb_run *run, const struct unwrapping *with, struct 
 
 	wb_frame_grow(m, -(int)WB_OUTER_BYTES);
 	wb_ip_count_hop(&inner->ip, family);
-	wb_queue_address(queue, &inner->ether);
+	wb_tx_batch_address(queue, &inner->ether);
 	inner->ether.ether_type = wb_ether_type(family);
-	wb_queue_add(queue, m, bytes);
+	wb_tx_batch_add(queue, m, bytes);
 	run->sids[step.sid]++;
 	run->bytes += bytes + WB_OUTER_BYTES;
 	return true;
 }
 
-struct placing {
+struct place_constants {
 	struct wb_placer placer;
 	struct wb_lpm_level longest;
 	struct wb_source source;
@@ -109,7 +109,7 @@ static __rte_noinline bool admits_sender(const struct wb_burst *burst, const uni
 }
 
 /* A policy whose path fits one address. */
-WB_INLINE bool place(struct wb_run *run, const struct placing *with, struct rte_mbuf *m,
+WB_INLINE bool place(struct wb_run *run, const struct place_constants *with, struct rte_mbuf *m,
 		     enum wb_family family)
 {
 	struct wb_frame *inner = wb_frame(m),
@@ -119,7 +119,7 @@ WB_INLINE bool place(struct wb_run *run, const struct placing *with, struct rte_
 	const struct wb_target *target;
 	const struct wb_path *path;
 	uint64_t ev;
-	struct wb_queue *queue;
+	struct wb_tx_batch *queue;
 
 	/* ICMPv6 may be a neighbour's question to a proxy. */
 	if (!wb_is_ordinary_frame(m, inner, family, wb_ip_fixed_bytes(family)) ||
@@ -133,13 +133,13 @@ WB_INLINE bool place(struct wb_run *run, const struct placing *with, struct rte_
 	if (unlikely(!target))
 		return false;
 	set = &with->placer.sets[target->next & WB_NEXT_INDEX];
-	if (unlikely(target->next & WB_NEXT_ATTENTION) ||
+	if (unlikely(target->next & WB_NEXT_SLOW_PATH) ||
 	    unlikely(!wb_usual_ev(&with->placer, set, &inner->ip, family, wb_frame_readable(m),
 				  false, &ev)))
 		ev = wb_choose_ev(run->burst, target, &inner->ip, family, wb_frame_readable(m));
 	path = &with->placer.paths[set->paths.first + ev];
-	queue = wb_queue_of(run->burst, path->port);
-	if (!wb_queue_takes(run->burst, queue, bytes))
+	queue = wb_tx_batch_of(run->burst, path->port);
+	if (!wb_tx_batch_takes(run->burst, queue, bytes))
 		return false;
 
 	wb_frame_grow(m, WB_OUTER_BYTES);
@@ -147,9 +147,9 @@ WB_INLINE bool place(struct wb_run *run, const struct placing *with, struct rte_
 		       wb_ip_class(&inner->ip, family), bytes - WB_ETHER_BYTES - WB_OUTER_BYTES,
 		       wb_tunnel_protocol(family));
 	wb_ip_count_hop(&inner->ip, family);
-	wb_queue_address(queue, &outer->ether);
+	wb_tx_batch_address(queue, &outer->ether);
 	outer->ether.ether_type = wb_ether_type(WB_IPV6);
-	wb_queue_add(queue, m, bytes);
+	wb_tx_batch_add(queue, m, bytes);
 	run->bytes += bytes - WB_OUTER_BYTES;
 	return true;
 }
@@ -160,19 +160,20 @@ static struct wb_lane prepare_shift(const struct wb_burst *burst, const struct w
 	return *lane;
 }
 
-static struct unwrapping prepare_unwrap(const struct wb_burst *burst, const struct wb_lane *lane,
-					enum wb_family family)
+static struct decap_constants prepare_decap(const struct wb_burst *burst,
+					    const struct wb_lane *lane, enum wb_family family)
 {
-	return (struct unwrapping){*lane, *wb_lpm_longest(&burst->node.table->routes[family])};
+	return (struct decap_constants){*lane, *wb_lpm_longest(&burst->node.table->routes[family])};
 }
 
-static struct placing prepare_place(const struct wb_burst *burst, const struct wb_lane *lane,
-				    enum wb_family family)
+static struct place_constants prepare_place(const struct wb_burst *burst,
+					    const struct wb_lane *lane, enum wb_family family)
 {
 	const struct wb_table *table = burst->node.table;
 
-	return (struct placing){wb_placer_of(burst), *wb_lpm_longest(&table->routes[family]),
-				table->ingress[burst->in_port].source[family]};
+	return (struct place_constants){wb_placer_of(burst),
+					*wb_lpm_longest(&table->routes[family]),
+					table->ingress[burst->in_port].source[family]};
 }
 
 /* Each loop is a function of its own, so that it has all the registers. */
@@ -190,8 +191,8 @@ static struct placing prepare_place(const struct wb_burst *burst, const struct w
 	}
 LOOP(shift_to_route, shift, false, 0, 0)
 LOOP(shift_to_adjacency, shift, true, 0, 0)
-LOOP(unwrap_ipv6, unwrap, WB_IPV6, 0, 1)
-LOOP(unwrap_ipv4, unwrap, WB_IPV4, 0, 1)
+LOOP(decap_ipv6, decap, WB_IPV6, 0, 1)
+LOOP(decap_ipv4, decap, WB_IPV4, 0, 1)
 LOOP(place_ipv6, place, WB_IPV6, -1, 1)
 LOOP(place_ipv4, place, WB_IPV4, -1, 0)
 
@@ -211,8 +212,8 @@ static unsigned run_some(struct wb_burst *burst, struct rte_mbuf *const *packets
 
 		if (!wb_find_step(lane, &frame->ip.v6, &step) || !step.queue)
 			continue;
-		if (lane->kind == WB_LANE_UNWRAP)
-			taken = (frame->ip.v6.proto == IPPROTO_IPIP ? unwrap_ipv4 : unwrap_ipv6)(
+		if (lane->kind == WB_LANE_DECAP)
+			taken = (frame->ip.v6.proto == IPPROTO_IPIP ? decap_ipv4 : decap_ipv6)(
 				burst, lane, packets, count);
 		else
 			taken = (lane->kind == WB_LANE_ROUTE ? shift_to_route : shift_to_adjacency)(
@@ -257,7 +258,7 @@ static __rte_noinline void warm_burst(const struct wb_burst *burst, struct rte_m
 	rte_compiler_barrier();
 }
 
-static bool has_outgrown_cache(const struct wb_node *node)
+static bool has_outgrown_cache(const struct wb_node_view *node)
 {
 	return node->table->image.routes6.count + node->table->image.routes4.count +
 		       WB_READ(node->flows->used) >

@@ -1,5 +1,5 @@
 /*
- * The fast path's loop. A step looks at a packet and either does all that the general path would,
+ * The fast path's loop. A step looks at a packet and either does all that the slow path would,
  * or leaves it untouched. A run applies one step for as long as packets suit it, so a burst of one
  * kind is one tight loop, and a mixed burst stays in order.
  */
@@ -56,12 +56,12 @@ WB_INLINE unsigned wb_run(struct wb_burst *burst, struct rte_mbuf *const *packet
 }
 
 /* Whether a frame of this length may join the queue. One comparison covers all, once it is open. */
-WB_INLINE bool wb_queue_takes(struct wb_burst *burst, struct wb_queue *queue, uint32_t bytes)
+WB_INLINE bool wb_tx_batch_takes(struct wb_burst *burst, struct wb_tx_batch *queue, uint32_t bytes)
 {
 	if (likely(bytes <= queue->egress.max_frame))
 		return true;
 	if (queue->egress.max_frame || queue == burst->queues)
 		return false;
-	wb_queue_open(burst, queue);
+	wb_tx_batch_open(burst, queue);
 	return bytes <= queue->egress.max_frame;
 }

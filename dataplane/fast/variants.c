@@ -11,7 +11,7 @@ static void receive_each(struct wb_burst *burst, struct rte_mbuf *const *packets
 		wb_receive(burst, packets[i]);
 }
 
-static void forward_general(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count)
+static void forward_slow(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count)
 {
 	wb_forward_untagged(burst, packets, count, receive_each);
 }
@@ -22,7 +22,7 @@ const struct wb_variant *wb_variants(void)
 #ifdef RTE_ARCH_X86_64
 		{"avx2", wb_forward_avx2},         {"sse4", wb_forward_sse4},
 #endif
-		{"portable", wb_forward_portable}, {"general", forward_general}, {0},
+		{"portable", wb_forward_portable}, {"general", forward_slow}, {0},
 	};
 
 #ifdef RTE_ARCH_X86_64

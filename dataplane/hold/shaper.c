@@ -256,7 +256,7 @@ void wb_shaper_pass(struct wb_burst *burst, unsigned port)
 	const struct pass pass = {burst, burst->node.shapers[port],
 				  &burst->node.table->image.ports.at[port].queues,
 				  &burst->node.counters->ports[port]};
-	struct wb_queue *queue = wb_queue_of(burst, port);
+	struct wb_tx_batch *queue = wb_tx_batch_of(burst, port);
 
 	for (unsigned i = 0; i < queue->count; i++) {
 		enum wb_drop refusal = admit(&pass, queue->packets[i]);
@@ -273,7 +273,7 @@ void wb_shaper_pass(struct wb_burst *burst, unsigned port)
 		if (!m && !(m = release(&pass)))
 			break;
 		occupy(&pass, m);
-		wb_queue_add(queue, m, m->pkt_len);
+		wb_tx_batch_add(queue, m, m->pkt_len);
 	}
 	pass.counters->backlog += (uint64_t)pass.shaper->bytes - pass.shaper->shown;
 	pass.shaper->shown = pass.shaper->bytes;

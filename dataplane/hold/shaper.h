@@ -41,7 +41,7 @@ struct wb_shaper {
 	struct wb_fair_queue queue;
 };
 
-static inline struct wb_shaper *wb_shaper_of(const struct wb_node *node, unsigned port)
+static inline struct wb_shaper *wb_shaper_of(const struct wb_node_view *node, unsigned port)
 {
 	return node->shapers ? node->shapers[port] : NULL;
 }

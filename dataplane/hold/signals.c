@@ -112,7 +112,7 @@ static void retag(struct rte_mbuf *m, unsigned priority)
 				rte_cpu_to_be_16((uint16_t)(priority << 13));
 }
 
-/* The inner header changes too, since unwrapping keeps its DSCP and checks its length. */
+/* The inner header changes too, since decapsulation keeps its DSCP and checks its length. */
 bool wb_frame_trim_roce(struct rte_mbuf *m)
 {
 	struct layer outer = outermost(m), inner = outer.ip ? within(m, outer) : outer;

@@ -19,7 +19,7 @@ struct wb_traffic wb_frame_classify(const struct rte_mbuf *m);
 /* Sets CE in the outermost header. False if that is not ECN-capable, or has it already. */
 bool wb_frame_mark(struct rte_mbuf *m, bool last_hop);
 /*
- * Cuts RoCE, wrapped or not, to its headers. As in MRC the UDP length stays, and a DSCP tells the
- * receiver. False if the frame is something else, or is no longer than that.
+ * Cuts RoCE, encapsulated or not, to its headers. As in MRC the UDP length stays, and a DSCP tells
+ * the receiver. False if the frame is something else, or is no longer than that.
  */
 bool wb_frame_trim_roce(struct rte_mbuf *m);

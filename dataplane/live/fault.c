@@ -10,7 +10,7 @@ const json_t *wb_link_fault(const struct wb_link *link, const json_t *faults)
 {
 	if (json_object_size(faults) == 0)
 		return NULL;
-	return json_object_get(faults, wb_outlet_direction(link->outlet).s);
+	return json_object_get(faults, wb_tx_port_direction(link->tx_port).s);
 }
 
 static uint64_t chance(const json_t *fault, const char *key)
@@ -81,9 +81,10 @@ static bool survives(struct wb_worker *worker, const struct wb_link *link, struc
 	return false;
 }
 
-void wb_link_degrade(struct wb_outlet *outlet, struct wb_worker *worker, struct wb_queue *queue)
+void wb_link_degrade(struct wb_tx_port *tx_port, struct wb_worker *worker,
+		     struct wb_tx_batch *queue)
 {
-	const struct wb_link *link = outlet->context;
+	const struct wb_link *link = tx_port->context;
 	unsigned count = queue->count;
 
 	if (likely(!is_faulty(link)) || !WB_READ(link->up))

@@ -18,27 +18,28 @@ static int by_key(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-struct wb_link *wb_world_link(const struct wb_world *world, uint64_t key)
+struct wb_link *wb_generation_link(const struct wb_generation *generation, uint64_t key)
 {
-	return bsearch(&key, world->links.at, world->links.count, sizeof(*world->links.at), by_key);
+	return bsearch(&key, generation->links.at, generation->links.count,
+		       sizeof(*generation->links.at), by_key);
 }
 
-struct wb_station *wb_world_station(void *world, uint64_t name)
+struct wb_node *wb_generation_node(void *generation, uint64_t name)
 {
-	const struct wb_world *searched = world;
+	const struct wb_generation *searched = generation;
 	const struct wb_named *found = bsearch(&name, searched->by_name.at, searched->by_name.count,
 					       sizeof(*found), by_key);
 
-	return found ? found->station : NULL;
+	return found ? found->node : NULL;
 }
 
-void wb_world_discard(const struct wb_world *world, uint64_t node, const struct wb_worker *worker,
-		      struct rte_mbuf *m)
+void wb_generation_discard(const struct wb_generation *generation, uint64_t name,
+			   const struct wb_worker *worker, struct rte_mbuf *m)
 {
-	const struct wb_station *station = wb_world_station((void *)world, node);
+	const struct wb_node *node = wb_generation_node((void *)generation, name);
 
-	if (station) {
-		struct wb_counters *counters = wb_station_counters(station, worker->index);
+	if (node) {
+		struct wb_counters *counters = wb_node_counters(node, worker->index);
 
 		counters->queued--;
 		counters->drops[WB_DROP_LINK_DOWN]++;
@@ -46,84 +47,84 @@ void wb_world_discard(const struct wb_world *world, uint64_t node, const struct 
 	rte_pktmbuf_free(m);
 }
 
-static void add_station(struct wb_world *world, struct wb_table *table)
+static void add_node(struct wb_generation *generation, struct wb_table *table)
 {
-	struct wb_station *station =
-		wb_station_new(table, (struct wb_outlet){.send = wb_link_send});
+	struct wb_node *node = wb_node_new(table, (struct wb_tx_port){.send = wb_link_send});
 
-	*WB_APPEND(world->stations) = station;
-	*WB_APPEND(world->by_name) = (struct wb_named){table->name_hash, station};
-	world->generation = table->image.header->generation;
-	world->layout =
+	*WB_APPEND(generation->nodes) = node;
+	*WB_APPEND(generation->by_name) = (struct wb_named){table->name_hash, node};
+	generation->number = table->image.header->generation;
+	generation->layout =
 		wb_hash_bytes(table->image.sids.at, table->image.sids.count * sizeof(struct wb_sid),
-			      world->layout);
+			      generation->layout);
 	for (size_t i = 0; i < table->image.ports.count; i++) {
-		uint64_t key = link_key(wb_station_name(station), table->image.ports.at[i].name);
+		uint64_t key = link_key(wb_node_name(node), table->image.ports.at[i].name);
 
-		*WB_APPEND(world->links) = (struct wb_link){key, &station->outlets[i]};
-		world->layout = wb_hash_pair(world->layout, key);
+		*WB_APPEND(generation->links) = (struct wb_link){key, &node->tx_ports[i]};
+		generation->layout = wb_hash_pair(generation->layout, key);
 	}
 }
 
-static bool load_images(struct wb_world *world, const char *bytes, size_t size,
+static bool load_images(struct wb_generation *generation, const char *bytes, size_t size,
 			struct wb_error *err)
 {
 	size_t at = 0, images = 1;
 
-	while (world->stations.count < images) {
+	while (generation->nodes.count < images) {
 		struct wb_table *table = wb_table_load(bytes + at, size - at, err);
 
 		if (!table)
 			return false;
-		add_station(world, table);
+		add_node(generation, table);
 		at += table->image.header->length;
-		images = world->stations.count + table->image.header->followers;
+		images = generation->nodes.count + table->image.header->followers;
 	}
 	return at == size || wb_fail(err, "the table is damaged: something follows its last image");
 }
 
-struct wb_world *wb_world_load(const char *path, struct wb_error *err)
+struct wb_generation *wb_generation_load(const char *path, struct wb_error *err)
 {
-	struct wb_world *world = wb_alloc(1, sizeof(*world));
+	struct wb_generation *generation = wb_alloc(1, sizeof(*generation));
 	size_t size;
 	char *bytes = wb_file_read(path, WB_MAX_IMAGE_BYTES, &size, err);
-	bool loaded = bytes && (load_images(world, bytes, size, err) ||
+	bool loaded = bytes && (load_images(generation, bytes, size, err) ||
 				wb_fail_in(err, path, "%s", err->text));
 
 	free(bytes);
 	if (!loaded) {
-		wb_world_free(world);
+		wb_generation_free(generation);
 		return NULL;
 	}
-	qsort(world->by_name.at, world->by_name.count, sizeof(*world->by_name.at), by_key);
-	qsort(world->links.at, world->links.count, sizeof(*world->links.at), by_key);
-	WB_EACH(link, world->links)
-		link->outlet->context = link;
-	return world;
+	qsort(generation->by_name.at, generation->by_name.count, sizeof(*generation->by_name.at),
+	      by_key);
+	qsort(generation->links.at, generation->links.count, sizeof(*generation->links.at), by_key);
+	WB_EACH(link, generation->links)
+		link->tx_port->context = link;
+	return generation;
 }
 
-static bool plug_device(struct wb_world *world, struct wb_link *link, struct wb_devices *devices,
-			struct wb_error *err)
+static bool plug_device(struct wb_generation *generation, struct wb_link *link,
+			struct wb_devices *devices, struct wb_error *err)
 {
-	const struct wb_port *port = wb_outlet_port(link->outlet);
+	const struct wb_port *port = wb_tx_port_config(link->tx_port);
 	struct wb_egress *egress = wb_link_egress(link);
 	int number = wb_devices_get(devices, port, err);
 	uint32_t mtu = number < 0 ? 0 : wb_device_mtu_for(devices->open.at[number], port, err);
 
 	if (!mtu)
 		return false;
-	while (world->by_device.count <= (size_t)number)
-		*WB_APPEND(world->by_device) = NULL;
-	if (world->by_device.at[number])
+	while (generation->by_device.count <= (size_t)number)
+		*WB_APPEND(generation->by_device) = NULL;
+	if (generation->by_device.at[number])
 		return wb_fail(err, "the port %s has the device %s too; give each its own",
-			       wb_outlet_port(world->by_device.at[number]->outlet)->name,
+			       wb_tx_port_config(generation->by_device.at[number]->tx_port)->name,
 			       port->device);
-	world->by_device.at[number] = link;
+	generation->by_device.at[number] = link;
 	link->device = devices->open.at[number];
 	if (link->device->polled)
-		*WB_APPEND(world->polled) = link;
+		*WB_APPEND(generation->polled) = link;
 	else
-		world->waits_on_descriptors = true;
+		generation->waits_on_descriptors = true;
 
 	egress->max_frame = mtu + WB_ETHER_BYTES;
 	if (wb_mac_is_zero(port->mac))
@@ -131,112 +132,113 @@ static bool plug_device(struct wb_world *world, struct wb_link *link, struct wb_
 	link->resolves = wb_mac_is_zero(port->peer_mac) &&
 			 link->device->driver != WB_DRIVER_TC_NIC &&
 			 (port->peer.length || port->addresses.count || port->role == WB_ROLE_NIC);
-	link->outlet->hold = link->resolves ? wb_link_hold : NULL;
+	link->tx_port->hold = link->resolves ? wb_link_hold : NULL;
 	return true;
 }
 
-static bool plug(struct wb_world *world, struct wb_link *link, struct wb_devices *devices,
+static bool plug(struct wb_generation *generation, struct wb_link *link, struct wb_devices *devices,
 		 struct wb_error *err)
 {
-	const struct wb_port *port = wb_outlet_port(link->outlet);
+	const struct wb_port *port = wb_tx_port_config(link->tx_port);
 	const struct wb_link *far =
-		wb_world_link(world, link_key(port->peer_node, port->peer_port));
+		wb_generation_link(generation, link_key(port->peer_node, port->peer_port));
 
 	if (strcmp(port->device, WB_NO_DEVICE) == 0)
 		return true;
-	if (port->device[0] && !plug_device(world, link, devices, err))
+	if (port->device[0] && !plug_device(generation, link, devices, err))
 		return false;
 	if (!far)
 		return link->device ||
 		       wb_fail(err, "it has no device, and its peer is not in this process");
 	if (!port->tc)
-		link->outlet->hold = wb_link_degrade;
-	if (wb_outlet_port(far->outlet)->tc)
+		link->tx_port->hold = wb_link_degrade;
+	if (wb_tx_port_config(far->tx_port)->tc)
 		link->sender = far;
-	link->outlet->peer = far->outlet->station;
-	link->outlet->peer_port = wb_link_port(far);
+	link->tx_port->peer = far->tx_port->node;
+	link->tx_port->peer_port = wb_link_port(far);
 	return true;
 }
 
-bool wb_world_connect(struct wb_world *world, struct wb_devices *devices, struct wb_error *err)
+bool wb_generation_connect(struct wb_generation *generation, struct wb_devices *devices,
+			   struct wb_error *err)
 {
-	WB_EACH(station, world->stations) {
-		for (size_t i = 0; i < (*station)->table->image.ports.count; i++) {
-			struct wb_outlet *outlet = &(*station)->outlets[i];
+	WB_EACH(node, generation->nodes) {
+		for (size_t i = 0; i < (*node)->table->image.ports.count; i++) {
+			struct wb_tx_port *tx_port = &(*node)->tx_ports[i];
 
-			if (!plug(world, outlet->context, devices, err))
+			if (!plug(generation, tx_port->context, devices, err))
 				return wb_fail(err, "port %s of %s: %s",
-					       wb_outlet_port(outlet)->name,
-					       wb_station_name(*station), err->text);
+					       wb_tx_port_config(tx_port)->name,
+					       wb_node_name(*node), err->text);
 		}
-		wb_station_invent_macs(*station);
+		wb_node_invent_macs(*node);
 	}
-	WB_EACH(link, world->links)
+	WB_EACH(link, generation->links)
 		if (link->resolves)
 			wb_link_egress(link)->macs.peer = (struct wb_mac){0};
 	/* In a lab, a tc placer's uplink has no carrier until its leaf has opened the far end. */
-	WB_EACH(link, world->links)
+	WB_EACH(link, generation->links)
 		if (link->sender && link->sender->device)
 			link->sender->device->ops->refresh(link->sender->device);
 	return true;
 }
 
-bool wb_world_mirror(struct wb_world *world, struct wb_health *health, struct wb_error *err)
+bool wb_generation_mirror(struct wb_generation *generation, struct wb_health *health,
+			  struct wb_error *err)
 {
-	WB_EACH(station, world->stations) {
-		const struct wb_image_view *image = &(*station)->table->image;
+	WB_EACH(node, generation->nodes) {
+		const struct wb_image_view *image = &(*node)->table->image;
 		struct wb_device **devices = wb_alloc(image->ports.count, sizeof(*devices));
 		struct wb_tc_mirror *mirror;
 		bool wanted = false;
 
 		for (size_t i = 0; i < image->ports.count; i++) {
-			devices[i] =
-				((const struct wb_link *)(*station)->outlets[i].context)->device;
+			devices[i] = ((const struct wb_link *)(*node)->tx_ports[i].context)->device;
 			wanted |= image->ports.at[i].tc;
 		}
-		mirror = wanted ? wb_tc_mirror_new(*station, devices, health, err) : NULL;
+		mirror = wanted ? wb_tc_mirror_new(*node, devices, health, err) : NULL;
 		free(devices);
 		if (mirror)
-			*WB_APPEND(world->mirrors) = mirror;
+			*WB_APPEND(generation->mirrors) = mirror;
 		else if (wanted)
 			return false;
 	}
 	return true;
 }
 
-void wb_world_inherit(struct wb_world *world, const struct wb_world *old)
+void wb_generation_inherit(struct wb_generation *generation, const struct wb_generation *old)
 {
-	WB_EACH(link, world->links) {
-		const struct wb_port *port = wb_outlet_port(link->outlet), *was;
-		const struct wb_link *before = wb_world_link(old, link->key);
+	WB_EACH(link, generation->links) {
+		const struct wb_port *port = wb_tx_port_config(link->tx_port), *was;
+		const struct wb_link *before = wb_generation_link(old, link->key);
 
 		if (!before)
 			continue;
-		was = wb_outlet_port(before->outlet);
+		was = wb_tx_port_config(before->tx_port);
 		if (link->device && link->device == before->device &&
 		    wb_mac_is_zero(port->peer_mac) && link->resolves == before->resolves &&
 		    wb_prefix_compare(&port->peer, &was->peer) == 0)
 			wb_egress_set_peer(wb_link_egress(link),
 					   wb_egress_peer(wb_link_egress(before)));
 		if (wb_link_port(link) == 0)
-			memcpy(link->outlet->station->icmp_due, before->outlet->station->icmp_due,
-			       sizeof(link->outlet->station->icmp_due));
+			memcpy(link->tx_port->node->icmp_due, before->tx_port->node->icmp_due,
+			       sizeof(link->tx_port->node->icmp_due));
 	}
 }
 
-void wb_world_free(struct wb_world *world)
+void wb_generation_free(struct wb_generation *generation)
 {
-	if (!world)
+	if (!generation)
 		return;
-	WB_EACH(mirror, world->mirrors)
+	WB_EACH(mirror, generation->mirrors)
 		wb_tc_mirror_free(*mirror);
-	free(world->mirrors.at);
-	WB_EACH(station, world->stations)
-		wb_station_free(*station);
-	free(world->stations.at);
-	free(world->by_name.at);
-	free(world->links.at);
-	free(world->by_device.at);
-	free(world->polled.at);
-	free(world);
+	free(generation->mirrors.at);
+	WB_EACH(node, generation->nodes)
+		wb_node_free(*node);
+	free(generation->nodes.at);
+	free(generation->by_name.at);
+	free(generation->links.at);
+	free(generation->by_device.at);
+	free(generation->polled.at);
+	free(generation);
 }

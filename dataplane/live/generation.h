@@ -1,4 +1,4 @@
-/* One generation of a running process: all its stations, wired to each other and to devices. */
+/* One generation of a running process: all its nodes, wired to each other and to devices. */
 #pragma once
 
 #include <waybill/state.h>
@@ -14,10 +14,10 @@ struct wb_fault {
 	uint64_t mtu; /* larger packets vanish; 0 for no limit */
 };
 
-/* The context of a live outlet. */
+/* The context of a live tx port. */
 struct wb_link {
 	uint64_t key; /* of its node's and port's names, which other generations share */
-	struct wb_outlet *outlet;
+	struct wb_tx_port *tx_port;
 	struct wb_device *device; /* NULL for a wire, or for a port that is not plugged in */
 	bool up;
 	bool resolves; /* its neighbour's MAC address has to be asked for */
@@ -31,14 +31,14 @@ struct wb_link {
 
 struct wb_named {
 	uint64_t name; /* its hash */
-	struct wb_station *station;
+	struct wb_node *node;
 };
 
-struct wb_world {
-	uint64_t generation;
-	uint64_t serial; /* unlike the generation, it is never the same twice */
+struct wb_generation {
+	uint64_t number;
+	uint64_t serial; /* unlike the number, it is never the same twice */
 	WB_LIST(struct wb_named) by_name;
-	WB_LIST(struct wb_station *) stations;
+	WB_LIST(struct wb_node *) nodes;
 	WB_LIST(struct wb_link) links;       /* by key */
 	WB_LIST(struct wb_link *) by_device; /* by its number; NULL for one that is not in use */
 	WB_LIST(struct wb_link *) polled;    /* whose devices have no descriptor to wait on */
@@ -49,36 +49,38 @@ struct wb_world {
 };
 
 /* Loads the images of a table file, and connects nothing yet. */
-struct wb_world *wb_world_load(const char *path, struct wb_error *err);
+struct wb_generation *wb_generation_load(const char *path, struct wb_error *err);
 /* Opens devices as needed, and joins the wires. */
-bool wb_world_connect(struct wb_world *world, struct wb_devices *devices, struct wb_error *err);
-/* Has the kernel forward for the stations that are tc placers. Their links must be up to date. */
-bool wb_world_mirror(struct wb_world *world, struct wb_health *health, struct wb_error *err);
+bool wb_generation_connect(struct wb_generation *generation, struct wb_devices *devices,
+			   struct wb_error *err);
+/* Has the kernel forward for the nodes that are tc placers. Their links must be up to date. */
+bool wb_generation_mirror(struct wb_generation *generation, struct wb_health *health,
+			  struct wb_error *err);
 /* Takes over what an earlier generation has learnt of its neighbours, and its rate limits. */
-void wb_world_inherit(struct wb_world *world, const struct wb_world *old);
+void wb_generation_inherit(struct wb_generation *generation, const struct wb_generation *old);
 /* Leaves the state and the devices alone. */
-void wb_world_free(struct wb_world *world);
+void wb_generation_free(struct wb_generation *generation);
 
-/* By the hash of its name. Fits wb_station_finder. */
-struct wb_station *wb_world_station(void *world, uint64_t name);
+/* By the hash of its name. Fits wb_node_finder. */
+struct wb_node *wb_generation_node(void *generation, uint64_t name);
 /* By its key; NULL if this generation has no such port. */
-struct wb_link *wb_world_link(const struct wb_world *world, uint64_t key);
+struct wb_link *wb_generation_link(const struct wb_generation *generation, uint64_t key);
 
 /* Drops a packet that was queued for a port that has gone. Its node counts that, if it remains. */
-void wb_world_discard(const struct wb_world *world, uint64_t node, const struct wb_worker *worker,
-		      struct rte_mbuf *m);
+void wb_generation_discard(const struct wb_generation *generation, uint64_t name,
+			   const struct wb_worker *worker, struct rte_mbuf *m);
 
 static inline uint16_t wb_link_port(const struct wb_link *link)
 {
-	return (uint16_t)(link->outlet - link->outlet->station->outlets);
+	return (uint16_t)(link->tx_port - link->tx_port->node->tx_ports);
 }
 
 static inline struct wb_arrival wb_link_arrival(const struct wb_link *link)
 {
-	return (struct wb_arrival){link->outlet->station, wb_link_port(link)};
+	return (struct wb_arrival){link->tx_port->node, wb_link_port(link)};
 }
 
 static inline struct wb_egress *wb_link_egress(const struct wb_link *link)
 {
-	return &link->outlet->station->table->egress[wb_link_port(link)];
+	return &link->tx_port->node->table->egress[wb_link_port(link)];
 }

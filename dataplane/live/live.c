@@ -20,16 +20,16 @@
 #define FRAME_OVERHEAD 22 /* an Ethernet header, a tag and a check sequence */
 
 /* Finds what is wrong with the devices before DPDK spends time starting. */
-static bool survey(const struct wb_world *world, struct wb_eal_options *eal,
+static bool survey(const struct wb_generation *generation, struct wb_eal_options *eal,
 		   struct wb_pool_shape *pool, struct wb_error *err)
 {
-	WB_EACH(station, world->stations) {
-		WB_EACH(port, (*station)->table->image.ports) {
+	WB_EACH(node, generation->nodes) {
+		WB_EACH(port, (*node)->table->image.ports) {
 			bool plugged = port->device[0] && strcmp(port->device, WB_NO_DEVICE) != 0;
 
 			if (plugged && !wb_device_check(port, err))
 				return wb_fail(err, "port %s of %s: %s", port->name,
-					       wb_station_name(*station), err->text);
+					       wb_node_name(*node), err->text);
 			eal->pci |= plugged && wb_device_kind(port) == WB_DEVICE_PCI;
 			pool->frame = RTE_MAX(pool->frame, port->mtu + FRAME_OVERHEAD);
 			pool->count = port->queues.rate ? POOL_FOR_QUEUES : pool->count;
@@ -90,9 +90,9 @@ static void clean_up(struct wb_live *live)
 	for (size_t number = 0; number < live->devices.open.count; number++)
 		wb_devices_close(&live->devices, number);
 	free(live->devices.open.at);
-	if (live->world)
-		wb_mapping_close(&live->world->state);
-	wb_world_free(live->world);
+	if (live->generation)
+		wb_mapping_close(&live->generation->state);
+	wb_generation_free(live->generation);
 	for (unsigned i = 0; i < WB_MAX_WORKERS; i++)
 		wb_poller_free(live->pollers[i]);
 	wb_mapping_close(&live->flows);
@@ -108,7 +108,7 @@ bool wb_live_run(const struct wb_live_options *options, struct wb_error *err)
 				     .pin = options->spin, .extra = options->eal};
 	struct wb_live live = {.options = *options};
 	struct wb_pool_shape pool = {.frame = RTE_MBUF_DEFAULT_DATAROOM};
-	struct wb_world *world;
+	struct wb_generation *generation;
 	bool changed, done;
 
 	/* A node outlives the terminal that started it. */
@@ -119,19 +119,20 @@ bool wb_live_run(const struct wb_live_options *options, struct wb_error *err)
 	if (!wb_role_claim(options->dir, WB_DATAPLANE, err))
 		return false;
 	wb_state_withdraw(&live);
-	world = wb_live_read(&live, &changed, err);
-	if (!world)
+	generation = wb_live_read(&live, &changed, err);
+	if (!generation)
 		wb_fail(err, "%s; give a file, to have it published afresh", err->text);
-	done = world && survey(world, &eal, &pool, err) && wb_eal_start(&eal, err);
-	wb_world_free(world);
+	done = generation && survey(generation, &eal, &pool, err) && wb_eal_start(&eal, err);
+	wb_generation_free(generation);
 	if (!done)
 		return false;
 
 	/* Read again, now into DPDK's memory. */
 	live.tried = 0;
 	live.faults = json_object();
-	done = make_workers(&live, pool, err) && (world = wb_live_read(&live, &changed, err)) &&
-	       wb_live_install(&live, world, err) && forward(&live, err);
+	done = make_workers(&live, pool, err) &&
+	       (generation = wb_live_read(&live, &changed, err)) &&
+	       wb_live_install(&live, generation, err) && forward(&live, err);
 	clean_up(&live);
 	wb_eal_stop();
 	return done;

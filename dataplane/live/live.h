@@ -21,7 +21,7 @@ struct wb_live_options {
 
 struct wb_live {
 	struct wb_live_options options;
-	struct wb_world *world; /* read under RCU */
+	struct wb_generation *generation; /* read under RCU */
 	struct rte_rcu_qsbr *rcu;
 	bool stopping;
 
@@ -43,7 +43,7 @@ struct wb_live {
 	struct wb_error refusal;
 	uint64_t refusals;
 	uint64_t installs;
-	uint32_t exams;
+	uint32_t tests;
 	uint64_t logged; /* changes of path state */
 };
 
@@ -51,9 +51,10 @@ struct wb_live {
 bool wb_live_run(const struct wb_live_options *options, struct wb_error *err);
 
 /* The published table, if it has changed since the last call and is sound. */
-struct wb_world *wb_live_read(struct wb_live *live, bool *changed, struct wb_error *err);
-/* Takes the world over, and returns once the workers use it. If that fails, the old one stays. */
-bool wb_live_install(struct wb_live *live, struct wb_world *world, struct wb_error *err);
+struct wb_generation *wb_live_read(struct wb_live *live, bool *changed, struct wb_error *err);
+/* Takes the generation over, and returns once the workers use it. If that fails, the old one stays.
+ */
+bool wb_live_install(struct wb_live *live, struct wb_generation *generation, struct wb_error *err);
 /* Swaps in the published table, if that is new. If it is refused, the old one stays. */
 bool wb_live_reload(struct wb_live *live, struct wb_error *err);
 /* Returns once no worker can still hold what it read before the call. */

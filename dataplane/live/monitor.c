@@ -34,19 +34,19 @@ struct wb_monitor {
 	pthread_t thread;
 };
 
-void wb_monitor_observe(struct wb_worker *worker, const struct wb_sighting *sighting)
+void wb_monitor_observe(struct wb_worker *worker, const struct wb_trace_event *trace_event)
 {
 	struct wb_monitor *monitor = worker->observer;
-	const char *node = wb_station_name(sighting->at.station);
-	const char *port = sighting->at.station->table->image.ports.at[sighting->at.port].name;
-	const struct rte_mbuf *m = sighting->packet;
+	const char *node = wb_node_name(trace_event->at.node);
+	const char *port = trace_event->at.node->table->image.ports.at[trace_event->at.port].name;
+	const struct rte_mbuf *m = trace_event->packet;
 	unsigned length = RTE_MIN(m->pkt_len, WB_MAX_FRAME);
 	struct rte_mbuf *copy;
 	struct note *note;
 	const void *bytes;
 
-	if (monitor->drops != (sighting->event == WB_DISCARDED) ||
-	    (monitor->drops && !sighting->reason) ||
+	if (monitor->drops != (trace_event->event == WB_DISCARDED) ||
+	    (monitor->drops && !trace_event->reason) ||
 	    (monitor->node[0] && strcmp(monitor->node, node) != 0) ||
 	    (monitor->port[0] && strcmp(monitor->port, port) != 0))
 		return;
@@ -61,7 +61,7 @@ void wb_monitor_observe(struct wb_worker *worker, const struct wb_sighting *sigh
 	copy->pkt_len = m->pkt_len;
 	note = rte_mbuf_to_priv(copy);
 	*note = (struct note){wb_clock(CLOCK_REALTIME), WB_READ(monitor->lost),
-			      .event = sighting->event, .reason = sighting->reason};
+			      .event = trace_event->event, .reason = trace_event->reason};
 	memcpy(note->node, node, sizeof(note->node));
 	memcpy(note->port, port, sizeof(note->port));
 	/* The ring has room for the whole pool. */
@@ -127,12 +127,12 @@ static void free_monitor(struct wb_monitor *monitor)
 	free(monitor);
 }
 
-static bool has_match(const struct wb_world *world, const struct wb_monitor *monitor)
+static bool has_match(const struct wb_generation *generation, const struct wb_monitor *monitor)
 {
-	WB_EACH(station, world->stations)
-		if ((!monitor->node[0] || strcmp(monitor->node, wb_station_name(*station)) == 0) &&
+	WB_EACH(node, generation->nodes)
+		if ((!monitor->node[0] || strcmp(monitor->node, wb_node_name(*node)) == 0) &&
 		    (!monitor->port[0] ||
-		     wb_image_port(&(*station)->table->image, monitor->port) >= 0))
+		     wb_image_port(&(*node)->table->image, monitor->port) >= 0))
 			return true;
 	return false;
 }
@@ -148,7 +148,7 @@ static struct wb_monitor *new_monitor(const struct wb_live *live, const json_t *
 	monitor->wanted = (uint64_t)wb_json_number(request, "count");
 	if (live->monitor)
 		wb_fail(err, "another capture is under way here; stop it first");
-	else if (!has_match(live->world, monitor))
+	else if (!has_match(live->generation, monitor))
 		wb_fail(err, "there is no such node or port; `waybill show ports` lists them");
 	else
 		monitor->pool =

@@ -20,13 +20,13 @@ static enum wb_move_outcome outcome_of(struct wb_flow_slot slot, const struct mo
 }
 
 /* A tc placer's queue pairs are the kernel's, and the flow file has a copy. */
-static struct wb_flow_slot kernel_slot(const struct wb_world *world,
+static struct wb_flow_slot kernel_slot(const struct wb_generation *generation,
 				       const struct wb_flow_record *record)
 {
 	struct wb_flow_slot slot = {0};
 
-	for (size_t i = 0; i < world->mirrors.count && !slot.entry; i++)
-		slot = wb_tc_mirror_flow(world->mirrors.at[i], record);
+	for (size_t i = 0; i < generation->mirrors.count && !slot.entry; i++)
+		slot = wb_tc_mirror_flow(generation->mirrors.at[i], record);
 	return slot;
 }
 
@@ -43,7 +43,7 @@ static enum wb_move_outcome attend(struct wb_live *live, const json_t *listed, u
 	    file->records[move.slot].qp != (uint32_t)move.qp)
 		return WB_MOVE_STAYED;
 	own = (struct wb_flow_slot){&file->flows.pairs[move.slot], &file->flows.states[move.slot]};
-	kernel = kernel_slot(live->world, &file->records[move.slot]);
+	kernel = kernel_slot(live->generation, &file->records[move.slot]);
 	if (within) {
 		const struct wb_flow_order order = {(uint16_t)move.ev, (uint32_t)move.pause,
 						    within};

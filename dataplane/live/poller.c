@@ -26,8 +26,8 @@ static void flush(struct wb_receiver *receiver)
 	poller->received += receiver->count;
 	if (unlikely(poller->source->sender))
 		wb_link_degrade_arrivals(poller->worker, poller->source->sender, receiver);
-	wb_carry(poller->worker, wb_link_arrival(poller->source), receiver->packets,
-		 receiver->count);
+	wb_worker_receive(poller->worker, wb_link_arrival(poller->source), receiver->packets,
+			  receiver->count);
 	receiver->count = 0;
 }
 
@@ -41,7 +41,7 @@ static void receive(struct wb_poller *poller, const struct wb_link *link)
 		flush(receiver);
 	if (unlikely(receiver->oversize | receiver->no_buffer)) {
 		struct wb_counters *counters =
-			wb_station_counters(link->outlet->station, poller->worker->index);
+			wb_node_counters(link->tx_port->node, poller->worker->index);
 
 		counters->ports[wb_link_port(link)].rx_packets +=
 			receiver->oversize + receiver->no_buffer;
@@ -57,7 +57,7 @@ static void receive(struct wb_poller *poller, const struct wb_link *link)
 
 static void receive_from_descriptors(struct wb_poller *poller)
 {
-	const struct wb_world *world = poller->world;
+	const struct wb_generation *generation = poller->generation;
 	struct epoll_event events[EVENTS];
 	int count = epoll_wait(poller->epoll, events, EVENTS, 0);
 	eventfd_t rings;
@@ -67,8 +67,8 @@ static void receive_from_descriptors(struct wb_poller *poller)
 
 		if (number == BELL)
 			eventfd_read(poller->bell, &rings);
-		else if (number < world->by_device.count && world->by_device.at[number])
-			receive(poller, world->by_device.at[number]);
+		else if (number < generation->by_device.count && generation->by_device.at[number])
+			receive(poller, generation->by_device.at[number]);
 	}
 }
 
@@ -79,14 +79,14 @@ static uint64_t solicit(struct wb_poller *poller, uint64_t now)
 		return UINT64_MAX;
 	if (now - poller->solicited >= SOLICIT_INTERVAL) {
 		poller->solicited = now;
-		WB_EACH(link, poller->world->by_device)
+		WB_EACH(link, poller->generation->by_device)
 			if (*link)
 				wb_link_solicit(poller->worker, *link);
 	}
 	return poller->solicited + SOLICIT_INTERVAL;
 }
 
-/* The first worker probes, and the others wake it when they have asked for a watch. */
+/* The first worker probes, and the others wake it when they have asked for a probe session. */
 static uint64_t probe(struct wb_poller *poller, uint64_t now)
 {
 	struct wb_prober *prober = poller->live->prober;
@@ -94,26 +94,26 @@ static uint64_t probe(struct wb_poller *poller, uint64_t now)
 	bool is_due;
 
 	if (worker->index != 0) {
-		if (WB_READ(prober->health.has_mail) && now - poller->rang > WB_MILLISECOND) {
+		if (WB_READ(prober->health.has_request) && now - poller->rang > WB_MILLISECOND) {
 			poller->rang = now;
 			wb_poller_wake(poller->live->pollers[0]);
 		}
 		return UINT64_MAX;
 	}
-	if (poller->adopted != poller->world->serial) {
-		poller->adopted = poller->world->serial;
-		WB_EACH(station, poller->world->stations)
-			wb_prober_adopt(prober, *station, now);
+	if (poller->adopted != poller->generation->serial) {
+		poller->adopted = poller->generation->serial;
+		WB_EACH(node, poller->generation->nodes)
+			wb_prober_adopt(prober, *node, now);
 	}
-	WB_EACH(mirror, poller->world->mirrors)
+	WB_EACH(mirror, poller->generation->mirrors)
 		wb_tc_mirror_listen(*mirror, prober, worker);
 	is_due = wb_prober_is_due(prober, now);
 	if (is_due) {
 		worker->clock = wb_now;
-		wb_prober_run(prober, worker, wb_world_station, (void *)poller->world);
+		wb_prober_run(prober, worker, wb_generation_node, (void *)poller->generation);
 		worker->clock = NULL;
 	}
-	WB_EACH(mirror, poller->world->mirrors)
+	WB_EACH(mirror, poller->generation->mirrors)
 		wb_tc_mirror_update(*mirror, prober, is_due, now);
 	return prober->due;
 }
@@ -124,11 +124,11 @@ static uint64_t run_timers(struct wb_poller *poller, uint64_t now)
 	uint64_t due = solicit(poller, now);
 
 	if (poller->waiting.count && now >= poller->waiting.due)
-		wb_waiting_release(poller->worker, poller->world);
+		wb_waiting_release(poller->worker, poller->generation);
 	due = RTE_MIN(due, probe(poller, now));
 	if (poller->worker->index == 0) {
 		uint64_t sending =
-			wb_queues_serve(&poller->live->queues, poller->worker, poller->world);
+			wb_queues_serve(&poller->live->queues, poller->worker, poller->generation);
 
 		due = RTE_MIN(due, sending);
 	}
@@ -142,7 +142,7 @@ static void rest(struct wb_poller *poller, uint64_t now, uint64_t due)
 	struct pollfd ready = {poller->epoll, POLLIN};
 	struct timespec time;
 
-	if (poller->world->polled.count)
+	if (poller->generation->polled.count)
 		nap = idle < SPIN_TIME ? 0 : RTE_MIN(nap, RTE_MIN(idle / 8, LONGEST_NAP));
 	if (nap == 0)
 		return;
@@ -155,20 +155,21 @@ static void rest(struct wb_poller *poller, uint64_t now, uint64_t due)
 static void turn(struct wb_poller *poller)
 {
 	const struct wb_live *live = poller->live;
-	const struct wb_world *world = __atomic_load_n(&live->world, __ATOMIC_ACQUIRE);
+	const struct wb_generation *generation =
+		__atomic_load_n(&live->generation, __ATOMIC_ACQUIRE);
 	uint64_t received = poller->received, now = wb_now(), due;
-	struct wb_state *state = world->state.at;
+	struct wb_state *state = generation->state.at;
 
-	poller->world = world;
+	poller->generation = generation;
 	poller->worker->burst->now = now;
 	poller->worker->losses = state->losses;
 	WB_WRITE(state->heartbeats[poller->worker->index].time, now);
 	wb_monitor_attach(poller->worker, __atomic_load_n(&live->monitor, __ATOMIC_ACQUIRE));
-	if (unlikely(poller->worker->index == 0 && poller->adopted != world->serial))
-		wb_queues_adopt(&poller->live->queues, poller->worker, world);
-	WB_EACH(link, world->polled)
+	if (unlikely(poller->worker->index == 0 && poller->adopted != generation->serial))
+		wb_queues_adopt(&poller->live->queues, poller->worker, generation);
+	WB_EACH(link, generation->polled)
 		receive(poller, *link);
-	if (world->waits_on_descriptors || poller->woken)
+	if (generation->waits_on_descriptors || poller->woken)
 		receive_from_descriptors(poller);
 	poller->woken = false;
 	due = run_timers(poller, now);

@@ -10,14 +10,14 @@ struct wb_poller {
 	struct wb_worker *worker;
 	int epoll, bell; /* the bell is an eventfd that ends a sleep */
 
-	const struct wb_world *world;
+	const struct wb_generation *generation;
 	const struct wb_link *source; /* of the packets in the receiver */
 	struct wb_receiver receiver;
 	uint64_t received;
 	uint64_t active;    /* when a packet last came */
 	uint64_t solicited; /* when neighbours were last asked for */
-	uint64_t adopted;   /* the serial number of the last world shown to queues and prober */
-	uint64_t rang;      /* when it last woke the first worker */
+	uint64_t adopted; /* the serial number of the last generation shown to queues and prober */
+	uint64_t rang;    /* when it last woke the first worker */
 	bool woken;
 };
 

@@ -5,10 +5,10 @@
 
 #define MOST_ROUNDS 10000
 
-static bool post(struct wb_live *live, const struct wb_mail *mail)
+static bool post(struct wb_live *live, const struct wb_probe_request *request)
 {
 	for (int tries = 0; tries < 10000; tries++) {
-		bool posted = wb_health_mail(&live->prober->health, mail);
+		bool posted = wb_health_request(&live->prober->health, request);
 
 		wb_poller_wake(live->pollers[0]);
 		if (posted)
@@ -18,80 +18,80 @@ static bool post(struct wb_live *live, const struct wb_mail *mail)
 	return false;
 }
 
-static bool is_named(const struct wb_station *station, const json_t *request)
+static bool is_named(const struct wb_node *node, const json_t *request)
 {
 	return !wb_json_text(request, "node")[0] ||
-	       strcmp(wb_json_text(request, "node"), wb_station_name(station)) == 0;
+	       strcmp(wb_json_text(request, "node"), wb_node_name(node)) == 0;
 }
 
-static struct wb_subject subject_of(const struct wb_station *station, const json_t *request)
+static struct wb_subject subject_of(const struct wb_node *node, const json_t *request)
 {
-	struct wb_subject subject = {station->table->name_hash};
+	struct wb_subject subject = {node->table->name_hash};
 
 	if (!wb_prefix_parse(wb_json_text(request, "destination"), &subject.destination))
 		subject.destination = (struct wb_prefix){0};
 	return subject;
 }
 
-json_t *wb_exam_start(struct wb_live *live, const json_t *request, struct wb_error *err)
+json_t *wb_probe_test_start(struct wb_live *live, const json_t *request, struct wb_error *err)
 {
 	uint32_t rounds = (uint32_t)WB_MIN(WB_MAX(wb_json_number(request, "rounds"), 1),
 					   MOST_ROUNDS),
-		 watches = 0;
+		 sessions = 0;
 
-	live->exams++;
-	WB_EACH(station, live->world->stations) {
-		struct wb_mail mail = {
-			.subject = subject_of(*station, request), live->exams, rounds};
+	live->tests++;
+	WB_EACH(node, live->generation->nodes) {
+		struct wb_probe_request test = {
+			.subject = subject_of(*node, request), live->tests, rounds};
 
-		if (!is_named(*station, request) ||
-		    !wb_bearings_of((*station)->table, &mail.subject).key)
+		if (!is_named(*node, request) ||
+		    !wb_session_paths_of((*node)->table, &test.subject).key)
 			continue;
-		if (!post(live, &mail)) {
+		if (!post(live, &test)) {
 			wb_fail(err,
 				"the first worker does not answer; is the machine overloaded?");
 			return NULL;
 		}
-		watches++;
+		sessions++;
 	}
-	return json_pack("{si si}", "exam", live->exams, "watches", watches);
+	return json_pack("{si si}", "exam", live->tests, "watches", sessions);
 }
 
-json_t *wb_exam_report(struct wb_live *live, const json_t *request)
+json_t *wb_probe_test_report(struct wb_live *live, const json_t *request)
 {
 	struct wb_health *health = &live->prober->health;
-	uint32_t exam = (uint32_t)wb_json_number(request, "exam");
+	uint32_t test = (uint32_t)wb_json_number(request, "exam");
 	bool with_loops = json_is_true(json_object_get(request, "loops"));
 	uint64_t refused = WB_READ(health->refused_at);
-	json_t *watches = json_array(), *loops = json_array();
+	json_t *sessions = json_array(), *loops = json_array();
 
-	/* An exam names its watches; otherwise they are all listed. */
-	for (size_t i = 0; exam && i < live->world->stations.count; i++) {
-		const struct wb_station *station = live->world->stations.at[i];
-		struct wb_subject subject = subject_of(station, request);
-		uint64_t key = is_named(station, request)
-				       ? wb_bearings_of(station->table, &subject).key
+	/* An on-demand test names its sessions; otherwise they are all listed. */
+	for (size_t i = 0; test && i < live->generation->nodes.count; i++) {
+		const struct wb_node *node = live->generation->nodes.at[i];
+		struct wb_subject subject = subject_of(node, request);
+		uint64_t key = is_named(node, request)
+				       ? wb_session_paths_of(node->table, &subject).key
 				       : 0;
-		const struct wb_watch *watch = key ? wb_watch_find(health, key) : NULL;
+		const struct wb_session *session = key ? wb_session_find(health, key) : NULL;
 
-		if (watch)
-			json_array_append_new(watches,
-					      wb_watch_report(health, watch, station->table, exam));
+		if (session)
+			json_array_append_new(
+				sessions, wb_session_report(health, session, node->table, test));
 	}
-	for (const struct wb_watch *watch = health->watches;
-	     !exam && watch < health->watches + WB_WATCH_SLOTS; watch++) {
-		const struct wb_station *station =
-			WB_READ(watch->key) && (with_loops || !wb_is_loop(&watch->subject))
-				? wb_world_station(live->world, watch->subject.node)
+	for (const struct wb_session *session = health->sessions;
+	     !test && session < health->sessions + WB_SESSION_SLOTS; session++) {
+		const struct wb_node *node =
+			WB_READ(session->key) && (with_loops || !wb_is_loop(&session->subject))
+				? wb_generation_node(live->generation, session->subject.node)
 				: NULL;
 
-		if (station && is_named(station, request))
-			json_array_append_new(wb_is_loop(&watch->subject) ? loops : watches,
-					      wb_watch_report(health, watch, station->table, 0));
+		if (node && is_named(node, request))
+			json_array_append_new(wb_is_loop(&session->subject) ? loops : sessions,
+					      wb_session_report(health, session, node->table, 0));
 	}
-	return json_pack("{so so sI sb}", "watches", watches, "loops", loops, "marks",
+	return json_pack("{so so sI sb}", "watches", sessions, "loops", loops, "marks",
 			 (json_int_t)WB_READ(health->marks), "unwatched",
-			 refused && wb_now() < refused + WB_WATCH_IDLE);
+			 refused && wb_now() < refused + WB_SESSION_IDLE);
 }
 
 static void log_change(const struct wb_path_change *change)

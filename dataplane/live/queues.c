@@ -44,11 +44,11 @@ static struct wb_shaper *shaper_for(struct wb_live_queues *queues, uint64_t link
 	return &made->shaper;
 }
 
-bool wb_queues_attach(struct wb_live_queues *queues, struct wb_world *world, unsigned workers,
-		      struct wb_error *err)
+bool wb_queues_attach(struct wb_live_queues *queues, struct wb_generation *generation,
+		      unsigned workers, struct wb_error *err)
 {
-	WB_EACH(link, world->links) {
-		const struct wb_port *port = wb_outlet_port(link->outlet);
+	WB_EACH(link, generation->links) {
+		const struct wb_port *port = wb_tx_port_config(link->tx_port);
 
 		/* What the kernel forwards does not pass here. */
 		if (!port->queues.rate || port->tc)
@@ -56,9 +56,9 @@ bool wb_queues_attach(struct wb_live_queues *queues, struct wb_world *world, uns
 		if (workers > 1)
 			return wb_fail(err, "a port's queues belong to one worker; drop --workers, "
 					    "or 'queues'");
-		wb_station_set_shaper(
-			link->outlet->station, wb_link_port(link),
-			shaper_for(queues, link->key, link->outlet->station->table->name_hash));
+		wb_node_set_shaper(
+			link->tx_port->node, wb_link_port(link),
+			shaper_for(queues, link->key, link->tx_port->node->table->name_hash));
 	}
 	return true;
 }
@@ -87,33 +87,33 @@ static void flush(struct wb_shaper *shaper, struct wb_worker *worker, const stru
 
 /* For a port that has gone. */
 static void discard(struct wb_live_shaper *live, struct wb_worker *worker,
-		    const struct wb_world *world)
+		    const struct wb_generation *generation)
 {
 	struct rte_mbuf *m;
 
 	while ((m = wb_shaper_take(&live->shaper, worker->burst->now)))
-		wb_world_discard(world, live->node, worker, m);
+		wb_generation_discard(generation, live->node, worker, m);
 	live->shaper.pausing = live->shaper.told = 0;
 }
 
 static void attend(struct wb_live_shaper *live, struct wb_worker *worker,
-		   const struct wb_world *world)
+		   const struct wb_generation *generation)
 {
-	const struct wb_link *link = wb_world_link(world, live->link);
-	struct wb_shaper **shapers = link ? link->outlet->station->shapers : NULL;
+	const struct wb_link *link = wb_generation_link(generation, live->link);
+	struct wb_shaper **shapers = link ? link->tx_port->node->shapers : NULL;
 
 	if (shapers && shapers[wb_link_port(link)])
 		return wb_worker_drain(worker, wb_link_arrival(link));
 	if (link)
 		flush(&live->shaper, worker, link);
 	else
-		discard(live, worker, world);
+		discard(live, worker, generation);
 	live->shaper.shown = 0;
 	live->shaper.due = UINT64_MAX;
 }
 
 uint64_t wb_queues_serve(struct wb_live_queues *queues, struct wb_worker *worker,
-			 const struct wb_world *world)
+			 const struct wb_generation *generation)
 {
 	struct wb_live_shaper *next = queues->pending;
 
@@ -124,7 +124,7 @@ uint64_t wb_queues_serve(struct wb_live_queues *queues, struct wb_worker *worker
 		next = one->next;
 		one->is_pending = false;
 		if (one->shaper.due <= worker->burst->now)
-			attend(one, worker, world);
+			attend(one, worker, generation);
 		else if (one->shaper.due != UINT64_MAX)
 			remind(&one->shaper);
 	}
@@ -132,11 +132,11 @@ uint64_t wb_queues_serve(struct wb_live_queues *queues, struct wb_worker *worker
 }
 
 void wb_queues_adopt(struct wb_live_queues *queues, struct wb_worker *worker,
-		     const struct wb_world *world)
+		     const struct wb_generation *generation)
 {
 	for (struct wb_live_shaper *one = queues->pending; one; one = one->next)
 		wb_shaper_wake(&one->shaper, worker->burst->now);
-	wb_queues_serve(queues, worker, world);
+	wb_queues_serve(queues, worker, generation);
 }
 
 void wb_queues_free(struct wb_live_queues *queues)

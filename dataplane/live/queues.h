@@ -18,15 +18,15 @@ struct wb_live_queues {
 };
 
 /* Gives each port that has queues its shaper. They need a process with one worker. */
-bool wb_queues_attach(struct wb_live_queues *queues, struct wb_world *world, unsigned workers,
-		      struct wb_error *err);
+bool wb_queues_attach(struct wb_live_queues *queues, struct wb_generation *generation,
+		      unsigned workers, struct wb_error *err);
 /* Sends what is due at `worker->burst->now`, and returns when more will be. */
 uint64_t wb_queues_serve(struct wb_live_queues *queues, struct wb_worker *worker,
-			 const struct wb_world *world);
+			 const struct wb_generation *generation);
 /*
- * Holds what waits to a new world's settings. Call it before the world's first packet, which would
- * otherwise overtake those at a port that has lost its queues.
+ * Holds what waits to a new generation's settings. Call it before the generation's first packet,
+ * which would otherwise overtake those at a port that has lost its queues.
  */
 void wb_queues_adopt(struct wb_live_queues *queues, struct wb_worker *worker,
-		     const struct wb_world *world);
+		     const struct wb_generation *generation);
 void wb_queues_free(struct wb_live_queues *queues);

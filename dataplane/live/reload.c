@@ -22,34 +22,35 @@ void wb_live_synchronize(struct wb_live *live)
 
 static void close_unused_devices(struct wb_live *live)
 {
-	const struct wb_world *world = live->world;
+	const struct wb_generation *generation = live->generation;
 
 	for (size_t number = 0; number < live->devices.open.count; number++)
-		if (!world || number >= world->by_device.count || !world->by_device.at[number])
+		if (!generation || number >= generation->by_device.count ||
+		    !generation->by_device.at[number])
 			wb_devices_close(&live->devices, number);
 }
 
-bool wb_live_install(struct wb_live *live, struct wb_world *world, struct wb_error *err)
+bool wb_live_install(struct wb_live *live, struct wb_generation *generation, struct wb_error *err)
 {
-	struct wb_world *old = live->world;
-	bool ready = wb_queues_attach(&live->queues, world, live->options.workers, err) &&
-		     wb_world_connect(world, &live->devices, err);
+	struct wb_generation *old = live->generation;
+	bool ready = wb_queues_attach(&live->queues, generation, live->options.workers, err) &&
+		     wb_generation_connect(generation, &live->devices, err);
 
 	if (ready && old)
-		wb_world_inherit(world, old);
-	for (size_t i = 0; ready && i < world->links.count; i++)
-		wb_link_update(&world->links.at[i], live->faults);
-	ready = ready && wb_world_mirror(world, &live->prober->health, err) &&
-		wb_state_attach(live, world, old, err);
+		wb_generation_inherit(generation, old);
+	for (size_t i = 0; ready && i < generation->links.count; i++)
+		wb_link_update(&generation->links.at[i], live->faults);
+	ready = ready && wb_generation_mirror(generation, &live->prober->health, err) &&
+		wb_state_attach(live, generation, old, err);
 	if (ready) {
-		world->serial = ++live->installs;
-		__atomic_store_n(&live->world, world, __ATOMIC_RELEASE);
+		generation->serial = ++live->installs;
+		__atomic_store_n(&live->generation, generation, __ATOMIC_RELEASE);
 		/* It may be asleep until a time that the old settings gave its queues. */
 		wb_poller_wake(live->pollers[0]);
 		wb_live_synchronize(live);
-		wb_state_retire(live, world, old);
+		wb_state_retire(live, generation, old);
 	}
-	wb_world_free(ready ? old : world);
+	wb_generation_free(ready ? old : generation);
 	close_unused_devices(live);
 	return ready;
 }
@@ -75,33 +76,34 @@ static uint64_t stamp_of(const char *path)
 	return wb_hash_bytes(&stamp, sizeof(stamp), 0);
 }
 
-struct wb_world *wb_live_read(struct wb_live *live, bool *changed, struct wb_error *err)
+struct wb_generation *wb_live_read(struct wb_live *live, bool *changed, struct wb_error *err)
 {
 	char *path = wb_published_path(live->options.dir, "table");
 	uint64_t stamp = stamp_of(path);
-	struct wb_world *world = stamp != live->tried ? wb_world_load(path, err) : NULL;
+	struct wb_generation *generation =
+		stamp != live->tried ? wb_generation_load(path, err) : NULL;
 
 	*changed = stamp != live->tried;
 	live->tried = stamp;
 	free(path);
-	return world;
+	return generation;
 }
 
 bool wb_live_reload(struct wb_live *live, struct wb_error *err)
 {
 	bool changed;
-	struct wb_world *world = wb_live_read(live, &changed, err);
+	struct wb_generation *generation = wb_live_read(live, &changed, err);
 
 	if (changed)
-		live->refused = !world || !wb_live_install(live, world, err);
+		live->refused = !generation || !wb_live_install(live, generation, err);
 	if (changed && live->refused) {
 		live->refusal = *err;
 		live->refusals++;
 		wb_log("refused a table, and kept generation %" PRIu64 ": %s",
-		       live->world->generation, err->text);
+		       live->generation->number, err->text);
 		wb_state_refresh(live);
 	} else if (changed) {
-		wb_log("generation %" PRIu64 " is in use", live->world->generation);
+		wb_log("generation %" PRIu64 " is in use", live->generation->number);
 	}
 	wb_revive_daemon(live);
 	*err = live->refusal;

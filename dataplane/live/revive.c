@@ -38,8 +38,9 @@ void wb_revive_daemon(struct wb_live *live)
 
 	if (live->revived && waitpid(live->revived, NULL, WNOHANG) != 0)
 		live->revived = 0;
-	if (live->revived_for != live->tried && !live->revived && live->world->stations.count > 1 &&
-	    wb_undo_is_due(dir) && !wb_role_holder(dir, WB_DAEMON)) {
+	if (live->revived_for != live->tried && !live->revived &&
+	    live->generation->nodes.count > 1 && wb_undo_is_due(dir) &&
+	    !wb_role_holder(dir, WB_DAEMON)) {
 		live->revived = start_daemon(dir);
 		live->revived_for = live->tried;
 	}

@@ -31,16 +31,16 @@ static void update_link(struct wb_live *live, struct wb_link *link)
 		return;
 	/* That is the worker which tells a tc placer's programs. */
 	wb_poller_wake(live->pollers[0]);
-	wb_log("port %s of %s is %s", wb_outlet_port(link->outlet)->name,
-	       wb_station_name(link->outlet->station), link->up ? "up" : "down");
+	wb_log("port %s of %s is %s", wb_tx_port_config(link->tx_port)->name,
+	       wb_node_name(link->tx_port->node), link->up ? "up" : "down");
 }
 
 static void check_devices(struct wb_live *live, bool all)
 {
-	WB_EACH(link, live->world->by_device) {
+	WB_EACH(link, live->generation->by_device) {
 		if (*link && (all || (*link)->device->polled)) {
 			wb_devices_refresh(&live->devices,
-					   (size_t)(link - live->world->by_device.at));
+					   (size_t)(link - live->generation->by_device.at));
 			update_link(live, *link);
 		}
 	}
@@ -59,7 +59,7 @@ static json_t *set_faults(struct wb_live *live, json_t *faults)
 		else
 			json_object_del(live->faults, name);
 	}
-	WB_EACH(link, live->world->links)
+	WB_EACH(link, live->generation->links)
 		update_link(live, link);
 	wb_live_synchronize(live);
 	return json_object();
@@ -82,7 +82,7 @@ static void answer(struct wb_live *live, int listener)
 	if (strcmp(name, "examine") == 0)
 		check_devices(live, true);
 	if (strcmp(name, "load") == 0 && wb_live_reload(live, &err))
-		result = json_pack("{sI}", "generation", (json_int_t)live->world->generation);
+		result = json_pack("{sI}", "generation", (json_int_t)live->generation->number);
 	else if (strcmp(name, "faults") == 0)
 		result = set_faults(live, json_object_get(request, "faults"));
 	else if (strcmp(name, "count") == 0)
@@ -90,9 +90,9 @@ static void answer(struct wb_live *live, int listener)
 	else if (strcmp(name, "move") == 0)
 		result = wb_moves_answer(live, request);
 	else if (strcmp(name, "examine") == 0)
-		result = wb_exam_start(live, request, &err);
+		result = wb_probe_test_start(live, request, &err);
 	else if (strcmp(name, "health") == 0)
-		result = wb_exam_report(live, request);
+		result = wb_probe_test_report(live, request);
 	wb_log_path_changes(live);
 	wb_state_refresh(live);
 	if (strcmp(name, "capture") == 0)
@@ -135,7 +135,7 @@ static void loop(struct wb_live *live, struct pollfd sources[SOURCES])
 		if (sources[REQUESTS].revents)
 			answer(live, sources[REQUESTS].fd);
 		poll(sources, SOURCES,
-		     (int)((live->world->polled.count ? CARRIER_POLL : HOUSEKEEPING) /
+		     (int)((live->generation->polled.count ? CARRIER_POLL : HOUSEKEEPING) /
 			   WB_MILLISECOND));
 	}
 }
@@ -162,7 +162,7 @@ static int watch_interfaces(void)
 
 bool wb_serve(struct wb_live *live, struct wb_error *err)
 {
-	const struct wb_world *world = live->world;
+	const struct wb_generation *generation = live->generation;
 	struct pollfd sources[SOURCES] = {
 		[SIGNALS] = {dup(live->signals), POLLIN},
 		[REQUESTS] = {wb_role_listen(live->options.dir, WB_DATAPLANE, err), POLLIN},
@@ -176,9 +176,9 @@ bool wb_serve(struct wb_live *live, struct wb_error *err)
 	if (ready) {
 		wb_log("%s is forwarding, with generation %" PRIu64
 		       " and %u worker%s, %s hugepages",
-		       world->stations.count > 1 ? "the lab"
-						 : wb_station_name(world->stations.at[0]),
-		       world->generation, live->options.workers,
+		       generation->nodes.count > 1 ? "the lab"
+						   : wb_node_name(generation->nodes.at[0]),
+		       generation->number, live->options.workers,
 		       live->options.workers == 1 ? "" : "s",
 		       rte_eal_has_hugepages() ? "on" : "without");
 		wb_report_start(NULL);

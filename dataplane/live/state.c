@@ -2,45 +2,46 @@
 
 #include "fault.h"
 
-/* Calls `visit` with each station and its place in the segment, and returns the segment's size. */
-static uint64_t lay_out(const struct wb_live *live, const struct wb_world *world,
-			void (*visit)(const struct wb_live *, const struct wb_world *, size_t,
+/* Calls `visit` with each node and its place in the segment, and returns the segment's size. */
+static uint64_t lay_out(const struct wb_live *live, const struct wb_generation *generation,
+			void (*visit)(const struct wb_live *, const struct wb_generation *, size_t,
 				      const struct wb_node_state *))
 {
 	uint64_t at =
-		sizeof(struct wb_state) + world->stations.count * sizeof(struct wb_node_state);
+		sizeof(struct wb_state) + generation->nodes.count * sizeof(struct wb_node_state);
 
-	for (size_t i = 0; i < world->stations.count; i++) {
-		const struct wb_image_view *image = &world->stations.at[i]->table->image;
+	for (size_t i = 0; i < generation->nodes.count; i++) {
+		const struct wb_image_view *image = &generation->nodes.at[i]->table->image;
 		struct wb_node_state node = {.ports = (uint32_t)image->ports.count,
 					     .sids = (uint32_t)image->sids.count,
 					     .offset = at};
 
 		memcpy(node.name, image->header->node, sizeof(node.name));
 		if (visit)
-			visit(live, world, i, &node);
+			visit(live, generation, i, &node);
 		at = wb_state_counters_at(&node, live->options.workers + 1);
 	}
 	return at;
 }
 
-static void point_counters(const struct wb_live *live, const struct wb_world *world, size_t index,
-			   const struct wb_node_state *node)
+static void point_counters(const struct wb_live *live, const struct wb_generation *generation,
+			   size_t index, const struct wb_node_state *node)
 {
-	world->stations.at[index]->counters =
-		(char *)world->state.at + wb_state_counters_at(node, 0);
+	generation->nodes.at[index]->counters =
+		(char *)generation->state.at + wb_state_counters_at(node, 0);
 }
 
-bool wb_state_attach(struct wb_live *live, struct wb_world *world, const struct wb_world *old,
-		     struct wb_error *err)
+bool wb_state_attach(struct wb_live *live, struct wb_generation *generation,
+		     const struct wb_generation *old, struct wb_error *err)
 {
-	uint64_t size = lay_out(live, world, NULL);
+	uint64_t size = lay_out(live, generation, NULL);
 
-	if (old && old->layout == world->layout && old->state.size == size)
-		world->state = old->state;
-	else if (!wb_mapping_open(&world->state, live->options.dir, "state.new", size, true, err))
+	if (old && old->layout == generation->layout && old->state.size == size)
+		generation->state = old->state;
+	else if (!wb_mapping_open(&generation->state, live->options.dir, "state.new", size, true,
+				  err))
 		return false;
-	lay_out(live, world, point_counters);
+	lay_out(live, generation, point_counters);
 	return true;
 }
 
@@ -50,19 +51,19 @@ static void add_words(void *to, const void *from, size_t bytes)
 		((uint64_t *)to)[i] += ((const uint64_t *)from)[i];
 }
 
-/* Adds one of an old station's blocks to the last block of the station that has its name. */
-static void carry_block(const struct wb_world *world, const struct wb_station *station,
-			unsigned last, const struct wb_station *old, unsigned writer)
+/* Adds one of an old node's blocks to the last block of the node that has its name. */
+static void carry_block(const struct wb_generation *generation, const struct wb_node *node,
+			unsigned last, const struct wb_node *old, unsigned writer)
 {
-	const struct wb_image_view *image = &station->table->image, *was = &old->table->image;
-	struct wb_counters *to = wb_station_counters(station, last),
-			   *from = wb_station_counters(old, writer);
+	const struct wb_image_view *image = &node->table->image, *was = &old->table->image;
+	struct wb_counters *to = wb_node_counters(node, last),
+			   *from = wb_node_counters(old, writer);
 	size_t sid = 0;
 
 	add_words(to, from, sizeof(*to));
 	for (size_t i = 0; i < was->ports.count; i++) {
-		const struct wb_link *link =
-			wb_world_link(world, ((struct wb_link *)old->outlets[i].context)->key);
+		const struct wb_link *link = wb_generation_link(
+			generation, ((struct wb_link *)old->tx_ports[i].context)->key);
 
 		if (link)
 			add_words(&to->ports[wb_link_port(link)], &from->ports[i],
@@ -82,34 +83,35 @@ static void carry_block(const struct wb_world *world, const struct wb_station *s
 	}
 }
 
-static void carry_over(const struct wb_live *live, const struct wb_world *world,
-		       const struct wb_world *old)
+static void carry_over(const struct wb_live *live, const struct wb_generation *generation,
+		       const struct wb_generation *old)
 {
 	unsigned last = live->options.workers;
 
-	WB_EACH(before, old->stations)
-		WB_EACH(station, world->stations)
-			if ((*station)->table->name_hash == (*before)->table->name_hash)
+	WB_EACH(before, old->nodes)
+		WB_EACH(node, generation->nodes)
+			if ((*node)->table->name_hash == (*before)->table->name_hash)
 				for (unsigned writer = 0; writer <= last; writer++)
-					carry_block(world, *station, last, *before, writer);
+					carry_block(generation, *node, last, *before, writer);
 }
 
-static void collect_from_kernel(const struct wb_live *live, const struct wb_world *world)
+static void collect_from_kernel(const struct wb_live *live, const struct wb_generation *generation)
 {
-	WB_EACH(mirror, world->mirrors)
+	WB_EACH(mirror, generation->mirrors)
 		wb_tc_mirror_collect(*mirror, live->options.workers);
 }
 
-void wb_state_retire(struct wb_live *live, struct wb_world *world, struct wb_world *old)
+void wb_state_retire(struct wb_live *live, struct wb_generation *generation,
+		     struct wb_generation *old)
 {
 	char *draft = wb_format("%s/state.new", live->options.dir),
 	     *path = wb_format("%s/state", live->options.dir);
-	bool is_new = !old || old->state.at != world->state.at;
+	bool is_new = !old || old->state.at != generation->state.at;
 
 	if (old)
 		collect_from_kernel(live, old);
 	if (old && is_new) {
-		carry_over(live, world, old);
+		carry_over(live, generation, old);
 		wb_mapping_close(&old->state);
 	}
 	wb_state_refresh(live);
@@ -127,18 +129,18 @@ void wb_state_withdraw(const struct wb_live *live)
 	free(path);
 }
 
-static void describe_node(const struct wb_live *live, const struct wb_world *world, size_t index,
-			  const struct wb_node_state *node)
+static void describe_node(const struct wb_live *live, const struct wb_generation *generation,
+			  size_t index, const struct wb_node_state *place)
 {
-	const struct wb_station *station = world->stations.at[index];
-	struct wb_state *state = world->state.at;
+	const struct wb_node *node = generation->nodes.at[index];
+	struct wb_state *state = generation->state.at;
 
-	state->nodes[index] = *node;
-	memcpy(wb_state_sids(state, node), station->table->image.sids.at,
-	       node->sids * sizeof(struct wb_sid));
-	for (uint32_t i = 0; i < node->ports; i++) {
-		const struct wb_link *link = station->outlets[i].context;
-		const struct wb_port *port = wb_outlet_port(link->outlet);
+	state->nodes[index] = *place;
+	memcpy(wb_state_sids(state, place), node->table->image.sids.at,
+	       place->sids * sizeof(struct wb_sid));
+	for (uint32_t i = 0; i < place->ports; i++) {
+		const struct wb_link *link = node->tx_ports[i].context;
+		const struct wb_port *port = wb_tx_port_config(link->tx_port);
 		const struct wb_egress *egress = wb_link_egress(link);
 		struct wb_port_state shown = {.missed = link->device ? link->device->missed : 0,
 					      .mtu = egress->max_frame - WB_ETHER_BYTES,
@@ -153,20 +155,20 @@ static void describe_node(const struct wb_live *live, const struct wb_world *wor
 		memcpy(shown.device, port->device, sizeof(shown.device) - 1);
 		snprintf(shown.fault, sizeof(shown.fault), "%s",
 			 wb_json_text(wb_link_fault(link, live->faults), "text"));
-		wb_state_ports(state, node)[i] = shown;
+		wb_state_ports(state, place)[i] = shown;
 	}
 }
 
 void wb_state_refresh(const struct wb_live *live)
 {
-	const struct wb_world *world = live->world;
-	struct wb_state *state = world->state.at;
+	const struct wb_generation *generation = live->generation;
+	struct wb_state *state = generation->state.at;
 	uint64_t now = wb_now();
 
-	state->size = lay_out(live, world, describe_node);
-	state->node_count = (uint32_t)world->stations.count;
+	state->size = lay_out(live, generation, describe_node);
+	state->node_count = (uint32_t)generation->nodes.count;
 	state->writers = live->options.workers + 1;
-	state->generation = world->generation;
+	state->generation = generation->number;
 	state->refusals = live->refusals;
 	snprintf(state->refusal, sizeof(state->refusal), "%.511s",
 		 live->refusals ? live->refusal.text : "");
@@ -176,17 +178,17 @@ void wb_state_refresh(const struct wb_live *live)
 	for (unsigned i = 0; i < live->options.workers; i++)
 		__sync_bool_compare_and_swap(&state->heartbeats[i].time, 0, now);
 	memcpy(state->magic, WB_STATE_MAGIC, sizeof(state->magic));
-	collect_from_kernel(live, world);
+	collect_from_kernel(live, generation);
 }
 
 void wb_state_sign_off(const struct wb_live *live)
 {
-	((struct wb_state *)live->world->state.at)->stopped = true;
+	((struct wb_state *)live->generation->state.at)->stopped = true;
 }
 
 void wb_state_repair(struct wb_live *live)
 {
-	struct wb_mapping *state = &live->world->state;
+	struct wb_mapping *state = &live->generation->state;
 	struct wb_flow_file *flows = live->flows.at;
 	const char *dir = live->options.dir;
 

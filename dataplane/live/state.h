@@ -1,16 +1,18 @@
 /*
  * Writes the state segment. Others can write to that file too, so nothing here reads its layout
- * back: every offset comes from the world.
+ * back: every offset comes from the generation.
  */
 #pragma once
 
 #include "live.h"
 
-/* Points a world's counters into the old world's segment, or a new one if they do not fit. */
-bool wb_state_attach(struct wb_live *live, struct wb_world *world, const struct wb_world *old,
-		     struct wb_error *err);
-/* Once workers have left the old world: carries its counts over, and shows the new segment. */
-void wb_state_retire(struct wb_live *live, struct wb_world *world, struct wb_world *old);
+/* Points a generation's counters into the old generation's segment, or a new one if they do not
+ * fit. */
+bool wb_state_attach(struct wb_live *live, struct wb_generation *generation,
+		     const struct wb_generation *old, struct wb_error *err);
+/* Once workers have left the old generation: carries its counts over, and shows the new segment. */
+void wb_state_retire(struct wb_live *live, struct wb_generation *generation,
+		     struct wb_generation *old);
 /* Removes what an earlier process left, which readers would take for this one's. */
 void wb_state_withdraw(const struct wb_live *live);
 /* Renews the state and flows files if they are damaged. Counters then start from zero. */

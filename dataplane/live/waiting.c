@@ -26,8 +26,8 @@ bool wb_waiting_add(struct wb_worker *worker, const struct wb_link *link, struct
 	if (waiting->count == WB_MAX_WAITING || (held && !may_hold(waiting, link)))
 		return false;
 	waiting->due = RTE_MIN(waiting->count ? waiting->due : UINT64_MAX, held ? 0 : due);
-	waiting->at[waiting->count++] = (struct wb_waiter){
-		m, link->key, link->outlet->station->table->name_hash, due, held};
+	waiting->at[waiting->count++] =
+		(struct wb_waiter){m, link->key, link->tx_port->node->table->name_hash, due, held};
 	waiting->held += held;
 	worker->burst->node.counters->queued++;
 	return true;
@@ -44,9 +44,9 @@ static bool is_holding_for(const struct wb_waiting *waiting, unsigned count,
 }
 
 /* Once one packet waits, later ones to the neighbour wait behind it, so that none overtakes. */
-void wb_link_hold(struct wb_outlet *outlet, struct wb_worker *worker, struct wb_queue *queue)
+void wb_link_hold(struct wb_tx_port *tx_port, struct wb_worker *worker, struct wb_tx_batch *queue)
 {
-	const struct wb_link *link = outlet->context;
+	const struct wb_link *link = tx_port->context;
 	struct wb_waiting *waiting = worker->context;
 	bool behind = !waiting->releasing && is_holding_for(waiting, waiting->count, link);
 	unsigned count = queue->count;
@@ -97,7 +97,7 @@ static void solicit_known(struct wb_burst *burst, const struct wb_port *port)
 static void solicit_for(struct wb_worker *worker, const struct wb_link *link,
 			const struct rte_mbuf *m)
 {
-	const struct wb_port *port = wb_outlet_port(link->outlet);
+	const struct wb_port *port = wb_tx_port_config(link->tx_port);
 	const union wb_ip_header *ip = rte_pktmbuf_mtod_offset(
 		m, const void *, WB_ETHER_BYTES + (port->vlan ? sizeof(struct rte_vlan_hdr) : 0));
 	enum wb_family family = wb_ip_family(ip);
@@ -106,7 +106,7 @@ static void solicit_for(struct wb_worker *worker, const struct wb_link *link,
 		solicit_known(worker->burst, port);
 	else
 		wb_solicit(worker->burst, wb_ip_destination(ip, family), family);
-	wb_tag_queues(worker->burst);
+	wb_tag_tx_batches(worker->burst);
 }
 
 void wb_link_solicit(struct wb_worker *worker, const struct wb_link *link)
@@ -114,8 +114,8 @@ void wb_link_solicit(struct wb_worker *worker, const struct wb_link *link)
 	if (!link->resolves || !WB_READ(link->up))
 		return;
 	wb_worker_enter(worker, wb_link_arrival(link));
-	solicit_known(worker->burst, wb_outlet_port(link->outlet));
-	wb_tag_queues(worker->burst);
+	solicit_known(worker->burst, wb_tx_port_config(link->tx_port));
+	wb_tag_tx_batches(worker->burst);
 	wb_worker_leave(worker);
 }
 
@@ -124,7 +124,7 @@ static bool attend(struct wb_worker *worker, const struct wb_link *link, struct 
 		   bool ask, bool behind)
 {
 	struct wb_mac peer = wb_egress_peer(wb_link_egress(link));
-	struct wb_outlet *outlet = link->outlet;
+	struct wb_tx_port *tx_port = link->tx_port;
 	struct wb_burst *burst = worker->burst;
 	bool resolved = waiter->held && !behind && !wb_mac_is_zero(peer),
 	     waits = !resolved && burst->now < waiter->due;
@@ -138,8 +138,8 @@ static bool attend(struct wb_worker *worker, const struct wb_link *link, struct 
 	} else if (resolved) {
 		memcpy(wb_frame(waiter->packet), &peer, sizeof(peer));
 		wb_burst_send(burst, wb_link_port(link), waiter->packet, waiter->packet->pkt_len);
-	} else if (!waiter->held && outlet->peer && WB_READ(link->up) &&
-		   wb_wire_send(outlet, worker, &waiter->packet, 1)) {
+	} else if (!waiter->held && tx_port->peer && WB_READ(link->up) &&
+		   wb_wire_send(tx_port, worker, &waiter->packet, 1)) {
 		burst->node.counters->ports[wb_link_port(link)].tx_packets++;
 		burst->node.counters->ports[wb_link_port(link)].tx_bytes += waiter->packet->pkt_len;
 	} else {
@@ -150,7 +150,7 @@ static bool attend(struct wb_worker *worker, const struct wb_link *link, struct 
 	return waits;
 }
 
-void wb_waiting_release(struct wb_worker *worker, const struct wb_world *world)
+void wb_waiting_release(struct wb_worker *worker, const struct wb_generation *generation)
 {
 	struct wb_waiting *waiting = worker->context;
 	unsigned count = waiting->count, kept = 0;
@@ -160,7 +160,7 @@ void wb_waiting_release(struct wb_worker *worker, const struct wb_world *world)
 	waiting->releasing = true;
 	for (unsigned i = 0; i < waiting->count; i++) {
 		struct wb_waiter waiter = waiting->at[i];
-		const struct wb_link *link = wb_world_link(world, waiter.link);
+		const struct wb_link *link = wb_generation_link(generation, waiter.link);
 		bool ask = waiter.held && !waiter.asked && waiter.link != asked_for;
 		bool behind = link && waiter.held && is_holding_for(waiting, kept, link);
 
@@ -173,7 +173,7 @@ void wb_waiting_release(struct wb_worker *worker, const struct wb_world *world)
 		}
 		waiting->held -= waiter.held;
 		if (!link)
-			wb_world_discard(world, waiter.node, worker, waiter.packet);
+			wb_generation_discard(generation, waiter.node, worker, waiter.packet);
 	}
 	waiting->releasing = false;
 	waiting->count = kept;

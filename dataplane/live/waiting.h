@@ -27,7 +27,7 @@ struct wb_waiting {
 bool wb_waiting_add(struct wb_worker *worker, const struct wb_link *link, struct rte_mbuf *m,
 		    uint64_t due, bool held);
 /* Sends on, or drops, the packets whose time has come. */
-void wb_waiting_release(struct wb_worker *worker, const struct wb_world *world);
+void wb_waiting_release(struct wb_worker *worker, const struct wb_generation *generation);
 
 /* The `hold` of a device whose neighbour has to be asked for. */
 wb_hold_fn wb_link_hold;

@@ -24,7 +24,7 @@ void wb_craft_roce(struct rte_mbuf *m, const struct wb_roce_packet *packet)
 		{WB_OPCODE_SEND, .partition = UINT16_MAX, .qp = rte_cpu_to_be_32(packet->qp)}};
 }
 
-void wb_craft_wrap(struct rte_mbuf *m, enum wb_family inner, union wb_ip src, union wb_ip dst)
+void wb_craft_encap(struct rte_mbuf *m, enum wb_family inner, union wb_ip src, union wb_ip dst)
 {
 	unsigned payload = m->pkt_len - WB_ETHER_BYTES;
 

@@ -14,7 +14,7 @@ struct wb_roce_packet {
 /* Writes an RC Send's headers at the start of the mbuf's data, and leaves the payload alone. */
 void wb_craft_roce(struct rte_mbuf *m, const struct wb_roce_packet *packet);
 /* Puts an outer header on it. */
-void wb_craft_wrap(struct rte_mbuf *m, enum wb_family inner, union wb_ip src, union wb_ip dst);
+void wb_craft_encap(struct rte_mbuf *m, enum wb_family inner, union wb_ip src, union wb_ip dst);
 /* Tags the frame, as a NIC in that VLAN does. With 0 it stays as it is. */
 void wb_craft_tag(struct rte_mbuf *m, uint32_t vlan);
 

@@ -59,7 +59,7 @@ enum wb_ecn {
 };
 
 /* RFC 6040 section 4.2: the inner header's ECN field, once the outer header is gone. */
-WB_INLINE enum wb_ecn wb_ecn_unwrap(unsigned outer_class, unsigned inner_class)
+WB_INLINE enum wb_ecn wb_ecn_decap(unsigned outer_class, unsigned inner_class)
 {
 	static const uint8_t by_inner_and_outer[4][4] = {
 		[WB_NOT_ECT] = {WB_NOT_ECT, WB_NOT_ECT, WB_NOT_ECT, WB_ECN_DROP},

@@ -11,9 +11,9 @@
 
 struct wb_replay_host {
 	char name[WB_NAME_SIZE];
-	uint32_t number;            /* in the fabric */
-	json_t *peers;              /* their numbers */
-	struct wb_station *station; /* for the caller to keep */
+	uint32_t number;      /* in the fabric */
+	json_t *peers;        /* their numbers */
+	struct wb_node *node; /* for the caller to keep */
 };
 
 struct wb_hosts {

@@ -49,19 +49,19 @@ struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_t *peer
 	return table;
 }
 
-static unsigned refuse(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned refuse(struct wb_tx_port *tx_port, struct wb_worker *worker,
 		       struct rte_mbuf **packets, unsigned count)
 {
 	return 0;
 }
 
-void wb_job_unplug(struct wb_station *station)
+void wb_job_unplug(struct wb_node *node)
 {
-	for (size_t i = 0; i < station->table->image.ports.count; i++) {
-		if (wb_port_is_unplugged(&station->table->image.ports.at[i])) {
-			station->outlets[i] =
-				(struct wb_outlet){refuse, WB_DROP_LINK_DOWN, .station = station};
-			station->table->ingress[i].down = true;
+	for (size_t i = 0; i < node->table->image.ports.count; i++) {
+		if (wb_port_is_unplugged(&node->table->image.ports.at[i])) {
+			node->tx_ports[i] =
+				(struct wb_tx_port){refuse, WB_DROP_LINK_DOWN, .node = node};
+			node->table->ingress[i].down = true;
 		}
 	}
 }

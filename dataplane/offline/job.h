@@ -17,7 +17,7 @@ struct wb_job {
 	const json_t *request;
 	struct wb_worker *worker;
 	struct wb_error *err;
-	bool failed; /* for an outlet, which cannot return an error */
+	bool failed; /* for a tx port, which cannot return an error */
 };
 
 /* Each returns its result, or NULL with `job->err` filled in. */
@@ -32,8 +32,8 @@ json_t *wb_job_ask(struct wb_job *job, json_t *question);
 /* Has the node's table published, and loads it. `peers` is as in channel.h, or NULL. */
 struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_t *peers);
 
-/* Takes down the ports whose device is `none`, as they are live. Call it after setting outlets. */
-void wb_job_unplug(struct wb_station *station);
+/* Takes down the ports whose device is `none`, as they are live. Call it after setting tx ports. */
+void wb_job_unplug(struct wb_node *node);
 
 static inline struct wb_stamp *wb_stamp(struct rte_mbuf *m)
 {

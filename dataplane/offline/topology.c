@@ -1,67 +1,68 @@
 #include "topology.h"
 
-void wb_roster_open(struct wb_roster *roster, struct wb_job *job, wb_send_fn *link, wb_send_fn *nic)
+void wb_topology_open(struct wb_topology *topology, struct wb_job *job, wb_send_fn *link,
+		      wb_send_fn *nic)
 {
-	*roster = (struct wb_roster){
+	*topology = (struct wb_topology){
 		.job = job, .link = {link, WB_DROP_LINK_DOWN}, .nic = {nic, WB_DROP_QUEUE_FULL}};
 }
 
-void wb_roster_close(struct wb_roster *roster)
+void wb_topology_close(struct wb_topology *topology)
 {
-	WB_EACH(member, roster->members)
-		wb_station_free(member->station);
-	free(roster->members.at);
-	wb_intern_free(&roster->indexes);
+	WB_EACH(member, topology->members)
+		wb_node_free(member->node);
+	free(topology->members.at);
+	wb_intern_free(&topology->indexes);
 }
 
-struct wb_station *wb_roster_find(void *roster, uint64_t name)
+struct wb_node *wb_topology_find(void *topology, uint64_t name)
 {
-	const struct wb_roster *own = roster;
+	const struct wb_topology *own = topology;
 	uint32_t index;
 
 	return wb_intern_find(&own->indexes, &name, sizeof(name), &index)
-		       ? own->members.at[index].station
+		       ? own->members.at[index].node
 		       : NULL;
 }
 
-struct wb_station *wb_roster_get(struct wb_roster *roster, const char *name)
+struct wb_node *wb_topology_get(struct wb_topology *topology, const char *name)
 {
 	uint64_t hash = wb_hash_text(name);
-	struct wb_station *station = wb_roster_find(roster, hash);
+	struct wb_node *node = wb_topology_find(topology, hash);
 	struct wb_table *table;
 
-	if (station)
-		return station;
-	table = wb_job_table(roster->job, name,
-			     roster->hosts ? wb_hosts_peers(roster->hosts, name) : NULL);
+	if (node)
+		return node;
+	table = wb_job_table(topology->job, name,
+			     topology->hosts ? wb_hosts_peers(topology->hosts, name) : NULL);
 	if (!table)
 		return NULL;
-	station = wb_station_new(table, roster->link);
-	wb_station_invent_macs(station);
+	node = wb_node_new(table, topology->link);
+	wb_node_invent_macs(node);
 	for (size_t i = 0; i < table->image.ports.count; i++) {
 		if (table->image.ports.at[i].role == WB_ROLE_NIC) {
-			station->outlets[i] = roster->nic;
-			station->outlets[i].station = station;
+			node->tx_ports[i] = topology->nic;
+			node->tx_ports[i].node = node;
 		}
 	}
-	wb_job_unplug(station);
-	wb_intern(&roster->indexes, &hash, sizeof(hash), roster->members.count);
-	WB_APPEND(roster->members)->station = station;
-	return station;
+	wb_job_unplug(node);
+	wb_intern(&topology->indexes, &hash, sizeof(hash), topology->members.count);
+	WB_APPEND(topology->members)->node = node;
+	return node;
 }
 
-bool wb_roster_wire(struct wb_roster *roster, struct wb_outlet *outlet)
+bool wb_topology_wire(struct wb_topology *topology, struct wb_tx_port *tx_port)
 {
-	const struct wb_port *port = wb_outlet_port(outlet);
-	const json_t *cuts = json_object_get(roster->job->request, "cuts");
+	const struct wb_port *port = wb_tx_port_config(tx_port);
+	const json_t *cuts = json_object_get(topology->job->request, "cuts");
 
-	if (outlet->peer)
+	if (tx_port->peer)
 		return true;
-	if (json_object_get(cuts, wb_outlet_direction(outlet).s))
+	if (json_object_get(cuts, wb_tx_port_direction(tx_port).s))
 		return false;
-	outlet->peer = wb_roster_get(roster, port->peer_node);
-	if (outlet->peer)
-		outlet->peer_port =
-			(uint16_t)wb_image_port(&outlet->peer->table->image, port->peer_port);
-	return outlet->peer != NULL;
+	tx_port->peer = wb_topology_get(topology, port->peer_node);
+	if (tx_port->peer)
+		tx_port->peer_port =
+			(uint16_t)wb_image_port(&tx_port->peer->table->image, port->peer_port);
+	return tx_port->peer != NULL;
 }

@@ -7,24 +7,24 @@
 #include "hosts.h"
 
 struct wb_member {
-	struct wb_station *station;
+	struct wb_node *node;
 };
 
-struct wb_roster {
+struct wb_topology {
 	struct wb_job *job;
-	struct wb_outlet link, nic; /* what each kind of port starts with */
-	struct wb_intern indexes;   /* in `members`, by the hash of the name */
+	struct wb_tx_port link, nic; /* what each kind of port starts with */
+	struct wb_intern indexes;    /* in `members`, by the hash of the name */
 	WB_LIST(struct wb_member) members;
 	const struct wb_hosts *hosts; /* if set, each host's table is for its peers there */
 };
 
-void wb_roster_open(struct wb_roster *roster, struct wb_job *job, wb_send_fn *link,
-		    wb_send_fn *nic);
-void wb_roster_close(struct wb_roster *roster);
+void wb_topology_open(struct wb_topology *topology, struct wb_job *job, wb_send_fn *link,
+		      wb_send_fn *nic);
+void wb_topology_close(struct wb_topology *topology);
 
 /* These return NULL or false if the job has failed. */
-struct wb_station *wb_roster_get(struct wb_roster *roster, const char *name);
-/* Of those that are loaded, by the hash of its name. Fits wb_station_finder. */
-struct wb_station *wb_roster_find(void *roster, uint64_t name);
-/* Joins a link's outlet to its peer, if it is not yet. False too if the job's "cuts" has "A>B". */
-bool wb_roster_wire(struct wb_roster *roster, struct wb_outlet *outlet);
+struct wb_node *wb_topology_get(struct wb_topology *topology, const char *name);
+/* Of those that are loaded, by the hash of its name. Fits wb_node_finder. */
+struct wb_node *wb_topology_find(void *topology, uint64_t name);
+/* Joins a link's tx port to its peer, if it is not yet. False too if the job's "cuts" has "A>B". */
+bool wb_topology_wire(struct wb_topology *topology, struct wb_tx_port *tx_port);

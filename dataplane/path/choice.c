@@ -8,7 +8,7 @@
 struct choice {
 	struct wb_burst *burst;
 	const struct wb_path_set *set;
-	struct wb_watch *watch; /* may be NULL */
+	struct wb_session *session; /* may be NULL */
 	/* How far the standard has been lowered, because no path met it. */
 	enum {
 		ONLY_GOOD,
@@ -21,7 +21,7 @@ struct choice {
 static bool is_usable(const void *context, uint32_t ev)
 {
 	const struct choice *choice = context;
-	const struct wb_node *node = &choice->burst->node;
+	const struct wb_node_view *node = &choice->burst->node;
 	const struct wb_path *path = &node->table->image.paths.at[choice->set->paths.first + ev];
 	enum wb_path_state state = WB_GOOD;
 
@@ -29,15 +29,15 @@ static bool is_usable(const void *context, uint32_t ev)
 		return true;
 	if (path->denied || WB_READ(node->table->ingress[path->port].down))
 		return false;
-	if (choice->watch)
+	if (choice->session)
 		state = wb_state_for(
-			WB_READ(wb_watch_path(node->health, choice->watch, ev)->cause));
+			WB_READ(wb_session_path(node->health, choice->session, ev)->cause));
 	return (unsigned)state <= choice->standard;
 }
 
 static bool doubts_idle_paths(const struct choice *choice)
 {
-	return !wb_all_are_probed(choice->set) && wb_doubts_idle_paths(choice->watch);
+	return !wb_all_are_probed(choice->set) && wb_doubts_idle_paths(choice->session);
 }
 
 /* A path to prefer: usable, not congested, and not merely presumed to be good. */
@@ -45,44 +45,47 @@ static bool is_preferred(const void *context, uint32_t ev)
 {
 	const struct choice *choice = context;
 	const struct wb_path_health *path =
-		wb_watch_path(choice->burst->node.health, choice->watch, ev);
+		wb_session_path(choice->burst->node.health, choice->session, ev);
 
 	return WB_READ(path->congested_until) <= choice->burst->now &&
-	       (!doubts_idle_paths(choice) || wb_was_probed_lately(choice->watch, path)) &&
+	       (!doubts_idle_paths(choice) || wb_was_probed_lately(choice->session, path)) &&
 	       is_usable(choice, ev);
 }
 
 static bool has_preferences(const struct choice *choice)
 {
-	return choice->watch && (doubts_idle_paths(choice) ||
-				 WB_READ(choice->watch->congested_until) > choice->burst->now);
+	return choice->session && (doubts_idle_paths(choice) ||
+				   WB_READ(choice->session->congested_until) > choice->burst->now);
 }
 
 /* Without probes there is no more proof to be had than that the path is usable. */
 static bool is_proven(const void *context, uint32_t ev)
 {
 	const struct choice *choice = context;
-	const struct wb_node *node = &choice->burst->node;
+	const struct wb_node_view *node = &choice->burst->node;
 
 	if (!node->health || !node->table->image.header->probing.interval)
 		return true;
-	return choice->watch &&
-	       wb_path_is_proven(choice->watch, wb_watch_path(node->health, choice->watch, ev));
+	return choice->session &&
+	       wb_path_is_proven(choice->session,
+				 wb_session_path(node->health, choice->session, ev));
 }
 
 static uint8_t pause_to_leave(const void *context, uint32_t ev)
 {
 	const struct choice *choice = context;
-	const struct wb_node *node = &choice->burst->node;
+	const struct wb_node_view *node = &choice->burst->node;
 
 	return wb_pause_to_leave(
-		node->table, choice->watch ? wb_watch_path(node->health, choice->watch, ev) : NULL);
+		node->table,
+		choice->session ? wb_session_path(node->health, choice->session, ev) : NULL);
 }
 
 /* Seldom, so that workers do not fight over the cache line. */
 static void note_use(const struct choice *choice, uint32_t ev)
 {
-	struct wb_path_health *path = wb_watch_path(choice->burst->node.health, choice->watch, ev);
+	struct wb_path_health *path =
+		wb_session_path(choice->burst->node.health, choice->session, ev);
 
 	if (choice->burst->now - WB_READ(path->used) > WB_SECOND / 8)
 		WB_WRITE(path->used, choice->burst->now);
@@ -120,7 +123,7 @@ static uint32_t place_pair(const struct choice *choice, const struct wb_target *
 			   const union wb_ip_header *ip, enum wb_family family,
 			   const struct wb_roce *roce)
 {
-	const struct wb_node *node = &choice->burst->node;
+	const struct wb_node_view *node = &choice->burst->node;
 	const struct wb_image_view *image = &node->table->image;
 	const struct wb_path_set *set = choice->set;
 	uint64_t name = node->table->name_hash, now = choice->burst->now;
@@ -154,7 +157,7 @@ static uint32_t place_pair(const struct choice *choice, const struct wb_target *
 	node->counters->flows_unplaced += placed.unplaced;
 	node->counters->flows_moved += placed.evicted;
 	/* A pin has to be probed, or it could never prove itself. */
-	if (choice->watch && placed.home != placed.ev && placed.home < set->paths.count)
+	if (choice->session && placed.home != placed.ev && placed.home < set->paths.count)
 		note_use(choice, placed.home);
 	return first_usable(choice, placed.ev, request.key);
 }
@@ -183,26 +186,27 @@ static __rte_noinline uint32_t choose_afresh(struct choice *choice, const struct
 static bool report_use(const struct choice *choice, uint32_t ev, const union wb_ip_header *ip,
 		       enum wb_family family)
 {
-	const struct wb_node *node = &choice->burst->node;
+	const struct wb_node_view *node = &choice->burst->node;
 	uint64_t now = choice->burst->now;
 
 	if (!node->health || !node->table->image.header->probing.interval)
 		return false;
-	if (!choice->watch)
-		return !wb_health_mail(
+	if (!choice->session)
+		return !wb_health_request(
 			       node->health,
-			       &(struct wb_mail){
+			       &(struct wb_probe_request){
 				       .subject = {node->table->name_hash,
 						   wb_host_prefix(wb_ip_destination(ip, family),
 								  family)}}) ||
 		       !WB_READ(node->health->is_full);
-	if (now - WB_READ(choice->watch->seen) > WB_SECOND / 8)
-		WB_WRITE(choice->watch->seen, now);
+	if (now - WB_READ(choice->session->seen) > WB_SECOND / 8)
+		WB_WRITE(choice->session->seen, now);
 	note_use(choice, ev);
-	/* A queue pair comes here once a tick, and may have done so before there was a watch. */
-	return WB_READ(choice->watch->troubled) ||
+	/* A queue pair comes here once a tick, and may have done so before there was a probe
+	 * session. */
+	return WB_READ(choice->session->troubled) ||
 	       (!wb_all_are_probed(choice->set) &&
-		wb_flow_tick(now) == wb_flow_tick(WB_READ(choice->watch->born)));
+		wb_flow_tick(now) == wb_flow_tick(WB_READ(choice->session->born)));
 }
 
 uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
@@ -214,13 +218,13 @@ uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
 	uint64_t ev;
 
 	if (burst->node.health)
-		choice.watch = wb_watch_find(burst->node.health, wb_watch_key(table, target));
+		choice.session = wb_session_find(burst->node.health, wb_session_key(table, target));
 	/* Most flows are on a good path, even when their destination has a bad one. */
 	if (choice.set->placement == WB_PLACE_SPRAY || choice.set->placement == WB_PLACE_FLOWLET ||
 	    !wb_usual_ev(&placer, choice.set, ip, family, readable, true, &ev) ||
 	    !is_usable(&choice, (uint32_t)ev))
 		ev = choose_afresh(&choice, target, ip, family, readable);
-	wb_target_attend(target, report_use(&choice, (uint32_t)ev, ip, family) ||
-					 target->next & WB_NEXT_UNUSUAL);
+	wb_target_set_slow_path(target, report_use(&choice, (uint32_t)ev, ip, family) ||
+						target->next & WB_NEXT_UNUSUAL);
 	return (uint32_t)ev;
 }

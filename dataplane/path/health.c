@@ -12,7 +12,7 @@ uint64_t wb_destination_key(const struct wb_table *table, const struct wb_target
 	return wb_hash_pair(key, table->name_hash);
 }
 
-uint64_t wb_watch_key(const struct wb_table *table, const struct wb_target *target)
+uint64_t wb_session_key(const struct wb_table *table, const struct wb_target *target)
 {
 	const struct wb_lpm_slot *slot =
 		(const void *)((const char *)target - offsetof(struct wb_lpm_slot, target));
@@ -22,30 +22,31 @@ uint64_t wb_watch_key(const struct wb_table *table, const struct wb_target *targ
 	       UINT64_C(1) << 63;
 }
 
-struct wb_watch *wb_watch_find(struct wb_health *health, uint64_t key)
+struct wb_session *wb_session_find(struct wb_health *health, uint64_t key)
 {
-	for (unsigned i = 0; health && i < WB_WATCH_REACH; i++) {
-		struct wb_watch *watch = &health->watches[(key + i) % WB_WATCH_SLOTS];
+	for (unsigned i = 0; health && i < WB_SESSION_REACH; i++) {
+		struct wb_session *session = &health->sessions[(key + i) % WB_SESSION_SLOTS];
 
-		if (__atomic_load_n(&watch->key, __ATOMIC_ACQUIRE) == key)
-			return watch;
+		if (__atomic_load_n(&session->key, __ATOMIC_ACQUIRE) == key)
+			return session;
 	}
 	return NULL;
 }
 
-bool wb_health_mail(struct wb_health *health, const struct wb_mail *mail)
+bool wb_health_request(struct wb_health *health, const struct wb_probe_request *request)
 {
-	struct wb_mail *box =
-		&health->mail[(mail->subject.node ^ wb_hash_ip(mail->subject.destination.ip)) %
-			      WB_MAILBOXES];
+	struct wb_probe_request *box =
+		&health->request[(request->subject.node ^
+				  wb_hash_ip(request->subject.destination.ip)) %
+				 WB_REQUEST_SLOTS];
 
-	if (WB_READ(box->state) != WB_MAIL_EMPTY ||
-	    !__sync_bool_compare_and_swap(&box->state, WB_MAIL_EMPTY, WB_MAIL_WRITING))
+	if (WB_READ(box->state) != WB_REQUEST_EMPTY ||
+	    !__sync_bool_compare_and_swap(&box->state, WB_REQUEST_EMPTY, WB_REQUEST_WRITING))
 		return false;
-	box->subject = mail->subject;
-	box->exam = mail->exam;
-	box->rounds = mail->rounds;
-	__atomic_store_n(&box->state, WB_MAIL_READY, __ATOMIC_RELEASE);
-	__atomic_store_n(&health->has_mail, true, __ATOMIC_RELEASE);
+	box->subject = request->subject;
+	box->test = request->test;
+	box->rounds = request->rounds;
+	__atomic_store_n(&box->state, WB_REQUEST_READY, __ATOMIC_RELEASE);
+	__atomic_store_n(&health->has_request, true, __ATOMIC_RELEASE);
 	return true;
 }

@@ -1,9 +1,10 @@
 /*
  * Path health, as all workers share it. It outlives table generations.
  *
- * A watch is kept on each destination that has had traffic lately, and on each placer's loops. One
- * worker, the prober (dataplane/health), makes watches, sends their probes and judges their paths.
- * The others only read its verdicts, note the answers that reach them, and ask for new watches.
+ * A probe session is kept on each destination that has had traffic lately, and on each placer's
+ * loops. One worker, the prober (dataplane/health), makes sessions, sends their probes and judges
+ * their paths. The others only read its verdicts, note the answers that reach them, and ask for new
+ * sessions.
  */
 #pragma once
 
@@ -11,15 +12,15 @@
 
 #include "dataplane/table/table.h"
 
-#define WB_WATCH_SLOTS 16384u
-#define WB_WATCH_REACH 32
-#define WB_WATCHED_PATHS (1u << 18)
+#define WB_SESSION_SLOTS 16384u
+#define WB_SESSION_REACH 32
+#define WB_PROBED_PATHS (1u << 18)
 #define WB_HISTORY 64 /* rounds of probes that a path remembers */
-#define WB_MAILBOXES 64
+#define WB_REQUEST_SLOTS 64
 #define WB_MARK_SLOTS 16384
 #define WB_ALL_PROBED 64 /* with more paths than this, queue pairs' placers probe those in use */
 
-/* Of the probes in a watch's window, for `ping` and `doctor`. Times are nanoseconds. */
+/* Of the probes in a probe session's window, for `ping` and `doctor`. Times are nanoseconds. */
 struct wb_tally {
 	uint32_t sent, answered, corrupted;
 	uint64_t rtt_min, rtt_max, rtt_sum;
@@ -59,13 +60,13 @@ struct wb_path_health {
 	struct wb_mtu_search mtu;
 };
 
-/* What a watch is on. For a placer's loops, `destination` is all zero. */
+/* What a probe session is on. For a placer's loops, `destination` is all zero. */
 struct wb_subject {
 	uint64_t node; /* the hash of its name */
 	struct wb_prefix destination;
 };
 
-struct wb_watch {
+struct wb_session {
 	uint64_t key; /* 0 while the slot is free */
 	struct wb_span paths;
 	uint32_t troubled;        /* how many paths are not good */
@@ -79,10 +80,10 @@ struct wb_watch {
 	/* The prober's. */
 	struct wb_subject subject;
 	uint32_t cursor; /* the next EV of this round */
-	uint32_t exam;   /* the number of the request that opened the window */
+	uint32_t test;   /* the number of the request that opened the window */
 	uint64_t due, checked;
 	uint8_t reachability; /* enum wb_reachability */
-	bool is_measuring;    /* an exam is waiting for the paths' MTUs */
+	bool is_measuring;    /* an on-demand test is waiting for the paths' MTUs */
 	uint32_t mtu_asked;   /* the round from which every path's MTU is to be checked afresh */
 	uint32_t answered;    /* the latest round that an undrained path has */
 	uint32_t counted;     /* the last round that has been added to the paths' streaks */
@@ -90,44 +91,45 @@ struct wb_watch {
 	uint64_t silence; /* for how long `answered` has stood still, less this process's stalls */
 };
 
-/* A request to the prober: watch this, and if `rounds` is not 0, tally that many. */
-struct wb_mail {
+/* A request to the prober: session this, and if `rounds` is not 0, tally that many. */
+struct wb_probe_request {
 	enum {
-		WB_MAIL_EMPTY,
-		WB_MAIL_WRITING,
-		WB_MAIL_READY,
+		WB_REQUEST_EMPTY,
+		WB_REQUEST_WRITING,
+		WB_REQUEST_READY,
 	} state;
 	struct wb_subject subject;
-	uint32_t exam, rounds;
+	uint32_t test, rounds;
 };
 
 struct wb_health {
 	uint64_t secret[2]; /* signs probes */
-	bool has_mail;
-	bool is_full;                     /* the last request for a watch found no room */
+	bool has_request;
+	bool is_full;                     /* the last request for a probe session found no room */
 	uint64_t refused_at;              /* when one last found none */
 	uint64_t marks;                   /* reports that have come in */
 	uint64_t reported[WB_MARK_SLOTS]; /* when one last went out, by a hash of sender and EV */
-	struct wb_mail mail[WB_MAILBOXES];
-	struct wb_watch watches[WB_WATCH_SLOTS];
-	struct wb_path_health paths[WB_WATCHED_PATHS];
+	struct wb_probe_request request[WB_REQUEST_SLOTS];
+	struct wb_session sessions[WB_SESSION_SLOTS];
+	struct wb_path_health paths[WB_PROBED_PATHS];
 };
 
 /* Stands for a policy's paths, whichever of its prefixes or table generations names them. */
 uint64_t wb_destination_key(const struct wb_table *table, const struct wb_target *target);
 
-/* A watch has one prefix, so that it has one target to flag. Never 0. */
-uint64_t wb_watch_key(const struct wb_table *table, const struct wb_target *target);
+/* A probe session has one prefix, so that it has one target to flag. Never 0. */
+uint64_t wb_session_key(const struct wb_table *table, const struct wb_target *target);
 /* NULL if there is none, or no health at all. */
-struct wb_watch *wb_watch_find(struct wb_health *health, uint64_t key);
-/* False if the mailbox that it needs is in use; the next packet will ask again. */
-bool wb_health_mail(struct wb_health *health, const struct wb_mail *mail);
+struct wb_session *wb_session_find(struct wb_health *health, uint64_t key);
+/* False if the request slot that it needs is in use; the next packet will ask again. */
+bool wb_health_request(struct wb_health *health, const struct wb_probe_request *request);
 
-static inline struct wb_path_health *wb_watch_path(struct wb_health *health,
-						   const struct wb_watch *watch, uint32_t ev)
+static inline struct wb_path_health *wb_session_path(struct wb_health *health,
+						     const struct wb_session *session, uint32_t ev)
 {
-	/* A reader may meet a watch that is being replaced, and must stay in bounds even so. */
-	return &health->paths[(WB_READ(watch->paths.first) + ev) % WB_WATCHED_PATHS];
+	/* A reader may meet a probe session that is being replaced, and must stay in bounds even
+	 * so. */
+	return &health->paths[(WB_READ(session->paths.first) + ev) % WB_PROBED_PATHS];
 }
 
 static inline bool wb_all_are_probed(const struct wb_path_set *set)
@@ -136,27 +138,27 @@ static inline bool wb_all_are_probed(const struct wb_path_set *set)
 }
 
 /* One bad path may be alone. Several point to a link or switch that idle paths cross too. */
-static inline bool wb_doubts_idle_paths(const struct wb_watch *watch)
+static inline bool wb_doubts_idle_paths(const struct wb_session *session)
 {
-	return WB_READ(watch->troubled) > 1;
+	return WB_READ(session->troubled) > 1;
 }
 
 /* An idle path counts as good only because nobody has asked. */
-static inline bool wb_was_probed_lately(const struct wb_watch *watch,
+static inline bool wb_was_probed_lately(const struct wb_session *session,
 					const struct wb_path_health *path)
 {
 	uint32_t probed = WB_READ(path->probed);
 
-	return probed && WB_READ(watch->round) - probed <= 1;
+	return probed && WB_READ(session->round) - probed <= 1;
 }
 
 /* Makes the next packets for this target leave the fast path's straight line, or lets them stay. */
-static inline void wb_target_attend(const struct wb_target *target, bool attention)
+static inline void wb_target_set_slow_path(const struct wb_target *target, bool slow_path)
 {
 	uint32_t *next = (uint32_t *)target;
 
-	if (attention && !(WB_READ(*next) & WB_NEXT_ATTENTION))
-		__atomic_fetch_or(next, WB_NEXT_ATTENTION, __ATOMIC_RELAXED);
-	else if (!attention && WB_READ(*next) & WB_NEXT_ATTENTION)
-		__atomic_fetch_and(next, ~WB_NEXT_ATTENTION, __ATOMIC_RELAXED);
+	if (slow_path && !(WB_READ(*next) & WB_NEXT_SLOW_PATH))
+		__atomic_fetch_or(next, WB_NEXT_SLOW_PATH, __ATOMIC_RELAXED);
+	else if (!slow_path && WB_READ(*next) & WB_NEXT_SLOW_PATH)
+		__atomic_fetch_and(next, ~WB_NEXT_SLOW_PATH, __ATOMIC_RELAXED);
 }

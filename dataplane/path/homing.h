@@ -9,10 +9,10 @@
 #define WB_PIN_PROOF 16 /* rounds of probes, as a path that has failed needs too */
 
 /* A path also counts as good when nobody has asked yet. This one has answered. */
-static inline bool wb_path_is_proven(const struct wb_watch *watch,
+static inline bool wb_path_is_proven(const struct wb_session *session,
 				     const struct wb_path_health *path)
 {
-	return wb_was_probed_lately(watch, path) &&
+	return wb_was_probed_lately(session, path) &&
 	       __builtin_popcountll(WB_READ(path->answers)) >= WB_PIN_PROOF &&
 	       WB_READ(path->probed) - WB_READ(path->since) >= WB_PIN_PROOF;
 }

@@ -30,7 +30,7 @@ static uint64_t span_of(const struct wb_path_health *path, uint32_t round)
 	return rounds >= WB_HISTORY ? UINT64_MAX : (UINT64_C(1) << rounds) - 1;
 }
 
-static void add_undrained(struct wb_context *context, const struct wb_watch *watch,
+static void add_undrained(struct wb_context *context, const struct wb_session *session,
 			  const struct wb_path_health *path)
 {
 	uint32_t answered = WB_READ(path->answered), size = path->mtu.low;
@@ -40,54 +40,54 @@ static void add_undrained(struct wb_context *context, const struct wb_watch *wat
 	if (path->cause == WB_SILENT || path->cause == WB_NO_CARRIER)
 		return;
 	context->mtu = RTE_MAX(context->mtu, size);
-	if ((int32_t)(WB_READ(path->mtu.passed) - watch->mtu_asked) >= 0)
+	if ((int32_t)(WB_READ(path->mtu.passed) - session->mtu_asked) >= 0)
 		context->fresh_mtu = RTE_MAX(context->fresh_mtu, size);
 }
 
 /* The wait begins with a round's first answer, so a round trip may be many intervals long. */
-static uint64_t ripen(struct wb_watch *watch, uint64_t witnessed)
+static uint64_t ripen(struct wb_session *session, uint64_t witnessed)
 {
 	uint32_t newest = witnessed ? __builtin_ctzll(witnessed) + LATE : WB_HISTORY,
-		 oldest = RTE_MIN(watch->round - watch->counted, (uint32_t)WB_HISTORY - 1);
+		 oldest = RTE_MIN(session->round - session->counted, (uint32_t)WB_HISTORY - 1);
 
 	if (newest >= oldest)
 		return 0;
-	watch->counted = watch->round - newest;
+	session->counted = session->round - newest;
 	return (UINT64_C(1) << oldest) - (UINT64_C(1) << newest);
 }
 
-struct wb_context wb_survey(struct wb_health *health, struct wb_watch *watch,
+struct wb_context wb_survey(struct wb_health *health, struct wb_session *session,
 			    const struct wb_path *paths)
 {
-	struct wb_context context = {.best_rtt = UINT64_MAX, watch->answered};
+	struct wb_context context = {.best_rtt = UINT64_MAX, session->answered};
 
-	for (uint32_t ev = 0; ev < watch->paths.count; ev++) {
-		struct wb_path_health *path = wb_watch_path(health, watch, ev);
+	for (uint32_t ev = 0; ev < session->paths.count; ev++) {
+		struct wb_path_health *path = wb_session_path(health, session, ev);
 
-		if (path->probed != watch->round)
+		if (path->probed != session->round)
 			continue;
-		if (watch->round % RTT_ROUNDS == 0)
+		if (session->round % RTT_ROUNDS == 0)
 			path->rtt =
 				__atomic_exchange_n(&path->best_rtt, UINT64_MAX, __ATOMIC_RELAXED);
-		context.witnessed |= by_age(path, watch->round) & span_of(path, watch->round);
+		context.witnessed |= by_age(path, session->round) & span_of(path, session->round);
 		context.best_rtt = RTE_MIN(context.best_rtt, path->rtt);
 		if (!paths[ev].denied)
-			add_undrained(&context, watch, path);
+			add_undrained(&context, session, path);
 	}
-	context.ripe = ripen(watch, context.witnessed);
+	context.ripe = ripen(session, context.witnessed);
 	return context;
 }
 
-enum wb_reachability wb_judge_destination(struct wb_watch *watch, const struct wb_context *context,
-					  uint64_t now)
+enum wb_reachability wb_judge_destination(struct wb_session *session,
+					  const struct wb_context *context, uint64_t now)
 {
-	if (context->answered != watch->answered)
-		watch->silence = 0;
-	else if (now > watch->judged)
-		watch->silence += RTE_MIN(now - watch->judged, LONGEST_ROUND);
-	watch->answered = context->answered;
-	WB_WRITE(watch->judged, now);
-	return watch->silence >= WB_UNREACHABLE_AFTER ? WB_NO_ANSWER : WB_READ(watch->far_end);
+	if (context->answered != session->answered)
+		session->silence = 0;
+	else if (now > session->judged)
+		session->silence += RTE_MIN(now - session->judged, LONGEST_ROUND);
+	session->answered = context->answered;
+	WB_WRITE(session->judged, now);
+	return session->silence >= WB_UNREACHABLE_AFTER ? WB_NO_ANSWER : WB_READ(session->far_end);
 }
 
 /*
@@ -142,7 +142,7 @@ enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
 	return WB_ANSWERS;
 }
 
-struct wb_tally wb_recent_tally(const struct wb_watch *watch, const struct wb_path_health *path)
+struct wb_tally wb_recent_tally(const struct wb_session *session, const struct wb_path_health *path)
 {
 	uint32_t round = WB_READ(path->probed), gap = 0;
 	uint64_t answers = by_age(path, round) & span_of(path, round) & UINT64_MAX >> 2;
@@ -150,7 +150,7 @@ struct wb_tally wb_recent_tally(const struct wb_watch *watch, const struct wb_pa
 	struct wb_tally tally = {.rtt_min = rtt == UINT64_MAX ? 0 : rtt};
 
 	if (round - WB_READ(path->answered) > WB_MISSES &&
-	    (int64_t)(WB_READ(watch->judged) - WB_READ(path->answered_at)) >
+	    (int64_t)(WB_READ(session->judged) - WB_READ(path->answered_at)) >
 		    (int64_t)WB_UNREACHABLE_AFTER / 2)
 		return (struct wb_tally){
 			.sent = RTE_MIN(round - WB_READ(path->answered), (uint32_t)WB_HISTORY)};

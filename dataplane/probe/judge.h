@@ -1,8 +1,8 @@
 /*
- * Decides what a watch's paths are worth. It counts in rounds of probes, and has no timeout: a path
- * has missed a round only when another path to the same place has answered that round. So a stall
- * of this process, or of the far one, demotes nothing, and nor does the loss of all paths. That is
- * a verdict on the destination, which is reported and moves no flow.
+ * Decides what a probe session's paths are worth. It counts in rounds of probes, and has no
+ * timeout: a path has missed a round only when another path to the same place has answered that
+ * round. So a stall of this process, or of the far one, demotes nothing, and nor does the loss of
+ * all paths. That is a verdict on the destination, which is reported and moves no flow.
  */
 #pragma once
 
@@ -17,7 +17,7 @@
 #define WB_FLAP_MEMORY (30 * WB_SECOND)
 #define WB_UNREACHABLE_AFTER WB_SECOND /* without an answer on any path */
 
-/* What the paths of a watch have in common, at the end of a round. */
+/* What the paths of a probe session have in common, at the end of a round. */
 struct wb_context {
 	uint64_t witnessed; /* bit n: some path answered the round n before this one */
 	uint64_t ripe; /* likewise: the rounds whose answers have just had time enough to come */
@@ -29,14 +29,15 @@ struct wb_context {
 };
 
 /* Call it once at the end of each round, and then wb_judge() for each path. */
-struct wb_context wb_survey(struct wb_health *health, struct wb_watch *watch,
+struct wb_context wb_survey(struct wb_health *health, struct wb_session *session,
 			    const struct wb_path *paths);
 /* Likewise once a round. The caller stores the verdict. */
-enum wb_reachability wb_judge_destination(struct wb_watch *watch, const struct wb_context *context,
-					  uint64_t now);
+enum wb_reachability wb_judge_destination(struct wb_session *session,
+					  const struct wb_context *context, uint64_t now);
 /* From its probes alone. `path->cause` is the last verdict, and the caller stores the new one. */
 enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
 		       const struct wb_context *context);
 
-/* What the path's history holds, as an exam would have tallied it. Any thread may ask. */
-struct wb_tally wb_recent_tally(const struct wb_watch *watch, const struct wb_path_health *path);
+/* What the path's history holds, as an on-demand test would have tallied it. Any thread may ask. */
+struct wb_tally wb_recent_tally(const struct wb_session *session,
+				const struct wb_path_health *path);

@@ -16,25 +16,27 @@ struct wb_prober *wb_prober_new(const uint64_t secret[2])
 	return prober;
 }
 
-struct wb_bearings wb_bearings_of(const struct wb_table *table, const struct wb_subject *subject)
+struct wb_session_paths wb_session_paths_of(const struct wb_table *table,
+					    const struct wb_subject *subject)
 {
 	const struct wb_image *header = table->image.header;
 	const struct wb_path_set *set;
 	struct wb_match match;
 
 	if (!header->probing.interval || (wb_is_loop(subject) && !header->loops.count))
-		return (struct wb_bearings){0};
+		return (struct wb_session_paths){0};
 	if (wb_is_loop(subject))
-		return (struct wb_bearings){wb_hash_pair(table->name_hash, header->loops.count) |
-						    UINT64_C(1) << 63,
-					    header->loops, .all_in_use = true};
+		return (struct wb_session_paths){
+			wb_hash_pair(table->name_hash, header->loops.count) | UINT64_C(1) << 63,
+			header->loops, .all_in_use = true};
 	match = wb_table_match(table, subject->destination.ip, subject->destination.family);
 	if (match.kind != WB_MATCH_POLICY)
-		return (struct wb_bearings){0};
+		return (struct wb_session_paths){0};
 	set = &table->image.sets.at[match.index];
-	return (struct wb_bearings){wb_watch_key(table, match.target), set->paths, match.target,
-				    wb_all_are_probed(set),
-				    match.length == wb_family_bits(subject->destination.family)};
+	return (struct wb_session_paths){wb_session_key(table, match.target), set->paths,
+					 match.target, wb_all_are_probed(set),
+					 match.length ==
+						 wb_family_bits(subject->destination.family)};
 }
 
 /* A freed span holds the start of the next in its first path. */
@@ -44,147 +46,148 @@ static uint32_t take_span(struct wb_prober *prober, uint32_t count)
 
 	if (first != NONE) {
 		*freed = prober->health.paths[first].since;
-	} else if (prober->unused + rte_align32pow2(count) <= WB_WATCHED_PATHS) {
+	} else if (prober->unused + rte_align32pow2(count) <= WB_PROBED_PATHS) {
 		first = prober->unused;
 		prober->unused += rte_align32pow2(count);
 	}
 	return first;
 }
 
-static void end_watch(struct wb_prober *prober, struct wb_watch *watch)
+static void end_session(struct wb_prober *prober, struct wb_session *session)
 {
-	uint32_t *freed = &prober->freed[rte_log2_u32(watch->paths.count)];
+	uint32_t *freed = &prober->freed[rte_log2_u32(session->paths.count)];
 
-	WB_WRITE(watch->key, 0);
-	prober->health.paths[watch->paths.first].since = *freed;
-	*freed = watch->paths.first;
+	WB_WRITE(session->key, 0);
+	prober->health.paths[session->paths.first].since = *freed;
+	*freed = session->paths.first;
 	WB_WRITE(prober->health.is_full, false);
 }
 
-/* Finds or makes the watch. NULL if there are no such paths, or no room. */
-static struct wb_watch *watch_for(struct wb_prober *prober, const struct wb_table *table,
-				  const struct wb_subject *subject, uint64_t now)
+/* Finds or makes the session. NULL if there are no such paths, or no room. */
+static struct wb_session *session_for(struct wb_prober *prober, const struct wb_table *table,
+				      const struct wb_subject *subject, uint64_t now)
 {
-	struct wb_bearings bearings = wb_bearings_of(table, subject);
+	struct wb_session_paths probed = wb_session_paths_of(table, subject);
 	struct wb_health *health = &prober->health;
-	struct wb_watch *watch = bearings.key ? wb_watch_find(health, bearings.key) : NULL;
+	struct wb_session *session = probed.key ? wb_session_find(health, probed.key) : NULL;
 	uint32_t first;
 
-	if (watch || !bearings.key)
-		return watch;
-	for (unsigned i = WB_WATCH_REACH; i-- > 0;)
-		if (!health->watches[(bearings.key + i) % WB_WATCH_SLOTS].key)
-			watch = &health->watches[(bearings.key + i) % WB_WATCH_SLOTS];
-	first = watch ? take_span(prober, bearings.paths.count) : NONE;
+	if (session || !probed.key)
+		return session;
+	for (unsigned i = WB_SESSION_REACH; i-- > 0;)
+		if (!health->sessions[(probed.key + i) % WB_SESSION_SLOTS].key)
+			session = &health->sessions[(probed.key + i) % WB_SESSION_SLOTS];
+	first = session ? take_span(prober, probed.paths.count) : NONE;
 	WB_WRITE(health->is_full, first == NONE);
 	if (first == NONE) {
 		WB_WRITE(health->refused_at, now);
 		return NULL;
 	}
-	for (uint32_t ev = 0; ev < bearings.paths.count; ev++)
+	for (uint32_t ev = 0; ev < probed.paths.count; ev++)
 		health->paths[first + ev] = (struct wb_path_health){
 			.best_rtt = UINT64_MAX, .answered_at = now, .rtt = UINT64_MAX};
-	*watch = (struct wb_watch){.paths = {first, bearings.paths.count},
-				   .seen = now,
-				   .born = now,
-				   .round = 1,
-				   .subject = *subject,
-				   .cursor = bearings.paths.count,
-				   .due = now,
-				   .checked = now,
-				   .judged = now};
-	__atomic_store_n(&watch->key, bearings.key, __ATOMIC_RELEASE);
-	prober->active[prober->count++] = (uint32_t)(watch - health->watches);
+	*session = (struct wb_session){.paths = {first, probed.paths.count},
+				       .seen = now,
+				       .born = now,
+				       .round = 1,
+				       .subject = *subject,
+				       .cursor = probed.paths.count,
+				       .due = now,
+				       .checked = now,
+				       .judged = now};
+	__atomic_store_n(&session->key, probed.key, __ATOMIC_RELEASE);
+	prober->active[prober->count++] = (uint32_t)(session - health->sessions);
 	prober->due = now;
-	/* Queue pairs that came before the watch have not said which paths they use. */
-	if (bearings.target)
-		wb_target_attend(bearings.target, true);
-	return watch;
+	/* Queue pairs that came before the session have not said which paths they use. */
+	if (probed.target)
+		wb_target_set_slow_path(probed.target, true);
+	return session;
 }
 
-void wb_prober_adopt(struct wb_prober *prober, const struct wb_station *station, uint64_t now)
+void wb_prober_adopt(struct wb_prober *prober, const struct wb_node *node, uint64_t now)
 {
-	watch_for(prober, station->table, &(struct wb_subject){station->table->name_hash}, now);
+	session_for(prober, node->table, &(struct wb_subject){node->table->name_hash}, now);
 	prober->due = now;
 }
 
 void wb_prober_note_use(struct wb_prober *prober, const struct wb_table *table,
 			struct wb_prefix destination, uint32_t ev, uint64_t now)
 {
-	struct wb_watch *watch =
-		watch_for(prober, table, &(struct wb_subject){table->name_hash, destination}, now);
+	struct wb_session *session = session_for(
+		prober, table, &(struct wb_subject){table->name_hash, destination}, now);
 
-	if (watch && ev < watch->paths.count) {
-		WB_WRITE(watch->seen, now);
-		WB_WRITE(wb_watch_path(&prober->health, watch, ev)->used, now);
+	if (session && ev < session->paths.count) {
+		WB_WRITE(session->seen, now);
+		WB_WRITE(wb_session_path(&prober->health, session, ev)->used, now);
 	}
 }
 
-static void open_window(struct wb_prober *prober, struct wb_watch *watch,
-			const struct wb_mail *mail, uint64_t now)
+static void open_window(struct wb_prober *prober, struct wb_session *session,
+			const struct wb_probe_request *request, uint64_t now)
 {
-	WB_WRITE(watch->window.count, 0);
-	for (uint32_t ev = 0; ev < watch->paths.count; ev++)
-		wb_watch_path(&prober->health, watch, ev)->tally =
+	WB_WRITE(session->window.count, 0);
+	for (uint32_t ev = 0; ev < session->paths.count; ev++)
+		wb_session_path(&prober->health, session, ev)->tally =
 			(struct wb_tally){.rtt_min = UINT64_MAX};
-	WB_WRITE(watch->window.first, watch->round + 1);
-	WB_WRITE(watch->window.count, mail->rounds);
-	WB_WRITE(watch->is_measuring, true);
-	watch->mtu_asked = watch->round + 1;
-	__atomic_store_n(&watch->exam, mail->exam, __ATOMIC_RELEASE);
-	watch->due = wb_is_loop(&watch->subject) ? now : watch->due;
+	WB_WRITE(session->window.first, session->round + 1);
+	WB_WRITE(session->window.count, request->rounds);
+	WB_WRITE(session->is_measuring, true);
+	session->mtu_asked = session->round + 1;
+	__atomic_store_n(&session->test, request->test, __ATOMIC_RELEASE);
+	session->due = wb_is_loop(&session->subject) ? now : session->due;
 }
 
-static void read_mail(struct wb_prober *prober, wb_station_finder *find, void *context,
-		      uint64_t now)
+static void read_request(struct wb_prober *prober, wb_node_finder *find, void *context,
+			 uint64_t now)
 {
-	if (!__atomic_exchange_n(&prober->health.has_mail, false, __ATOMIC_ACQUIRE))
+	if (!__atomic_exchange_n(&prober->health.has_request, false, __ATOMIC_ACQUIRE))
 		return;
-	for (struct wb_mail *mail = prober->health.mail; mail < prober->health.mail + WB_MAILBOXES;
-	     mail++) {
-		const struct wb_station *station;
-		struct wb_watch *watch;
+	for (struct wb_probe_request *request = prober->health.request;
+	     request < prober->health.request + WB_REQUEST_SLOTS; request++) {
+		const struct wb_node *node;
+		struct wb_session *session;
 
-		if (__atomic_load_n(&mail->state, __ATOMIC_ACQUIRE) != WB_MAIL_READY)
+		if (__atomic_load_n(&request->state, __ATOMIC_ACQUIRE) != WB_REQUEST_READY)
 			continue;
-		station = find(context, mail->subject.node);
-		watch = station ? watch_for(prober, station->table, &mail->subject, now) : NULL;
-		if (watch && mail->rounds)
-			open_window(prober, watch, mail, now);
-		__atomic_store_n(&mail->state, WB_MAIL_EMPTY, __ATOMIC_RELEASE);
+		node = find(context, request->subject.node);
+		session = node ? session_for(prober, node->table, &request->subject, now) : NULL;
+		if (session && request->rounds)
+			open_window(prober, session, request, now);
+		__atomic_store_n(&request->state, WB_REQUEST_EMPTY, __ATOMIC_RELEASE);
 	}
 }
 
-void wb_prober_run(struct wb_prober *prober, struct wb_worker *worker, wb_station_finder *find,
+void wb_prober_run(struct wb_prober *prober, struct wb_worker *worker, wb_node_finder *find,
 		   void *context)
 {
 	uint64_t now = worker->burst->now;
 	uint32_t kept = 0;
 
-	read_mail(prober, find, context, now);
+	read_request(prober, find, context, now);
 	prober->due = UINT64_MAX;
 	/* Who goes first changes, for when the rate does not stretch to all. */
 	prober->turn = (uint32_t)wb_hash_pair(prober->turn, now);
 	for (uint32_t i = 0; i < prober->count; i++) {
-		struct wb_watch *watch =
-			&prober->health.watches[prober->active[((uint64_t)prober->turn + i) %
-							       prober->count]];
-		struct wb_visit visit = {
-			prober, watch,
-			now >= watch->due ? find(context, watch->subject.node) : NULL, .now = now};
+		struct wb_session *session =
+			&prober->health.sessions[prober->active[((uint64_t)prober->turn + i) %
+								prober->count]];
+		struct wb_visit visit = {prober, session,
+					 now >= session->due ? find(context, session->subject.node)
+							     : NULL,
+					 .now = now};
 
-		if (visit.station)
-			visit.bearings = wb_bearings_of(visit.station->table, &watch->subject);
-		if (now < watch->due || (visit.station && wb_visit_watch(&visit, worker))) {
-			prober->due = RTE_MIN(prober->due, watch->due);
+		if (visit.node)
+			visit.probed = wb_session_paths_of(visit.node->table, &session->subject);
+		if (now < session->due || (visit.node && wb_visit_session(&visit, worker))) {
+			prober->due = RTE_MIN(prober->due, session->due);
 			continue;
 		}
-		if (visit.bearings.target)
-			wb_target_attend(visit.bearings.target, true);
-		end_watch(prober, watch);
+		if (visit.probed.target)
+			wb_target_set_slow_path(visit.probed.target, true);
+		end_session(prober, session);
 	}
 	for (uint32_t i = 0; i < prober->count; i++)
-		if (prober->health.watches[prober->active[i]].key)
+		if (prober->health.sessions[prober->active[i]].key)
 			prober->active[kept++] = prober->active[i];
 	prober->count = kept;
 }

@@ -2,11 +2,11 @@
 
 #include "judge.h"
 
-static json_t *path_report(const struct wb_watch *watch, const struct wb_path_health *path,
+static json_t *path_report(const struct wb_session *session, const struct wb_path_health *path,
 			   uint32_t ev, union wb_ip address, bool denied, struct wb_tally tally)
 {
 	/* When no path answers none is demoted, but none is good either. */
-	enum wb_cause cause = !denied && WB_READ(watch->reachability) == WB_NO_ANSWER &&
+	enum wb_cause cause = !denied && WB_READ(session->reachability) == WB_NO_ANSWER &&
 					      WB_READ(path->cause) != WB_NO_CARRIER
 				      ? WB_SILENT
 				      : WB_READ(path->cause);
@@ -32,31 +32,31 @@ static json_t *path_report(const struct wb_watch *watch, const struct wb_path_he
 	return report;
 }
 
-json_t *wb_watch_report(struct wb_health *health, const struct wb_watch *watch,
-			const struct wb_table *table, uint32_t exam)
+json_t *wb_session_report(struct wb_health *health, const struct wb_session *session,
+			  const struct wb_table *table, uint32_t test)
 {
-	struct wb_subject subject = watch->subject;
-	struct wb_bearings bearings = wb_bearings_of(table, &subject);
-	bool done =
-		__atomic_load_n(&watch->exam, __ATOMIC_ACQUIRE) == exam &&
-		!WB_READ(watch->is_measuring) &&
-		(int32_t)(WB_READ(watch->round) - watch->window.first - watch->window.count) >= 0;
-	enum wb_reachability reachability = WB_READ(watch->reachability);
+	struct wb_subject subject = session->subject;
+	struct wb_session_paths probed = wb_session_paths_of(table, &subject);
+	bool done = __atomic_load_n(&session->test, __ATOMIC_ACQUIRE) == test &&
+		    !WB_READ(session->is_measuring) &&
+		    (int32_t)(WB_READ(session->round) - session->window.first -
+			      session->window.count) >= 0;
+	enum wb_reachability reachability = WB_READ(session->reachability);
 	json_t *paths, *report;
 
-	if (!bearings.key || bearings.key != WB_READ(watch->key))
+	if (!probed.key || probed.key != WB_READ(session->key))
 		return NULL;
 	paths = json_array();
-	for (uint32_t ev = 0; ev < bearings.paths.count; ev++) {
-		const struct wb_path *path = &table->image.paths.at[bearings.paths.first + ev];
-		const struct wb_path_health *state = wb_watch_path(health, watch, ev);
+	for (uint32_t ev = 0; ev < probed.paths.count; ev++) {
+		const struct wb_path *path = &table->image.paths.at[probed.paths.first + ev];
+		const struct wb_path_health *state = wb_session_path(health, session, ev);
 
-		json_array_append_new(paths, path_report(watch, state, ev,
-							 wb_bearings_address(&bearings, path),
-							 path->denied,
-							 exam || bearings.target
-								 ? state->tally
-								 : wb_recent_tally(watch, state)));
+		json_array_append_new(
+			paths,
+			path_report(session, state, ev, wb_session_paths_address(&probed, path),
+				    path->denied,
+				    test || probed.target ? state->tally
+							  : wb_recent_tally(session, state)));
 	}
 	report = json_pack("{ss sb so}", "node", table->image.header->node, "done", done, "paths",
 			   paths);

@@ -6,11 +6,11 @@
 #include "prober.h"
 
 /*
- * The watch's paths: {"node", "destination" (absent for loops), "unreachable": WHY (if it is),
+ * The session's paths: {"node", "destination" (absent for loops), "unreachable": WHY (if it is),
  * "done", "paths": [{"ev", "address", "state", "cause", "failing", "rtt_ns", "mtu" (if it is
- * short; 0 while it is being measured), and the tally}]}. "done" says that exam number `exam` has
- * sent its last probe. With no exam, a loop's tally is of its last few seconds. NULL if the table
- * no longer has those paths.
+ * short; 0 while it is being measured), and the tally}]}. "done" says that on-demand test number
+ * `test` has sent its last probe. With no on-demand test, a loop's tally is of its last few
+ * seconds. NULL if the table no longer has those paths.
  */
-json_t *wb_watch_report(struct wb_health *health, const struct wb_watch *watch,
-			const struct wb_table *table, uint32_t exam);
+json_t *wb_session_report(struct wb_health *health, const struct wb_session *session,
+			  const struct wb_table *table, uint32_t test);

@@ -15,15 +15,15 @@
 struct replay {
 	struct wb_feed feed;
 	struct wb_hosts hosts;
-	struct wb_roster roster;
-	struct wb_census census;
+	struct wb_topology topology;
+	struct wb_flow_stats flow_stats;
 	struct wb_capture_out delivered, links;
 	struct wb_prober *prober; /* NULL unless probes are asked for */
 	uint64_t out;
-	struct wb_census_flow *flow; /* of the packet under way, until it has been placed */
+	struct wb_flow_stat *flow; /* of the packet under way, until it has been placed */
 };
 
-static unsigned deliver(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			struct rte_mbuf **packets, unsigned count)
 {
 	struct replay *replay = worker->context;
@@ -33,23 +33,23 @@ static unsigned deliver(struct wb_outlet *outlet, struct wb_worker *worker,
 	return count;
 }
 
-/* The outlet's interface in links.pcapng, which it gets with its first packet. */
-static uint32_t interface_of(struct replay *replay, struct wb_outlet *outlet)
+/* The tx port's interface in links.pcapng, which it gets with its first packet. */
+static uint32_t interface_of(struct replay *replay, struct wb_tx_port *tx_port)
 {
-	if (!outlet->context) {
-		outlet->context = wb_alloc(1, sizeof(uint32_t));
-		*(uint32_t *)outlet->context =
-			wb_pcapng_add_interface(&replay->links, wb_outlet_direction(outlet).s);
+	if (!tx_port->context) {
+		tx_port->context = wb_alloc(1, sizeof(uint32_t));
+		*(uint32_t *)tx_port->context =
+			wb_pcapng_add_interface(&replay->links, wb_tx_port_direction(tx_port).s);
 	}
-	return *(uint32_t *)outlet->context;
+	return *(uint32_t *)tx_port->context;
 }
 
-static unsigned cross_link(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned cross_link(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			   struct rte_mbuf **packets, unsigned count)
 {
 	struct replay *replay = worker->context;
 
-	if (!wb_roster_wire(&replay->roster, outlet))
+	if (!wb_topology_wire(&replay->topology, tx_port))
 		return 0;
 	for (unsigned i = 0; i < count; i++) {
 		const struct wb_stamp *stamp = wb_stamp(packets[i]);
@@ -58,14 +58,14 @@ static unsigned cross_link(struct wb_outlet *outlet, struct wb_worker *worker,
 
 		snprintf(comment, sizeof(comment), "%spacket %" PRIu64,
 			 original ? "" : "error about ", stamp->number);
-		wb_pcapng_write(&replay->links, interface_of(replay, outlet), packets[i],
+		wb_pcapng_write(&replay->links, interface_of(replay, tx_port), packets[i],
 				worker->burst->now, stamp->number,
 				stamp->number ? comment : "probe");
 		if (replay->flow && original)
-			wb_census_placed(replay->flow, packets[i]);
+			wb_flow_stats_placed(replay->flow, packets[i]);
 		replay->flow = NULL;
 	}
-	return wb_wire_send(outlet, worker, packets, count);
+	return wb_wire_send(tx_port, worker, packets, count);
 }
 
 static enum wb_drop read_addresses(const struct rte_mbuf *m, struct wb_prefix *src,
@@ -100,26 +100,26 @@ static bool scan(struct replay *replay)
 }
 
 /* NULL if no host owns the address, or the job has failed. */
-static struct wb_station *station_at(struct replay *replay, struct wb_prefix address)
+static struct wb_node *node_at(struct replay *replay, struct wb_prefix address)
 {
 	struct wb_replay_host *host = wb_hosts_owner(&replay->hosts, address);
 
-	if (host && !host->station)
-		host->station = wb_roster_get(&replay->roster, host->name);
-	return host ? host->station : NULL;
+	if (host && !host->node)
+		host->node = wb_topology_get(&replay->topology, host->name);
+	return host ? host->node : NULL;
 }
 
 static enum wb_drop find_sender(struct replay *replay, const struct rte_mbuf *m,
-				struct wb_station **sender)
+				struct wb_node **sender)
 {
 	struct wb_prefix src, dst;
 	enum wb_drop fault = read_addresses(m, &src, &dst);
 
 	if (fault)
 		return fault;
-	*sender = station_at(replay, src);
+	*sender = node_at(replay, src);
 	/* The report lists links by node, with a packet's two hosts before its switches. */
-	station_at(replay, dst);
+	node_at(replay, dst);
 	if (!*sender)
 		return WB_DROP_UNOWNED_SOURCE;
 	return (*sender)->table->ingress[0].down ? WB_DROP_LINK_DOWN : WB_DROP_NONE;
@@ -132,9 +132,9 @@ static void probe_until(struct replay *replay, struct wb_worker *worker, uint64_
 
 	replay->flow = NULL;
 	while (wb_prober_is_due(prober, time)) {
-		if (!prober->health.has_mail)
+		if (!prober->health.has_request)
 			worker->burst->now = WB_MAX(prober->due, worker->burst->now);
-		wb_prober_run(prober, worker, wb_roster_find, &replay->roster);
+		wb_prober_run(prober, worker, wb_topology_find, &replay->topology);
 	}
 }
 
@@ -144,11 +144,11 @@ static void pump(struct replay *replay, struct wb_worker *worker)
 	struct rte_mbuf *m;
 
 	while ((m = wb_feed_next(&replay->feed, &at.port))) {
-		enum wb_drop fault = find_sender(replay, m, &at.station);
+		enum wb_drop fault = find_sender(replay, m, &at.node);
 
 		if (replay->prober)
 			probe_until(replay, worker, wb_stamp(m)->time);
-		replay->flow = wb_census_count(&replay->census, m);
+		replay->flow = wb_flow_stats_count(&replay->flow_stats, m);
 		worker->burst->now = wb_stamp(m)->time;
 		if (fault) {
 			replay->feed.drops[fault]++;
@@ -156,9 +156,9 @@ static void pump(struct replay *replay, struct wb_worker *worker)
 		} else {
 			/* Whomever the captured frame was for, this NIC sends it to its gateway. */
 			memcpy(&wb_frame(m)->ether.dst_addr,
-			       &at.station->table->egress[at.port].macs.own, sizeof(struct wb_mac));
-			wb_craft_tag(m, at.station->table->image.ports.at[at.port].vlan);
-			wb_carry(worker, at, &m, 1);
+			       &at.node->table->egress[at.port].macs.own, sizeof(struct wb_mac));
+			wb_craft_tag(m, at.node->table->image.ports.at[at.port].vlan);
+			wb_worker_receive(worker, at, &m, 1);
 		}
 	}
 }
@@ -167,24 +167,23 @@ static json_t *report(const struct replay *replay)
 {
 	json_t *result = wb_feed_result(&replay->feed, replay->out), *links = json_array();
 
-	WB_EACH(member, replay->roster.members) {
-		const struct wb_station *station = member->station;
-		const struct wb_counters *counters = wb_station_counters(station, 0);
+	WB_EACH(member, replay->topology.members) {
+		const struct wb_node *node = member->node;
+		const struct wb_counters *counters = wb_node_counters(node, 0);
 
 		wb_counters_to_json(counters, result);
-		for (size_t i = 0; i < station->table->image.ports.count; i++)
-			if (station->outlets[i].peer)
+		for (size_t i = 0; i < node->table->image.ports.count; i++)
+			if (node->tx_ports[i].peer)
 				json_array_append_new(
 					links,
-					json_pack("{ss ss sI sI}", "from", wb_station_name(station),
-						  "to", wb_station_name(station->outlets[i].peer),
-						  "packets",
+					json_pack("{ss ss sI sI}", "from", wb_node_name(node), "to",
+						  wb_node_name(node->tx_ports[i].peer), "packets",
 						  (json_int_t)counters->ports[i].tx_packets,
 						  "bytes",
 						  (json_int_t)counters->ports[i].tx_bytes));
 	}
 	json_object_set_new(result, "links", links);
-	wb_census_report(&replay->census, result);
+	wb_flow_stats_report(&replay->flow_stats, result);
 	return result;
 }
 
@@ -198,12 +197,12 @@ json_t *wb_replay_fabric(struct wb_job *job)
 		replay.prober = wb_prober_new((const uint64_t[]){1, 2});
 	job->worker->burst->node.health = replay.prober ? &replay.prober->health : NULL;
 	job->worker->context = &replay;
-	wb_roster_open(&replay.roster, job, cross_link, deliver);
+	wb_topology_open(&replay.topology, job, cross_link, deliver);
 	wb_hosts_open(&replay.hosts, job);
-	replay.roster.hosts = &replay.hosts;
-	job->failed = !wb_census_open(&replay.census,
-				      json_is_true(json_object_get(job->request, "verify_icrc")),
-				      job->err);
+	replay.topology.hosts = &replay.hosts;
+	job->failed = !wb_flow_stats_open(
+		&replay.flow_stats, json_is_true(json_object_get(job->request, "verify_icrc")),
+		job->err);
 	if (!job->failed && wb_feed_open(&replay.feed, job, NULL) && scan(&replay) &&
 	    wb_feed_create_output(&replay.feed, &replay.delivered, "delivered.pcap",
 				  OUTPUT_BUFFER) &&
@@ -213,13 +212,13 @@ json_t *wb_replay_fabric(struct wb_job *job)
 	job->failed |= !wb_capture_finish(&replay.delivered, job->err);
 	job->failed |= !wb_capture_finish(&replay.links, job->err);
 	result = job->failed ? NULL : report(&replay);
-	WB_EACH(member, replay.roster.members)
-		for (size_t i = 0; i < member->station->table->image.ports.count; i++)
-			free(member->station->outlets[i].context);
+	WB_EACH(member, replay.topology.members)
+		for (size_t i = 0; i < member->node->table->image.ports.count; i++)
+			free(member->node->tx_ports[i].context);
 	wb_pages_free(replay.prober);
-	wb_census_close(&replay.census);
+	wb_flow_stats_close(&replay.flow_stats);
 	wb_feed_close(&replay.feed);
-	wb_roster_close(&replay.roster);
+	wb_topology_close(&replay.topology);
 	wb_hosts_close(&replay.hosts);
 	job->worker->context = NULL;
 	return result;

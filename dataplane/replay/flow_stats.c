@@ -17,23 +17,24 @@ struct view {
 	unsigned readable;
 };
 
-bool wb_census_open(struct wb_census *census, bool verify_icrc, struct wb_error *err)
+bool wb_flow_stats_open(struct wb_flow_stats *flow_stats, bool verify_icrc, struct wb_error *err)
 {
-	*census = (struct wb_census){.index = rte_hash_create(&(struct rte_hash_parameters){
-					     .name = "census",
-					     .entries = WB_CENSUS_FLOWS,
-					     .key_len = sizeof(struct wb_census_key),
-					     .socket_id = SOCKET_ID_ANY,
-					     .extra_flag = RTE_HASH_EXTRA_FLAGS_EXT_TABLE}),
-				     .flows = wb_alloc(WB_CENSUS_FLOWS, sizeof(*census->flows)),
-				     .verify_icrc = verify_icrc};
-	return census->index || wb_fail(err, "cannot count flows: %s", rte_strerror(rte_errno));
+	*flow_stats = (struct wb_flow_stats){
+		.index = rte_hash_create(&(struct rte_hash_parameters){
+			.name = "census",
+			.entries = WB_FLOW_STATS_FLOWS,
+			.key_len = sizeof(struct wb_flow_stat_key),
+			.socket_id = SOCKET_ID_ANY,
+			.extra_flag = RTE_HASH_EXTRA_FLAGS_EXT_TABLE}),
+		.flows = wb_alloc(WB_FLOW_STATS_FLOWS, sizeof(*flow_stats->flows)),
+		.verify_icrc = verify_icrc};
+	return flow_stats->index || wb_fail(err, "cannot count flows: %s", rte_strerror(rte_errno));
 }
 
-void wb_census_close(struct wb_census *census)
+void wb_flow_stats_close(struct wb_flow_stats *flow_stats)
 {
-	rte_hash_free(census->index);
-	free(census->flows);
+	rte_hash_free(flow_stats->index);
+	free(flow_stats->flows);
 }
 
 static bool look(const void *start, unsigned readable, enum wb_family family, struct view *view)
@@ -65,7 +66,7 @@ static bool find_innermost(const struct rte_mbuf *m, struct view *view)
 	}
 }
 
-static void verify(struct wb_census_flow *flow, struct view view)
+static void verify(struct wb_flow_stat *flow, struct view view)
 {
 	unsigned length = wb_ip_length(view.ip, view.family);
 	rte_le32_t icrc;
@@ -82,33 +83,35 @@ static void verify(struct wb_census_flow *flow, struct view view)
 	}
 }
 
-static struct wb_census_flow *find_flow(struct wb_census *census, const struct wb_census_key *key)
+static struct wb_flow_stat *find_flow(struct wb_flow_stats *flow_stats,
+				      const struct wb_flow_stat_key *key)
 {
-	struct wb_census_flow *flow = &census->flows[census->count];
+	struct wb_flow_stat *flow = &flow_stats->flows[flow_stats->count];
 	void *known;
 
-	if (rte_hash_lookup_data(census->index, key, &known) >= 0)
+	if (rte_hash_lookup_data(flow_stats->index, key, &known) >= 0)
 		return known;
-	if (census->count == WB_CENSUS_FLOWS || rte_hash_add_key_data(census->index, key, flow) < 0)
-		return &census->others;
-	census->count++;
+	if (flow_stats->count == WB_FLOW_STATS_FLOWS ||
+	    rte_hash_add_key_data(flow_stats->index, key, flow) < 0)
+		return &flow_stats->others;
+	flow_stats->count++;
 	flow->key = *key;
 	return flow;
 }
 
-struct wb_census_flow *wb_census_count(struct wb_census *census, const struct rte_mbuf *m)
+struct wb_flow_stat *wb_flow_stats_count(struct wb_flow_stats *flow_stats, const struct rte_mbuf *m)
 {
-	struct wb_census_flow *flow;
+	struct wb_flow_stat *flow;
 	const struct wb_roce *roce;
 	struct view view;
 
 	if (!find_innermost(m, &view))
 		return NULL;
 	roce = wb_find_roce(view.ip, view.family, view.readable);
-	flow = find_flow(census, &(struct wb_census_key){wb_ip_source(view.ip, view.family),
-							 wb_ip_destination(view.ip, view.family),
-							 view.family,
-							 roce ? wb_roce_qp(roce) : WB_NOT_ROCE});
+	flow = find_flow(flow_stats, &(struct wb_flow_stat_key){
+					     wb_ip_source(view.ip, view.family),
+					     wb_ip_destination(view.ip, view.family), view.family,
+					     roce ? wb_roce_qp(roce) : WB_NOT_ROCE});
 	flow->packets++;
 	flow->bytes += m->pkt_len;
 	/* A queue pair may move once at its first bulk packet. The path of its data is what counts.
@@ -118,33 +121,33 @@ struct wb_census_flow *wb_census_count(struct wb_census *census, const struct rt
 		flow->several_evs = false;
 		flow->placed = 0;
 	}
-	if (roce && census->verify_icrc)
+	if (roce && flow_stats->verify_icrc)
 		verify(flow, view);
 	return flow;
 }
 
-void wb_census_placed(struct wb_census_flow *flow, const struct rte_mbuf *wrapped)
+void wb_flow_stats_placed(struct wb_flow_stat *flow, const struct rte_mbuf *encapsulated)
 {
-	uint32_t ev = wb_sent_ev(wrapped);
+	uint32_t ev = wb_sent_ev(encapsulated);
 
 	if (flow->placed++ == 0)
 		flow->ev = ev;
 	flow->several_evs |= ev != flow->ev;
 }
 
-static void add_icrc(json_t *object, const struct wb_census_flow *flow)
+static void add_icrc(json_t *object, const struct wb_flow_stat *flow)
 {
 	wb_json_add(object, "icrc_errors", (json_int_t)flow->corrupt);
 	wb_json_add(object, "icrc_unchecked", (json_int_t)flow->unchecked);
 }
 
-void wb_census_report(const struct wb_census *census, json_t *result)
+void wb_flow_stats_report(const struct wb_flow_stats *flow_stats, json_t *result)
 {
 	json_t *flows = json_array();
 
-	for (const struct wb_census_flow *flow = census->flows;
-	     flow < census->flows + census->count; flow++) {
-		const struct wb_census_key *key = &flow->key;
+	for (const struct wb_flow_stat *flow = flow_stats->flows;
+	     flow < flow_stats->flows + flow_stats->count; flow++) {
+		const struct wb_flow_stat_key *key = &flow->key;
 		json_t *entry = json_pack(
 			"{ss ss so sI sI}", "src", wb_ip_text(key->src, key->family).s, "dst",
 			wb_ip_text(key->dst, key->family).s, "qp",
@@ -154,14 +157,14 @@ void wb_census_report(const struct wb_census *census, json_t *result)
 		if (flow->placed)
 			json_object_update_new(entry, json_pack("{si sb}", "ev", flow->ev,
 								"several_evs", flow->several_evs));
-		if (census->verify_icrc) {
+		if (flow_stats->verify_icrc) {
 			add_icrc(entry, flow);
 			add_icrc(result, flow);
 		}
 		json_array_append_new(flows, entry);
 	}
-	if (census->verify_icrc)
-		add_icrc(result, &census->others);
+	if (flow_stats->verify_icrc)
+		add_icrc(result, &flow_stats->others);
 	json_object_set_new(result, "flows", flows);
-	wb_json_add(result, "packets_in_unlisted_flows", (json_int_t)census->others.packets);
+	wb_json_add(result, "packets_in_unlisted_flows", (json_int_t)flow_stats->others.packets);
 }

@@ -1,13 +1,14 @@
-/* The flows in a replay's input, for its summary. This only watches: it has no say in placement. */
+/* The flows in a replay's input, for its summary. This only sessions: it has no say in placement.
+ */
 #pragma once
 
 #include <jansson.h>
 
 #include "dataplane/net/frame.h"
 
-#define WB_CENSUS_FLOWS 65536
+#define WB_FLOW_STATS_FLOWS 65536
 
-struct wb_census_key {
+struct wb_flow_stat_key {
 	union wb_ip src, dst;
 	uint32_t family;
 	uint32_t qp; /* WB_NOT_ROCE for all other traffic between the two addresses */
@@ -15,8 +16,8 @@ struct wb_census_key {
 
 #define WB_NOT_ROCE UINT32_MAX
 
-struct wb_census_flow {
-	struct wb_census_key key;
+struct wb_flow_stat {
+	struct wb_flow_stat_key key;
 	uint64_t packets, bytes;
 	uint64_t corrupt, unchecked;
 	uint64_t placed;  /* packets, from its first bulk one if it has any */
@@ -25,18 +26,19 @@ struct wb_census_flow {
 	bool carries_bulk;
 };
 
-struct wb_census {
+struct wb_flow_stats {
 	struct rte_hash *index;
-	struct wb_census_flow *flows; /* in order of appearance */
+	struct wb_flow_stat *flows; /* in order of appearance */
 	size_t count;
-	struct wb_census_flow others; /* past the limit */
+	struct wb_flow_stat others; /* past the limit */
 	bool verify_icrc;
 };
 
-bool wb_census_open(struct wb_census *census, bool verify_icrc, struct wb_error *err);
-void wb_census_close(struct wb_census *census);
+bool wb_flow_stats_open(struct wb_flow_stats *flow_stats, bool verify_icrc, struct wb_error *err);
+void wb_flow_stats_close(struct wb_flow_stats *flow_stats);
 
 /* Counts a frame under the innermost IP header that it shows. NULL if it shows none. */
-struct wb_census_flow *wb_census_count(struct wb_census *census, const struct rte_mbuf *m);
-void wb_census_placed(struct wb_census_flow *flow, const struct rte_mbuf *wrapped);
-void wb_census_report(const struct wb_census *census, json_t *result);
+struct wb_flow_stat *wb_flow_stats_count(struct wb_flow_stats *flow_stats,
+					 const struct rte_mbuf *m);
+void wb_flow_stats_placed(struct wb_flow_stat *flow, const struct rte_mbuf *encapsulated);
+void wb_flow_stats_report(const struct wb_flow_stats *flow_stats, json_t *result);

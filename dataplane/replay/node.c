@@ -10,30 +10,30 @@
 
 struct replay {
 	struct wb_job *job;
-	struct wb_station *station;
+	struct wb_node *node;
 	struct wb_feed feed;
-	struct wb_census census;
+	struct wb_flow_stats flow_stats;
 	struct wb_capture_out *outputs;
 };
 
-static unsigned write_packets(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned write_packets(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			      struct rte_mbuf **packets, unsigned count)
 {
 	struct replay *replay = worker->context;
 
-	wb_feed_deliver(&replay->feed, outlet->context, packets, count);
+	wb_feed_deliver(&replay->feed, tx_port->context, packets, count);
 	return count;
 }
 
 static bool create_outputs(struct replay *replay)
 {
-	const struct wb_image_view *image = &replay->station->table->image;
+	const struct wb_image_view *image = &replay->node->table->image;
 
 	for (size_t i = 0; i < image->ports.count; i++) {
 		char name[WB_NAME_SIZE + sizeof(".pcap")];
 
 		snprintf(name, sizeof(name), "%s.pcap", image->ports.at[i].name);
-		replay->station->outlets[i].context = &replay->outputs[i];
+		replay->node->tx_ports[i].context = &replay->outputs[i];
 		if (!wb_feed_create_output(&replay->feed, &replay->outputs[i], name,
 					   WB_MIN(OUTPUT_BUFFERS / image->ports.count, 1u << 17)))
 			return false;
@@ -59,8 +59,8 @@ static uint64_t clock_of(struct rte_mbuf *m, uint64_t step)
 static void pump(struct replay *replay)
 {
 	struct wb_worker *worker = replay->job->worker;
-	struct wb_arrival at = {replay->station};
-	uint64_t step = clock_step(replay->station->table);
+	struct wb_arrival at = {replay->node};
+	uint64_t step = clock_step(replay->node->table);
 	struct rte_mbuf *burst[BURST], *m;
 	unsigned count = 0;
 
@@ -70,11 +70,11 @@ static void pump(struct replay *replay)
 		m = wb_feed_next(&replay->feed, &port);
 		if (count && (!m || count == BURST || port != at.port ||
 			      clock_of(m, step) != worker->burst->now)) {
-			wb_carry(worker, at, burst, count);
+			wb_worker_receive(worker, at, burst, count);
 			count = 0;
 		}
-		if (m && replay->census.index)
-			wb_census_count(&replay->census, m);
+		if (m && replay->flow_stats.index)
+			wb_flow_stats_count(&replay->flow_stats, m);
 		if (m) {
 			at.port = port;
 			worker->burst->now = clock_of(m, step);
@@ -85,8 +85,8 @@ static void pump(struct replay *replay)
 
 static json_t *report(const struct replay *replay)
 {
-	const struct wb_counters *counters = wb_station_counters(replay->station, 0);
-	const struct wb_image_view *image = &replay->station->table->image;
+	const struct wb_counters *counters = wb_node_counters(replay->node, 0);
+	const struct wb_image_view *image = &replay->node->table->image;
 	json_t *ports = json_array(), *result;
 	uint64_t out = 0;
 
@@ -104,8 +104,8 @@ static json_t *report(const struct replay *replay)
 	result = wb_feed_result(&replay->feed, out);
 	wb_counters_to_json(counters, result);
 	json_object_set_new(result, "ports", ports);
-	if (replay->census.index)
-		wb_census_report(&replay->census, result);
+	if (replay->flow_stats.index)
+		wb_flow_stats_report(&replay->flow_stats, result);
 	return result;
 }
 
@@ -118,12 +118,12 @@ json_t *wb_replay_node(struct wb_job *job)
 	if (!table)
 		return NULL;
 	job->worker->context = &replay;
-	replay.station = wb_station_new(table, (struct wb_outlet){.send = write_packets});
+	replay.node = wb_node_new(table, (struct wb_tx_port){.send = write_packets});
 	replay.outputs = wb_alloc(table->image.ports.count, sizeof(*replay.outputs));
-	wb_station_invent_macs(replay.station);
-	wb_job_unplug(replay.station);
+	wb_node_invent_macs(replay.node);
+	wb_job_unplug(replay.node);
 	if (json_is_true(json_object_get(job->request, "verify_icrc")))
-		job->failed = !wb_census_open(&replay.census, true, job->err);
+		job->failed = !wb_flow_stats_open(&replay.flow_stats, true, job->err);
 	if (!job->failed && wb_feed_open(&replay.feed, job, table) && create_outputs(&replay))
 		pump(&replay);
 
@@ -131,9 +131,9 @@ json_t *wb_replay_node(struct wb_job *job)
 		job->failed |= !wb_capture_finish(&replay.outputs[i], job->err);
 	result = job->failed ? NULL : report(&replay);
 	free(replay.outputs);
-	wb_census_close(&replay.census);
+	wb_flow_stats_close(&replay.flow_stats);
 	wb_feed_close(&replay.feed);
-	wb_station_free(replay.station);
+	wb_node_free(replay.node);
 	job->worker->context = NULL;
 	return result;
 }

@@ -3,7 +3,7 @@
 #include "dataplane/offline/topology.h"
 
 struct trace {
-	struct wb_roster roster;
+	struct wb_topology topology;
 	const struct rte_mbuf *packet; /* NULL once it has met its fate */
 	json_t *result, *hop;
 };
@@ -20,27 +20,27 @@ static void note_header(json_t *hop, const struct rte_mbuf *m, const char *addre
 					      limit_key, wb_ip_hop_limit(ip, family)));
 }
 
-static void arrive(struct trace *trace, const struct wb_station *station, const char *port)
+static void arrive(struct trace *trace, const struct wb_node *node, const char *port)
 {
-	trace->hop = json_pack("{ss ss}", "node", wb_station_name(station), "in_port", port);
+	trace->hop = json_pack("{ss ss}", "node", wb_node_name(node), "in_port", port);
 	note_header(trace->hop, trace->packet, "address", "hop_limit");
 	json_array_append_new(json_object_get(trace->result, "hops"), trace->hop);
 }
 
-static void depart(struct trace *trace, const struct wb_outlet *outlet)
+static void depart(struct trace *trace, const struct wb_tx_port *tx_port)
 {
-	json_object_set_new(trace->hop, "out_port", json_string(wb_outlet_port(outlet)->name));
+	json_object_set_new(trace->hop, "out_port", json_string(wb_tx_port_config(tx_port)->name));
 	note_header(trace->hop, trace->packet, "out_address", "out_hop_limit");
 }
 
 /* Any other packet is an ICMP error about the traced one, and goes its way unremarked. */
-static unsigned deliver(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			struct rte_mbuf **packets, unsigned count)
 {
 	struct trace *trace = worker->context;
 
 	if (packets[0] == trace->packet) {
-		depart(trace, outlet);
+		depart(trace, tx_port);
 		json_object_set_new(trace->result, "delivered", json_true());
 		trace->packet = NULL;
 	}
@@ -48,37 +48,37 @@ static unsigned deliver(struct wb_outlet *outlet, struct wb_worker *worker,
 	return count;
 }
 
-static unsigned cross_link(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned cross_link(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			   struct rte_mbuf **packets, unsigned count)
 {
 	struct trace *trace = worker->context;
-	const struct wb_port *port = wb_outlet_port(outlet);
-	bool crosses = wb_roster_wire(&trace->roster, outlet);
+	const struct wb_port *port = wb_tx_port_config(tx_port);
+	bool crosses = wb_topology_wire(&trace->topology, tx_port);
 
 	if (packets[0] == trace->packet) {
-		depart(trace, outlet);
+		depart(trace, tx_port);
 		/* The first node writes the address, so that is the one to show for it. */
 		if (!json_object_get(trace->result, "ev")) {
 			note_header(trace->hop, packets[0], "address", "hop_limit");
 			wb_json_add(trace->result, "ev", wb_sent_ev(packets[0]));
 		}
 		if (crosses)
-			arrive(trace, outlet->peer, port->peer_port);
+			arrive(trace, tx_port->peer, port->peer_port);
 	}
-	return crosses ? wb_wire_send(outlet, worker, packets, count) : 0;
+	return crosses ? wb_wire_send(tx_port, worker, packets, count) : 0;
 }
 
-static void note_drop(struct wb_worker *worker, const struct wb_sighting *sighting)
+static void note_drop(struct wb_worker *worker, const struct wb_trace_event *trace_event)
 {
 	struct trace *trace = worker->context;
 
-	if (sighting->event != WB_DISCARDED || sighting->packet != trace->packet)
+	if (trace_event->event != WB_DISCARDED || trace_event->packet != trace->packet)
 		return;
-	json_object_set_new(trace->result, "drop", json_string(wb_drop_name(sighting->reason)));
+	json_object_set_new(trace->result, "drop", json_string(wb_drop_name(trace_event->reason)));
 	trace->packet = NULL;
 }
 
-static json_t *send_one(struct trace *trace, struct wb_job *job, struct wb_station *sender,
+static json_t *send_one(struct trace *trace, struct wb_job *job, struct wb_node *sender,
 			uint16_t source_port)
 {
 	struct rte_mbuf *m = rte_pktmbuf_alloc(job->worker->pool);
@@ -95,12 +95,12 @@ static json_t *send_one(struct trace *trace, struct wb_job *job, struct wb_stati
 	trace->result = json_pack("{sb s[]}", "delivered", false, "hops");
 	arrive(trace, sender, nic->name);
 	if (wb_port_is_unplugged(nic)) {
-		note_drop(job->worker, &(struct wb_sighting){.event = WB_DISCARDED,
-							     .packet = m,
-							     .reason = WB_DROP_LINK_DOWN});
+		note_drop(job->worker, &(struct wb_trace_event){.event = WB_DISCARDED,
+								.packet = m,
+								.reason = WB_DROP_LINK_DOWN});
 		rte_pktmbuf_free(m);
 	} else {
-		wb_carry(job->worker, (struct wb_arrival){sender, 0}, &m, 1);
+		wb_worker_receive(job->worker, (struct wb_arrival){sender, 0}, &m, 1);
 	}
 	return trace->result;
 }
@@ -109,18 +109,18 @@ json_t *wb_trace(struct wb_job *job)
 {
 	struct trace trace = {0};
 	json_t *traces = json_array(), *port;
-	struct wb_station *sender;
+	struct wb_node *sender;
 	size_t i;
 
 	job->worker->context = &trace;
 	job->worker->observe = note_drop;
-	wb_roster_open(&trace.roster, job, cross_link, deliver);
-	sender = wb_roster_get(&trace.roster, wb_json_text(job->request, "node"));
+	wb_topology_open(&trace.topology, job, cross_link, deliver);
+	sender = wb_topology_get(&trace.topology, wb_json_text(job->request, "node"));
 	json_array_foreach(json_object_get(job->request, "source_ports"), i, port)
 		if (!job->failed)
 			json_array_append_new(traces, send_one(&trace, job, sender,
 							       (uint16_t)json_integer_value(port)));
-	wb_roster_close(&trace.roster);
+	wb_topology_close(&trace.topology);
 	job->worker->context = NULL;
 	if (!job->failed)
 		return json_pack("{so}", "traces", traces);

@@ -8,7 +8,7 @@
 #define ROOM 256 /* for any headers, and for a probe */
 #define FIRST_POOL 8191
 
-/* One port's end of a link. It is its outlet's context. */
+/* One port's end of a link. It is its tx port's context. */
 struct wb_cable {
 	struct wb_shaper shaper;
 	struct wb_network *network;
@@ -18,7 +18,7 @@ struct wb_cable {
 /* Pools cannot grow, so each new one is as large as all before it. */
 struct rte_mbuf *wb_network_packet(struct wb_network *network)
 {
-	struct wb_job *job = network->roster.job;
+	struct wb_job *job = network->topology.job;
 	struct rte_mempool *pool;
 
 	for (size_t tried = 0; tried < network->pools.count; tried++) {
@@ -45,7 +45,7 @@ static void drain(void *subject, struct rte_mbuf *unused)
 	struct wb_cable *cable = subject;
 
 	if (cable->shaper.due <= cable->network->events.now)
-		wb_worker_drain(cable->network->roster.job->worker, cable->end);
+		wb_worker_drain(cable->network->topology.job->worker, cable->end);
 }
 
 static void remind(struct wb_shaper *shaper)
@@ -55,79 +55,80 @@ static void remind(struct wb_shaper *shaper)
 	wb_events_add(&cable->network->events, shaper->due, drain, cable, NULL);
 }
 
-static struct wb_station *equip(struct wb_network *network, struct wb_station *station)
+static struct wb_node *equip(struct wb_network *network, struct wb_node *node)
 {
 	struct wb_cable *cables;
 
-	if (!station || station->outlets[0].context)
-		return station;
+	if (!node || node->tx_ports[0].context)
+		return node;
 	cables = *WB_APPEND(network->cables) =
-		wb_alloc(station->table->image.ports.count, sizeof(*cables));
-	for (uint32_t port = 0; port < station->table->image.ports.count; port++) {
+		wb_alloc(node->table->image.ports.count, sizeof(*cables));
+	for (uint32_t port = 0; port < node->table->image.ports.count; port++) {
 		cables[port] = (struct wb_cable){
 			{remind,
-			 .random = wb_hash_pair(station->table->name_hash + port, network->seed),
+			 .random = wb_hash_pair(node->table->name_hash + port, network->seed),
 			 .due = UINT64_MAX},
 			network,
-			{station, port}};
-		station->outlets[port].context = &cables[port];
-		if (station->table->image.ports.at[port].queues.rate)
-			wb_station_set_shaper(station, port, &cables[port].shaper);
+			{node, port}};
+		node->tx_ports[port].context = &cables[port];
+		if (node->table->image.ports.at[port].queues.rate)
+			wb_node_set_shaper(node, port, &cables[port].shaper);
 	}
-	return station;
+	return node;
 }
 
-struct wb_station *wb_network_station(struct wb_network *network, const char *name)
+struct wb_node *wb_network_node(struct wb_network *network, const char *name)
 {
-	return equip(network, wb_roster_get(&network->roster, name));
+	return equip(network, wb_topology_get(&network->topology, name));
 }
 
 static void arrive(void *subject, struct rte_mbuf *m)
 {
 	struct wb_cable *cable = subject;
 
-	wb_carry(cable->network->roster.job->worker, cable->end, &m, 1);
+	wb_worker_receive(cable->network->topology.job->worker, cable->end, &m, 1);
 }
 
 /* Store and forward: a frame arrives when its last bit does. */
-static unsigned cross_link(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned cross_link(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			   struct rte_mbuf **packets, unsigned count)
 {
-	struct wb_cable *cable = outlet->context;
+	struct wb_cable *cable = tx_port->context;
 	struct wb_network *network = cable->network;
 
-	for (unsigned i = 0; outlet->station->table->is_placer && i < count; i++)
-		network->depart(network->nics, outlet->station, packets[i]);
-	if (outlet->station->table->ingress[cable->end.port].down ||
-	    !wb_roster_wire(&network->roster, outlet))
+	for (unsigned i = 0; tx_port->node->table->is_placer && i < count; i++)
+		network->depart(network->nics, tx_port->node, packets[i]);
+	if (tx_port->node->table->ingress[cable->end.port].down ||
+	    !wb_topology_wire(&network->topology, tx_port))
 		return 0;
-	equip(network, outlet->peer);
+	equip(network, tx_port->peer);
 	for (unsigned i = 0; i < count; i++)
 		wb_events_add(&network->events,
 			      cable->shaper.free_at + (cable->shaper.excess > 0) + network->delay,
-			      arrive, outlet->peer->outlets[outlet->peer_port].context, packets[i]);
+			      arrive, tx_port->peer->tx_ports[tx_port->peer_port].context,
+			      packets[i]);
 	return count;
 }
 
-static unsigned deliver(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			struct rte_mbuf **packets, unsigned count)
 {
-	const struct wb_network *network = ((struct wb_cable *)outlet->context)->network;
+	const struct wb_network *network = ((struct wb_cable *)tx_port->context)->network;
 
 	for (unsigned i = 0; i < count; i++)
-		network->deliver(network->nics, outlet->station, packets[i]);
+		network->deliver(network->nics, tx_port->node, packets[i]);
 	rte_pktmbuf_free_bulk(packets, count);
 	return count;
 }
 
-void wb_network_send(struct wb_network *network, struct wb_station *host, struct rte_mbuf *m)
+void wb_network_send(struct wb_network *network, struct wb_node *host, struct rte_mbuf *m)
 {
-	arrive(host->outlets[NIC].context, m);
+	arrive(host->tx_ports[NIC].context, m);
 }
 
-void wb_network_send_next(struct wb_network *network, struct wb_station *host, struct rte_mbuf *m)
+void wb_network_send_next(struct wb_network *network, struct wb_node *host, struct rte_mbuf *m)
 {
-	wb_events_add(&network->events, 0, arrive, host->outlets[NIC].context, m);
+	wb_events_add(&network->events, 0, arrive, host->tx_ports[NIC].context, m);
 }
 
 static void lose_carrier(void *ingress, struct rte_mbuf *unused)
@@ -137,12 +138,12 @@ static void lose_carrier(void *ingress, struct rte_mbuf *unused)
 
 void wb_network_cut(struct wb_network *network, const char *from, const char *to, uint64_t time)
 {
-	const struct wb_station *station = wb_network_station(network, from);
+	const struct wb_node *node = wb_network_node(network, from);
 
-	for (size_t i = 0; station && i < station->table->image.ports.count; i++)
-		if (strcmp(station->table->image.ports.at[i].peer_node, to) == 0)
+	for (size_t i = 0; node && i < node->table->image.ports.count; i++)
+		if (strcmp(node->table->image.ports.at[i].peer_node, to) == 0)
 			wb_events_add(&network->events, time, lose_carrier,
-				      &station->table->ingress[i], NULL);
+				      &node->table->ingress[i], NULL);
 }
 
 static void only_move_the_clock(void *subject, struct rte_mbuf *unused)
@@ -151,7 +152,7 @@ static void only_move_the_clock(void *subject, struct rte_mbuf *unused)
 
 bool wb_network_step(struct wb_network *network)
 {
-	struct wb_worker *worker = network->roster.job->worker;
+	struct wb_worker *worker = network->topology.job->worker;
 	struct wb_event event;
 
 	if (!wb_events_next(&network->events, &event))
@@ -159,7 +160,7 @@ bool wb_network_step(struct wb_network *network)
 	worker->burst->now = event.time;
 	event.happen(event.subject, event.packet);
 	if (wb_prober_is_due(network->prober, event.time)) {
-		wb_prober_run(network->prober, worker, wb_roster_find, &network->roster);
+		wb_prober_run(network->prober, worker, wb_topology_find, &network->topology);
 		if (network->prober->due != network->prober_due &&
 		    network->prober->due != UINT64_MAX)
 			wb_events_add(&network->events, network->prober->due, only_move_the_clock,
@@ -176,7 +177,7 @@ bool wb_network_open(struct wb_network *network, struct wb_job *job)
 	*network = (struct wb_network){{WB_SIM_START},
 				       .delay = (uint64_t)wb_json_number(job->request, "delay"),
 				       .seed = (uint64_t)wb_json_number(job->request, "seed")};
-	wb_roster_open(&network->roster, job, cross_link, deliver);
+	wb_topology_open(&network->topology, job, cross_link, deliver);
 	network->prober = wb_prober_new((uint64_t[]){network->seed, 1});
 	if (!network->prober)
 		return wb_fail(job->err, "there is no memory for the prober");
@@ -188,7 +189,7 @@ bool wb_network_open(struct wb_network *network, struct wb_job *job)
 
 void wb_network_close(struct wb_network *network)
 {
-	wb_roster_close(&network->roster);
+	wb_topology_close(&network->topology);
 	WB_EACH(cables, network->cables)
 		free(*cables);
 	WB_EACH(pool, network->pools)
@@ -199,19 +200,19 @@ void wb_network_close(struct wb_network *network)
 	wb_pages_free(network->prober);
 }
 
-static void report_port(const struct wb_station *station, size_t index, json_t *report)
+static void report_port(const struct wb_node *node, size_t index, json_t *report)
 {
-	const struct wb_port *port = &station->table->image.ports.at[index];
-	const struct wb_port_counters *count = &wb_station_counters(station, 0)->ports[index];
+	const struct wb_port *port = &node->table->image.ports.at[index];
+	const struct wb_port_counters *count = &wb_node_counters(node, 0)->ports[index];
 
 	wb_json_add(report, "marks", (json_int_t)count->marked);
 	wb_json_add(report, "pauses", (json_int_t)count->pauses_sent);
 	wb_json_add(report, "trimmed", (json_int_t)count->trimmed);
 	if (port->role != WB_ROLE_NIC && count->tx_packets)
 		json_array_append_new(json_object_get(report, "links"),
-				      json_pack("{ss ss sI sI sI sI}", "from",
-						wb_station_name(station), "to", port->peer_node,
-						"packets", (json_int_t)count->tx_packets, "bytes",
+				      json_pack("{ss ss sI sI sI sI}", "from", wb_node_name(node),
+						"to", port->peer_node, "packets",
+						(json_int_t)count->tx_packets, "bytes",
 						(json_int_t)count->tx_bytes, "marks",
 						(json_int_t)count->marked, "paused",
 						(json_int_t)count->pauses_received));
@@ -221,10 +222,10 @@ json_t *wb_network_report(const struct wb_network *network)
 {
 	json_t *report = json_pack("{s{} s[]}", "drops", "links");
 
-	WB_EACH(member, network->roster.members) {
-		wb_counters_to_json(wb_station_counters(member->station, 0), report);
-		for (size_t i = 0; i < member->station->table->image.ports.count; i++)
-			report_port(member->station, i, report);
+	WB_EACH(member, network->topology.members) {
+		wb_counters_to_json(wb_node_counters(member->node, 0), report);
+		for (size_t i = 0; i < member->node->table->image.ports.count; i++)
+			report_port(member->node, i, report);
 	}
 	return report;
 }

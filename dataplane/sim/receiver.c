@@ -11,7 +11,7 @@ static void acknowledge(struct wb_sim_flow *flow, struct wb_ack ack)
 	if (!m)
 		return;
 	memcpy(rte_pktmbuf_mtod_offset(m, void *, WB_SIM_HEADERS - WB_ICRC_BYTES), &ack, bytes);
-	wb_network_send_next(flow->transport->network, flow->dst->station, m);
+	wb_network_send_next(flow->transport->network, flow->dst->node, m);
 }
 
 static void notify(struct wb_sim_flow *flow)
@@ -24,7 +24,7 @@ static void notify(struct wb_sim_flow *flow)
 	flow->transport->cnps++;
 	m = wb_flow_packet(flow, WB_OPCODE_CNP, 0, CNP_BYTES);
 	if (m)
-		wb_network_send_next(flow->transport->network, flow->dst->station, m);
+		wb_network_send_next(flow->transport->network, flow->dst->node, m);
 }
 
 /* The next packet is in. True if it ends a step, which lets the flows that pass its data on go. */

@@ -138,7 +138,7 @@ static void send_packet(void *subject, struct rte_mbuf *unused)
 	sender->highest = RTE_MAX(sender->highest, psn + 1);
 	set_alarm(flow);
 	if (m)
-		wb_network_send(transport->network, flow->src->station, m);
+		wb_network_send(transport->network, flow->src->node, m);
 }
 
 void wb_sender_prod(struct wb_sim_flow *flow)

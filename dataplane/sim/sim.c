@@ -11,16 +11,15 @@ static uint64_t number_of(const struct wb_job *job, const char *key)
 
 static struct wb_sim_host *load_hosts(struct wb_network *network)
 {
-	const json_t *listed = json_object_get(network->roster.job->request, "hosts");
+	const json_t *listed = json_object_get(network->topology.job->request, "hosts");
 	struct wb_sim_host *hosts = wb_alloc(json_array_size(listed), sizeof(*hosts));
 
-	for (size_t i = 0; i < json_array_size(listed) && !network->roster.job->failed; i++) {
+	for (size_t i = 0; i < json_array_size(listed) && !network->topology.job->failed; i++) {
 		struct wb_prefix address;
 
 		wb_prefix_parse(wb_json_text(json_array_get(listed, i), "address"), &address);
 		hosts[i] = (struct wb_sim_host){
-			wb_network_station(network,
-					   wb_json_text(json_array_get(listed, i), "name")),
+			wb_network_node(network, wb_json_text(json_array_get(listed, i), "name")),
 			address.ip};
 	}
 	return hosts;
@@ -56,7 +55,7 @@ static void add_flow(struct wb_transport *transport, const struct wb_sim_host *h
 static void open_transport(struct wb_transport *transport, struct wb_network *network,
 			   const struct wb_sim_host *hosts)
 {
-	const struct wb_job *job = network->roster.job;
+	const struct wb_job *job = network->topology.job;
 	const json_t *rows = json_object_get(job->request, "flows");
 
 	*transport =
@@ -95,7 +94,7 @@ static void plan_cuts(struct wb_network *network)
 	json_t *cut;
 	size_t i;
 
-	json_array_foreach(json_object_get(network->roster.job->request, "cuts"), i, cut) {
+	json_array_foreach(json_object_get(network->topology.job->request, "cuts"), i, cut) {
 		const json_t *ends = json_object_get(cut, "ends");
 
 		for (size_t end = 0; end < 2; end++)
@@ -108,7 +107,7 @@ static void plan_cuts(struct wb_network *network)
 static void run(struct wb_transport *transport)
 {
 	struct wb_network *network = transport->network;
-	struct wb_job *job = network->roster.job;
+	struct wb_job *job = network->topology.job;
 	uint64_t patience = number_of(job, "patience"),
 		 all = transport->flows.count * transport->packets;
 

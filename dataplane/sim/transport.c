@@ -36,14 +36,14 @@ struct rte_mbuf *wb_flow_packet(const struct wb_sim_flow *flow, uint8_t opcode, 
 
 /* The flow of the packet's queue pair that the host sends, or that it receives. */
 static struct wb_sim_flow *flow_at(const struct wb_transport *transport, const struct wb_roce *roce,
-				   const struct wb_station *host, bool sends)
+				   const struct wb_node *host, bool sends)
 {
 	struct wb_sim_flow *flow = &transport->flows.at[wb_roce_qp(roce) - WB_FIRST_QP];
 
-	return (flow->src->station == host) == sends ? flow : flow->mate;
+	return (flow->src->node == host) == sends ? flow : flow->mate;
 }
 
-void wb_transport_deliver(void *transport, const struct wb_station *host, const struct rte_mbuf *m)
+void wb_transport_deliver(void *transport, const struct wb_node *host, const struct rte_mbuf *m)
 {
 	const union wb_ip_header *ip = wb_frame_ip(m);
 	const struct wb_roce *roce = wb_find_roce(ip, WB_IPV6, wb_frame_readable(m));
@@ -61,15 +61,15 @@ void wb_transport_deliver(void *transport, const struct wb_station *host, const 
 }
 
 /* A flow has one packet in its placer at a time, so flows that share an uplink take turns. */
-void wb_transport_depart(void *transport, const struct wb_station *host,
-			 const struct rte_mbuf *wrapped)
+void wb_transport_depart(void *transport, const struct wb_node *host,
+			 const struct rte_mbuf *encapsulated)
 {
-	const struct rte_ipv6_hdr *outer = &wb_frame_ip(wrapped)->v6;
+	const struct rte_ipv6_hdr *outer = &wb_frame_ip(encapsulated)->v6;
 	const struct wb_roce *roce =
-		wb_frame(wrapped)->ether.ether_type == wb_ether_type(WB_IPV6) &&
+		wb_frame(encapsulated)->ether.ether_type == wb_ether_type(WB_IPV6) &&
 				outer->proto == IPPROTO_IPV6
 			? wb_find_roce((const void *)(outer + 1), WB_IPV6,
-				       wb_frame_readable(wrapped) - WB_OUTER_BYTES)
+				       wb_frame_readable(encapsulated) - WB_OUTER_BYTES)
 			: NULL;
 
 	if (roce && roce->bth.opcode == WB_OPCODE_SEND) {

@@ -25,7 +25,7 @@ struct wb_ack {
 } __rte_packed;
 
 struct wb_sim_host {
-	struct wb_station *station;
+	struct wb_node *node;
 	union wb_ip address;
 };
 
@@ -89,9 +89,9 @@ struct wb_transport {
 struct rte_mbuf *wb_flow_packet(const struct wb_sim_flow *flow, uint8_t opcode, uint32_t psn,
 				unsigned payload);
 /* These two fit the network's callbacks. */
-void wb_transport_deliver(void *transport, const struct wb_station *host, const struct rte_mbuf *m);
-void wb_transport_depart(void *transport, const struct wb_station *host,
-			 const struct rte_mbuf *wrapped);
+void wb_transport_deliver(void *transport, const struct wb_node *host, const struct rte_mbuf *m);
+void wb_transport_depart(void *transport, const struct wb_node *host,
+			 const struct rte_mbuf *encapsulated);
 
 /* sender.c. Has the flow send, if it now can. */
 void wb_sender_prod(struct wb_sim_flow *flow);

@@ -1,4 +1,4 @@
-/* The general path's encapsulation. */
+/* The slow path's encapsulation. */
 #include "dataplane/path/placer.h"
 #include "slow.h"
 
@@ -15,8 +15,8 @@ static void write_srh(struct wb_srh *srh, const union wb_ip *containers, unsigne
 		memcpy(srh->segments[count - 1 - i], &containers[i], sizeof(*containers));
 }
 
-void wb_send_wrapped(struct wb_packet *p, const struct wb_path *path,
-		     const struct wb_target *target, uint32_t ev, uint8_t class, uint8_t inner)
+void wb_encap_on_path(struct wb_packet *p, const struct wb_path *path,
+		      const struct wb_target *target, uint32_t ev, uint8_t class, uint8_t inner)
 {
 	const struct wb_table *table = wb_table_of(p);
 	const struct wb_placer placer = wb_placer_of(p->burst);
@@ -41,12 +41,12 @@ void wb_send_wrapped(struct wb_packet *p, const struct wb_path *path,
 	wb_transmit(p, path->port);
 }
 
-void wb_wrap(struct wb_packet *p, const struct wb_target *target)
+void wb_encap(struct wb_packet *p, const struct wb_target *target)
 {
 	const struct wb_table *table = wb_table_of(p);
 	const union wb_ip_header *ip = wb_frame_ip(p->m);
 	uint32_t ev = wb_choose_ev(p->burst, target, ip, p->family, wb_frame_readable(p->m));
 
-	wb_send_wrapped(p, &table->image.paths.at[wb_paths_of(table, target)->paths.first + ev],
-			target, ev, wb_ip_class(ip, p->family), wb_tunnel_protocol(p->family));
+	wb_encap_on_path(p, &table->image.paths.at[wb_paths_of(table, target)->paths.first + ev],
+			 target, ev, wb_ip_class(ip, p->family), wb_tunnel_protocol(p->family));
 }

@@ -216,7 +216,7 @@ static bool takes_inner(const struct wb_sid *sid, uint8_t protocol)
 static enum wb_drop carry_mark(struct wb_packet *p, const union wb_ip_header *outer)
 {
 	union wb_ip_header *inner = wb_frame_ip(p->m);
-	enum wb_ecn ecn = wb_ecn_unwrap(wb_ip_class(outer, WB_IPV6), wb_ip_class(inner, p->family));
+	enum wb_ecn ecn = wb_ecn_decap(wb_ip_class(outer, WB_IPV6), wb_ip_class(inner, p->family));
 
 	if (ecn == WB_ECN_DROP)
 		return WB_DROP_ECN_NOT_ECT;
@@ -228,7 +228,7 @@ static enum wb_drop carry_mark(struct wb_packet *p, const union wb_ip_header *ou
 }
 
 /* RFC 8986 sections 4.4 to 4.8 and 4.16.3. */
-static bool unwrap(struct wb_packet *p, const struct wb_sid *sid, struct cursor inner)
+static bool decap(struct wb_packet *p, const struct wb_sid *sid, struct cursor inner)
 {
 	const union wb_ip_header outer = *wb_frame_ip(p->m);
 	enum wb_drop fault;
@@ -237,7 +237,7 @@ static bool unwrap(struct wb_packet *p, const struct wb_sid *sid, struct cursor 
 	*p = (struct wb_packet){.burst = p->burst,
 				.m = p->m,
 				.family = inner.protocol == IPPROTO_IPV6 ? WB_IPV6 : WB_IPV4,
-				.unwrapped = true};
+				.decapsulated = true};
 	wb_frame(p->m)->ether.ether_type = wb_ether_type(p->family);
 	fault = wb_check_ip(p);
 	if (!fault)
@@ -259,7 +259,7 @@ static bool upper_layer(struct wb_packet *p, const struct wb_sid *sid, struct ch
 	const struct wb_srh *srh = bytes_at(p, chain->routing.at);
 
 	if (sid && takes_inner(sid, chain->upper.protocol))
-		return unwrap(p, sid, chain->upper);
+		return decap(p, sid, chain->upper);
 	if (sid && chain->upper.protocol == WB_PROBE_PROTOCOL &&
 	    wb_take_probe(p, sid, chain->upper.at))
 		return false;

@@ -95,8 +95,8 @@ static union wb_ip ipv4_address(const struct wb_packet *cause)
 	return (union wb_ip){.bytes = {192, 0, 0, 8}};
 }
 
-void wb_complain(const struct wb_packet *cause, const union wb_ip_header *about, unsigned bytes,
-		 enum wb_complaint complaint, uint32_t info)
+void wb_send_icmp_error(const struct wb_packet *cause, const union wb_ip_header *about,
+			unsigned bytes, enum wb_icmp_error error, uint32_t info)
 {
 	enum wb_family family = wb_ip_family(about);
 	unsigned header = wb_ip_fixed_bytes(family), most = family == WB_IPV6 ? WB_MIN_MTU : 576;
@@ -119,19 +119,19 @@ void wb_complain(const struct wb_packet *cause, const union wb_ip_header *about,
 		    family == WB_IPV6 ? wb_table_of(cause)->address : ipv4_address(cause),
 		    wb_ip_source(about, family));
 	icmp = rte_pktmbuf_mtod_offset(m, struct wb_icmp *, WB_ETHER_BYTES + header);
-	*icmp = (struct wb_icmp){messages[complaint][family].type, messages[complaint][family].code,
+	*icmp = (struct wb_icmp){messages[error][family].type, messages[error][family].code,
 				 .info = rte_cpu_to_be_32(info)};
 	memcpy(icmp + 1, about, quoted);
 	icmp->checksum = wb_icmp_checksum(m, family, header);
 	wb_send_answer(cause, m, family);
 }
 
-void wb_reject(struct wb_packet *p, enum wb_drop reason, enum wb_complaint complaint, uint32_t info)
+void wb_reject(struct wb_packet *p, enum wb_drop reason, enum wb_icmp_error error, uint32_t info)
 {
 	if (p->family == WB_IPV6 && !p->own)
 		memcpy(&wb_frame_ip(p->m)->v6.dst_addr, &p->arrived_for, sizeof(p->arrived_for));
 	if (p->srh)
 		p->srh->segments_left = p->arrived_segments_left;
 	wb_drop(p, reason);
-	wb_complain(p, wb_frame_ip(p->m), wb_frame_readable(p->m), complaint, info);
+	wb_send_icmp_error(p, wb_frame_ip(p->m), wb_frame_readable(p->m), error, info);
 }

@@ -1,4 +1,4 @@
-/* ICMP addressed to the node: pings, and errors about the packets that it has wrapped. */
+/* ICMP addressed to the node: pings, and errors about the packets that it has encapsulated. */
 #include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
 
@@ -39,7 +39,7 @@ static bool relay_error(struct wb_packet *p, const struct wb_icmp *icmp, unsigne
 	unsigned overhead;
 	uint8_t protocol;
 
-	if (p->unwrapped || !wb_port_is_trusted(wb_arrival_port(p)) || bytes < WB_IPV6_BYTES ||
+	if (p->decapsulated || !wb_port_is_trusted(wb_arrival_port(p)) || bytes < WB_IPV6_BYTES ||
 	    !wb_ip_equal(wb_ip_source(outer, WB_IPV6), table->address))
 		return false;
 	overhead = wb_upper_layer(outer, WB_IPV6, bytes, &protocol);
@@ -55,9 +55,9 @@ static bool relay_error(struct wb_packet *p, const struct wb_icmp *icmp, unsigne
 	    wb_table_match(table, wb_ip_source(inner, family), family).kind != WB_MATCH_PORT)
 		return false;
 	if (icmp->type != ICMP6_PACKET_TOO_BIG)
-		wb_complain(p, inner, bytes - overhead, WB_UNREACHABLE, 0);
+		wb_send_icmp_error(p, inner, bytes - overhead, WB_UNREACHABLE, 0);
 	else if (mtu >= WB_MIN_MTU && mtu > overhead && mtu <= UINT16_MAX)
-		wb_complain(p, inner, bytes - overhead, WB_TOO_BIG, mtu - overhead);
+		wb_send_icmp_error(p, inner, bytes - overhead, WB_TOO_BIG, mtu - overhead);
 	else
 		return false;
 	return true;

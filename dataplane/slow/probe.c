@@ -76,8 +76,8 @@ static void send_on_path(struct wb_burst *burst, struct rte_mbuf *m, const struc
 	if (!m)
 		return;
 	burst->node.counters->generated++;
-	wb_send_wrapped(&(struct wb_packet){burst, m, WB_IPV6, .own = true}, path,
-			target ? target : &(struct wb_target){0}, ev, class, WB_PROBE_PROTOCOL);
+	wb_encap_on_path(&(struct wb_packet){burst, m, WB_IPV6, .own = true}, path,
+			 target ? target : &(struct wb_target){0}, ev, class, WB_PROBE_PROTOCOL);
 }
 
 static unsigned encap_bytes(const struct wb_path *path)
@@ -211,16 +211,18 @@ static enum wb_drop note_mark(const struct wb_packet *p, const struct wb_probe *
 	struct wb_match match = match_sender(table, probe);
 	uint64_t until = p->burst->now + table->image.header->mark_skip * WB_MICROSECOND;
 	uint32_t ev = rte_be_to_cpu_16(probe->ev);
-	struct wb_watch *watch = match.kind == WB_MATCH_POLICY
-					 ? wb_watch_find(health, wb_watch_key(table, match.target))
-					 : NULL;
+	struct wb_session *session =
+		match.kind == WB_MATCH_POLICY
+			? wb_session_find(health, wb_session_key(table, match.target))
+			: NULL;
 
-	if (probe->crc != crc_of(probe) || (watch && ev >= WB_READ(watch->paths.count)))
+	if (probe->crc != crc_of(probe) || (session && ev >= WB_READ(session->paths.count)))
 		return WB_DROP_BAD_PROBE;
-	if (watch) {
-		WB_WRITE(wb_watch_path(health, watch, ev)->congested_until, until);
-		WB_WRITE(watch->congested_until, until);
-		__atomic_fetch_add(&wb_watch_path(health, watch, ev)->marks, 1, __ATOMIC_RELAXED);
+	if (session) {
+		WB_WRITE(wb_session_path(health, session, ev)->congested_until, until);
+		WB_WRITE(session->congested_until, until);
+		__atomic_fetch_add(&wb_session_path(health, session, ev)->marks, 1,
+				   __ATOMIC_RELAXED);
 		__atomic_fetch_add(&health->marks, 1, __ATOMIC_RELAXED);
 	}
 	return WB_DROP_NONE;
@@ -242,7 +244,7 @@ static void add_to_tally(struct wb_tally *tally, uint64_t rtt, bool intact)
 }
 
 /* The prober reads `answered` first, and then sees any padded probe that came back before. */
-static void note_latest(struct wb_watch *watch, struct wb_path_health *path,
+static void note_latest(struct wb_session *session, struct wb_path_health *path,
 			const struct wb_probe *probe, uint64_t now)
 {
 	uint8_t far_end = probe->far_end < WB_NO_ANSWER ? probe->far_end : WB_REACHABLE;
@@ -251,8 +253,8 @@ static void note_latest(struct wb_watch *watch, struct wb_path_health *path,
 		return;
 	WB_WRITE(path->answered_at, now);
 	__atomic_store_n(&path->answered, probe->state.round, __ATOMIC_RELEASE);
-	if (far_end != WB_READ(watch->far_end))
-		WB_WRITE(watch->far_end, far_end);
+	if (far_end != WB_READ(session->far_end))
+		WB_WRITE(session->far_end, far_end);
 }
 
 /* An answer speaks for its own round alone, so an old one cannot vouch for the present. */
@@ -260,30 +262,31 @@ static enum wb_drop note_answer(const struct wb_burst *burst, const struct wb_pr
 {
 	struct wb_health *health = burst->node.health;
 	struct wb_probe_state state = probe->state;
-	struct wb_watch *watch = health && probe->signature == signature_of(health, &state)
-					 ? wb_watch_find(health, state.watch)
-					 : NULL;
+	struct wb_session *session = health && probe->signature == signature_of(health, &state)
+					     ? wb_session_find(health, state.session)
+					     : NULL;
 	uint64_t rtt = burst->now > state.sent ? burst->now - state.sent : 0,
 		 bit = UINT64_C(1) << state.round % WB_HISTORY;
 	bool intact = probe->crc == crc_of(probe), recent, repeated = false;
 	struct wb_path_health *path;
 
-	if (!watch || state.sent < WB_READ(watch->born))
+	if (!session || state.sent < WB_READ(session->born))
 		return WB_DROP_BAD_PROBE;
-	path = wb_watch_path(health, watch, state.ev);
+	path = wb_session_path(health, session, state.ev);
 	if (state.size) {
 		if (intact)
 			WB_WRITE(path->mtu.passed, state.round);
 		return intact ? WB_DROP_NONE : WB_DROP_BAD_PROBE;
 	}
 	if (intact)
-		note_latest(watch, path, probe, burst->now);
-	recent = WB_READ(watch->round) - state.round < WB_HISTORY - 1;
+		note_latest(session, path, probe, burst->now);
+	recent = WB_READ(session->round) - state.round < WB_HISTORY - 1;
 	if (recent && intact) {
 		repeated = __atomic_fetch_or(&path->answers, bit, __ATOMIC_RELAXED) & bit;
 		lower(&path->best_rtt, rtt);
 	}
-	if (!repeated && state.round - WB_READ(watch->window.first) < WB_READ(watch->window.count))
+	if (!repeated &&
+	    state.round - WB_READ(session->window.first) < WB_READ(session->window.count))
 		add_to_tally(&path->tally, rtt, intact);
 	return intact && recent && !repeated ? WB_DROP_NONE : WB_DROP_BAD_PROBE;
 }

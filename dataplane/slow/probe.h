@@ -33,7 +33,7 @@ struct wb_probe {
 	rte_be16_t ev;
 	uint8_t sender[16]; /* an address that the far placer has a policy for */
 	struct wb_probe_state {
-		uint64_t watch; /* its key */
+		uint64_t session; /* its key */
 		uint64_t sent;
 		uint32_t round;
 		uint16_t ev;
@@ -56,7 +56,7 @@ bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offse
 
 /*
  * Whether an outer header has a congestion mark that another path might avoid. One from the last
- * hop is not, and nor is one that the packet had before it was wrapped.
+ * hop is not, and nor is one that the packet had before it was encapsulated.
  */
 WB_INLINE bool wb_is_path_mark(const union wb_ip_header *outer, unsigned inner_class)
 {

@@ -33,10 +33,10 @@ enum wb_drop wb_check_addresses(const struct wb_packet *p)
 	if (!wb_ip_is_routable(src, p->family))
 		return WB_DROP_BAD_SOURCE;
 	/* RFC 8754 section 5.1: only the domain's own nodes may address its SIDs. */
-	if ((p->unwrapped || !wb_port_is_trusted(port)) &&
+	if ((p->decapsulated || !wb_port_is_trusted(port)) &&
 	    wb_table_in_block(wb_table_of(p), p->arrived_for, p->family))
 		return WB_DROP_UNTRUSTED;
-	if (!p->unwrapped && !wb_port_admits(wb_table_of(p), port, src, p->family))
+	if (!p->decapsulated && !wb_port_admits(wb_table_of(p), port, src, p->family))
 		return WB_DROP_SPOOFED_SOURCE;
 	return WB_DROP_NONE;
 }

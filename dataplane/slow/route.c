@@ -6,7 +6,7 @@ void wb_transmit(struct wb_packet *p, unsigned port)
 	struct rte_ether_hdr *ether = rte_pktmbuf_mtod(p->m, struct rte_ether_hdr *);
 
 	wb_burst_send(p->burst, port, p->m, p->m->pkt_len);
-	wb_queue_address(wb_queue_of(p->burst, port), ether);
+	wb_tx_batch_address(wb_tx_batch_of(p->burst, port), ether);
 	ether->ether_type = wb_ether_type(p->family);
 }
 
@@ -33,7 +33,7 @@ void wb_send_on(struct wb_packet *p, unsigned port)
 {
 	const struct wb_table *table = wb_table_of(p);
 
-	if (p->unwrapped && table->is_placer && table->image.ports.at[port].role != WB_ROLE_NIC)
+	if (p->decapsulated && table->is_placer && table->image.ports.at[port].role != WB_ROLE_NIC)
 		return wb_drop(p, WB_DROP_NOT_LOCAL);
 	if (wb_depart(p, port, 0))
 		wb_transmit(p, port);
@@ -68,9 +68,9 @@ void wb_route(struct wb_packet *p)
 		case WB_MATCH_GROUP:
 			return wb_send_on(p, wb_choose_port(p, match.index));
 		case WB_MATCH_POLICY:
-			if (p->unwrapped && table->is_placer)
+			if (p->decapsulated && table->is_placer)
 				return wb_drop(p, WB_DROP_NOT_LOCAL);
-			return wb_wrap(p, match.target);
+			return wb_encap(p, match.target);
 		case WB_MATCH_UNKNOWN_USID:
 			return wb_reject(p, WB_DROP_UNKNOWN_USID, WB_NO_ROUTE, 0);
 		case WB_MATCH_NONE:
@@ -89,14 +89,14 @@ void wb_send_answer(const struct wb_packet *cause, struct rte_mbuf *m, enum wb_f
 	p.burst->node.counters->generated++;
 	/* A sender that may not address the block cannot have the node do it by a forged source. */
 	if (wb_ip_is_routable(dst, family) &&
-	    ((!cause->unwrapped && wb_port_is_trusted(wb_arrival_port(cause))) ||
+	    ((!cause->decapsulated && wb_port_is_trusted(wb_arrival_port(cause))) ||
 	     !wb_table_in_block(table, dst, family)))
 		match = wb_table_match(table, dst, family);
-	else if (cause->unwrapped)
+	else if (cause->decapsulated)
 		return wb_drop(&p, WB_DROP_UNTRUSTED);
 
 	if (match.kind == WB_MATCH_POLICY)
-		return wb_wrap(&p, match.target);
+		return wb_encap(&p, match.target);
 	if (match.kind == WB_MATCH_GROUP)
 		return wb_send_on(&p, wb_choose_port(&p, match.index));
 	wb_send_on(&p, match.kind == WB_MATCH_PORT ? match.index : p.burst->in_port);

@@ -1,10 +1,10 @@
 /*
- * The general path: every behaviour of a node, one packet at a time, written to be read. The fast
+ * The slow path: every behaviour of a node, one packet at a time, written to be read. The fast
  * path does a subset of the same, and sends here whatever it is not sure of.
  *
- *     receive.c ──► route.c ──► a port: the route's, group.c's pick, or that of wrap.c's path
+ *     receive.c ──► route.c ──► a port: the route's, group.c's pick, or that of encap.c's path
  *         │          │   ▲
- *         ▼          ▼   │ shifted or unwrapped
+ *         ▼          ▼   │ shifted or decapsulated
  *     neighbour.c   endpoint.c ──► local.c, probe.c                any of them ──► icmp.c
  *
  * Each function that takes a packet and returns nothing settles its fate: sent, consumed or
@@ -18,9 +18,9 @@ struct wb_packet {
 	struct wb_burst *burst;
 	struct rte_mbuf *m; /* an Ethernet header, then a whole and sound IP header */
 	enum wb_family family;
-	bool to_group;  /* it came in a broadcast or multicast frame */
-	bool unwrapped; /* it came out of a tunnel here */
-	bool own;       /* the node made it: no hop to count, and no error about it */
+	bool to_group;     /* it came in a broadcast or multicast frame */
+	bool decapsulated; /* it came out of a tunnel here */
+	bool own;          /* the node made it: no hop to count, and no error about it */
 
 	/* What SIDs have done to it so far. An error quotes it without these changes. */
 	union wb_ip arrived_for;
@@ -77,13 +77,13 @@ void wb_pop_srh(struct wb_packet *p);
 /* One of the ports of the group with this index. */
 unsigned wb_choose_port(const struct wb_packet *p, uint32_t index);
 
-/* wrap.c */
+/* encap.c */
 
 /* Chooses one of the policy's paths, and sends the packet along it. */
-void wb_wrap(struct wb_packet *p, const struct wb_target *target);
+void wb_encap(struct wb_packet *p, const struct wb_target *target);
 /* On a path that has been chosen. `inner` is the protocol of what the frame holds. */
-void wb_send_wrapped(struct wb_packet *p, const struct wb_path *path,
-		     const struct wb_target *target, uint32_t ev, uint8_t class, uint8_t inner);
+void wb_encap_on_path(struct wb_packet *p, const struct wb_path *path,
+		      const struct wb_target *target, uint32_t ev, uint8_t class, uint8_t inner);
 
 /* local.c */
 
@@ -92,7 +92,7 @@ void wb_take_icmp(struct wb_packet *p, unsigned offset);
 
 /* icmp.c */
 
-enum wb_complaint {
+enum wb_icmp_error {
 	WB_NO_ROUTE,
 	WB_UNREACHABLE,
 	WB_NO_LISTENER,
@@ -105,10 +105,9 @@ enum wb_complaint {
 };
 
 /* Drops the packet and tells its sender. `info` is an MTU, or an offset from the IP header. */
-void wb_reject(struct wb_packet *p, enum wb_drop reason, enum wb_complaint complaint,
-	       uint32_t info);
+void wb_reject(struct wb_packet *p, enum wb_drop reason, enum wb_icmp_error error, uint32_t info);
 /* Tells the sender of another packet, which `cause` brought and of which `bytes` can be read. */
-void wb_complain(const struct wb_packet *cause, const union wb_ip_header *about, unsigned bytes,
-		 enum wb_complaint complaint, uint32_t info);
+void wb_send_icmp_error(const struct wb_packet *cause, const union wb_ip_header *about,
+			unsigned bytes, enum wb_icmp_error error, uint32_t info);
 /* The checksum of the message at `offset`; zero if the one in it is right. */
 uint16_t wb_icmp_checksum(const struct rte_mbuf *m, enum wb_family family, unsigned offset);

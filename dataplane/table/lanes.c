@@ -80,7 +80,7 @@ static struct treatment treatment_of(const struct wb_table *table, const struct 
 			{.queue = (uint16_t)(1 + sid->port), (uint16_t)match.index}};
 	return (struct treatment){
 		wb_action_families(sid->action),
-		WB_LANE_UNWRAP,
+		WB_LANE_DECAP,
 		{.families = wb_action_families(sid->action), (uint16_t)match.index}};
 }
 
@@ -155,7 +155,7 @@ bool wb_lanes_build(struct wb_table *table)
 		second = (struct survey){un->prefix, un->prefix.length + 1};
 		take_survey(&second, table);
 	}
-	/* uSID 0 ends a container, which is for the general path. */
+	/* uSID 0 ends a container, which is for the slow path. */
 	for (unsigned usid = 1; built && usid < USIDS; usid++) {
 		struct treatment alone;
 

@@ -1,7 +1,7 @@
 /*
  * The fast path's index of the first block. A lane is one kind of treatment for the addresses that
  * start one way, with the block or with the block and the node's uN. Its array has a step for every
- * value of the next uSID, worked out by asking the general path's lookup.
+ * value of the next uSID, worked out by asking the slow path's lookup.
  */
 #pragma once
 
@@ -12,14 +12,14 @@
 enum wb_lane_kind {
 	WB_LANE_ROUTE,
 	WB_LANE_ADJACENCY,
-	WB_LANE_UNWRAP,
+	WB_LANE_DECAP,
 };
 
 /* All zero for a uSID that is not of this lane. */
 struct wb_step {
 	union {
 		uint16_t queue;    /* 1 + the port */
-		uint16_t families; /* that may be unwrapped, as a mask */
+		uint16_t families; /* that may be decapsulated, as a mask */
 	};
 	uint16_t sid;
 };

@@ -115,7 +115,7 @@ static uint32_t notes_for(const struct wb_image_view *image, const struct wb_pat
 		has_srh |= image->paths.at[set->paths.first + ev].segments.count > 0;
 	}
 	return (has_srh ? 0 : WB_NEXT_PLACES) | (unusual ? WB_NEXT_UNUSUAL : 0) |
-	       (unusual || image->header->probing.interval ? WB_NEXT_ATTENTION : 0);
+	       (unusual || image->header->probing.interval ? WB_NEXT_SLOW_PATH : 0);
 }
 
 static bool build(struct wb_lpm lpm[WB_FAMILIES], const struct wb_table *table,

@@ -12,7 +12,7 @@ void wb_tc_evict(int interface)
 {
 }
 
-struct wb_tc_mirror *wb_tc_mirror_new(struct wb_station *station, struct wb_device *const *devices,
+struct wb_tc_mirror *wb_tc_mirror_new(struct wb_node *node, struct wb_device *const *devices,
 				      struct wb_health *health, struct wb_error *err)
 {
 	wb_tc_open(NULL, err);

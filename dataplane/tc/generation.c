@@ -21,7 +21,7 @@ SAME(WB_TC_ENTROPY, WB_PLACE_ENTROPY);
 SAME(WB_TC_HASH, WB_PLACE_HASH);
 SAME(WB_TC_SPRAY, WB_PLACE_SPRAY);
 SAME(WB_TC_FLOWLET, WB_PLACE_FLOWLET);
-SAME(WB_TC_VERDICTS, WB_WATCHED_PATHS);
+SAME(WB_TC_VERDICTS, WB_PROBED_PATHS);
 SAME(WB_TC_ALL_PROBED, WB_ALL_PROBED);
 
 #define MOST_CELLS (1u << 23) /* of one level */
@@ -75,7 +75,7 @@ static struct wb_tc_cell own_cell(const struct wb_table *table, const struct wb_
 
 	if (families)
 		return (struct wb_tc_cell){
-			.kind = WB_TC_UNWRAP, .sid = (uint16_t)match.index, .families = families};
+			.kind = WB_TC_DECAP, .sid = (uint16_t)match.index, .families = families};
 	return (struct wb_tc_cell){.kind = is_within_block(table, prefix) ? WB_TC_BLOCK
 									  : WB_TC_OWN};
 }

@@ -35,13 +35,13 @@ static void come_back(int home)
 
 static enum wb_tc_program program_of(const struct wb_tc_hook *hook)
 {
-	return hook->is_nic ? WB_TC_WRAPS : WB_TC_UNWRAPS;
+	return hook->is_nic ? WB_TC_ENCAP_PROGRAM : WB_TC_DECAP_PROGRAM;
 }
 
 static bool attach_here(struct wb_tc_hook *hook, struct wb_tc_programs *programs,
 			struct wb_error *err)
 {
-	if (!wb_tc_attach(programs, WB_TC_INJECTS, hook->shadow_interface, err) ||
+	if (!wb_tc_attach(programs, WB_TC_INJECT_PROGRAM, hook->shadow_interface, err) ||
 	    !wb_tc_attach(programs, program_of(hook), hook->interface, err))
 		return wb_fail(err, "%s: %s", hook->shadow.device.interface, err->text);
 	hook->attached = hook->interface;
@@ -189,6 +189,6 @@ struct wb_device *wb_tc_open(const struct wb_device_request *request, struct wb_
 
 void wb_tc_evict(int interface)
 {
-	wb_tc_detach(WB_TC_WRAPS, interface);
-	wb_tc_detach(WB_TC_UNWRAPS, interface);
+	wb_tc_detach(WB_TC_ENCAP_PROGRAM, interface);
+	wb_tc_detach(WB_TC_DECAP_PROGRAM, interface);
 }

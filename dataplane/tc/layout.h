@@ -11,7 +11,7 @@
 #include <waybill/flow.h>
 
 #define WB_TC_PORTS 32u
-#define WB_TC_SIDS 256u  /* that may unwrap in the kernel; later ones are the loader's */
+#define WB_TC_SIDS 256u  /* that may decapsulate in the kernel; later ones are the loader's */
 #define WB_TC_LEVELS 16u /* prefix lengths in one index */
 #define WB_TC_REACH 16u  /* cells from its own in which a prefix may lie */
 #define WB_TC_FLOWS (1u << 17)
@@ -47,7 +47,7 @@ enum wb_tc_index {
 enum wb_tc_kind {
 	WB_TC_VACANT,
 	WB_TC_PLACE,   /* a policy whose paths each fit one address */
-	WB_TC_UNWRAP,  /* a uDT */
+	WB_TC_DECAP,   /* a uDT */
 	WB_TC_DELIVER, /* a route to the NIC; among the sources, one that the NIC may use */
 	WB_TC_BLOCK,   /* anything else in a block */
 	WB_TC_OWN,     /* an address of the node's, which the machine may have as well */

@@ -7,7 +7,7 @@
 #include "verdicts.h"
 
 struct wb_tc_mirror {
-	struct wb_station *station;
+	struct wb_node *node;
 	struct wb_tc_programs *programs;
 	struct wb_tc_generation generation;
 	struct wb_tc_hook *hooks[WB_TC_PORTS];
@@ -18,7 +18,7 @@ struct wb_tc_mirror {
 
 static void show_ports(const struct wb_tc_mirror *mirror)
 {
-	const struct wb_table *table = mirror->station->table;
+	const struct wb_table *table = mirror->node->table;
 	struct wb_tc_header *header = &mirror->generation.pages->header;
 	const struct wb_tc_hook *nic = mirror->hooks[header->nic];
 
@@ -44,7 +44,7 @@ static bool find_hooks(struct wb_tc_mirror *mirror, struct wb_device *const *dev
 	for (unsigned i = 0; i < header->port_count; i++) {
 		if (devices[i] ? !wb_driver_is_tc(devices[i]->driver) : i == header->nic)
 			return wb_fail(err, "port %s needs a kernel interface as its device",
-				       mirror->station->table->image.ports.at[i].name);
+				       mirror->node->table->image.ports.at[i].name);
 		mirror->hooks[i] = (struct wb_tc_hook *)devices[i];
 		if (nic && devices[i] && devices[i] != nic &&
 		    strcmp(devices[i]->name, nic->name) == 0)
@@ -71,20 +71,20 @@ static bool take_over(struct wb_tc_mirror *mirror, struct wb_error *err)
 	return true;
 }
 
-struct wb_tc_mirror *wb_tc_mirror_new(struct wb_station *station, struct wb_device *const *devices,
+struct wb_tc_mirror *wb_tc_mirror_new(struct wb_node *node, struct wb_device *const *devices,
 				      struct wb_health *health, struct wb_error *err)
 {
 	struct wb_tc_mirror *mirror = wb_alloc(1, sizeof(*mirror));
 
-	mirror->station = station;
+	mirror->node = node;
 	mirror->changes = UINT64_MAX;
-	if (wb_tc_generation_build(&mirror->generation, station->table, err) &&
+	if (wb_tc_generation_build(&mirror->generation, node->table, err) &&
 	    find_hooks(mirror, devices, err)) {
-		wb_tc_verdicts_open(&mirror->verdicts, station->table, &mirror->generation,
+		wb_tc_verdicts_open(&mirror->verdicts, node->table, &mirror->generation,
 				    mirror->programs->memory);
 		show_ports(mirror);
-		for (size_t i = 0; i < WB_WATCH_SLOTS; i++)
-			wb_tc_verdicts_show(&mirror->verdicts, health, &health->watches[i],
+		for (size_t i = 0; i < WB_SESSION_SLOTS; i++)
+			wb_tc_verdicts_show(&mirror->verdicts, health, &health->sessions[i],
 					    wb_now());
 		if (take_over(mirror, err))
 			return mirror;
@@ -117,8 +117,8 @@ static void collect_losses(struct wb_tc_memory *memory, unsigned port, struct wb
 
 void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer)
 {
-	const struct wb_image_view *image = &mirror->station->table->image;
-	struct wb_counters *counters = wb_station_counters(mirror->station, writer);
+	const struct wb_image_view *image = &mirror->node->table->image;
+	struct wb_counters *counters = wb_node_counters(mirror->node, writer);
 	const struct wb_tc_counters now = wb_tc_generation_count(&mirror->generation),
 				    *was = &mirror->collected;
 
@@ -137,7 +137,7 @@ void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer)
 }
 
 struct listening {
-	struct wb_station *station;
+	struct wb_node *node;
 	struct wb_prober *prober;
 	struct wb_worker *worker;
 };
@@ -164,7 +164,7 @@ static void note_flow(const struct wb_burst *burst, const struct wb_flow_record 
 static void take_note(void *context, const struct wb_tc_note *note)
 {
 	const struct listening *with = context;
-	const struct wb_table *table = with->station->table;
+	const struct wb_table *table = with->node->table;
 	struct wb_burst *burst = with->worker->burst;
 	enum wb_family family = note->family == WB_TC_IPV4 ? WB_IPV4 : WB_IPV6;
 	const struct wb_flow_record flow = {wb_ip_load(&note->src, family),
@@ -172,7 +172,7 @@ static void take_note(void *context, const struct wb_tc_note *note)
 					    note->qp, family};
 
 	if (note->marked) {
-		wb_worker_enter(with->worker, (struct wb_arrival){with->station});
+		wb_worker_enter(with->worker, (struct wb_arrival){with->node});
 		wb_report_mark(burst, wb_host_prefix(flow.src, family), flow.dst, note->ev);
 		wb_worker_leave(with->worker);
 		return;
@@ -191,7 +191,7 @@ void wb_tc_mirror_listen(struct wb_tc_mirror *mirror, struct wb_prober *prober,
 			 struct wb_worker *worker)
 {
 	wb_tc_programs_listen(mirror->programs, take_note,
-			      &(struct listening){mirror->station, prober, worker});
+			      &(struct listening){mirror->node, prober, worker});
 }
 
 void wb_tc_mirror_update(struct wb_tc_mirror *mirror, struct wb_prober *prober, bool has_run,
@@ -207,7 +207,7 @@ void wb_tc_mirror_update(struct wb_tc_mirror *mirror, struct wb_prober *prober, 
 	wb_tc_verdicts_withdraw(&mirror->verdicts, now);
 	for (uint32_t i = 0; i < prober->count; i++)
 		wb_tc_verdicts_show(&mirror->verdicts, &prober->health,
-				    &prober->health.watches[prober->active[i]], now);
+				    &prober->health.sessions[prober->active[i]], now);
 }
 
 struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,
@@ -218,7 +218,7 @@ struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,
 			      dst = {{record->dst.words[0], record->dst.words[1]}};
 	uint64_t key = wb_tc_pair_key(&src, &dst, record->qp);
 
-	for (unsigned i = 0; record->node == mirror->station->table->name_hash && i < WB_FLOW_REACH;
+	for (unsigned i = 0; record->node == mirror->node->table->name_hash && i < WB_FLOW_REACH;
 	     i++) {
 		size_t at = (key + i) % WB_TC_FLOWS;
 

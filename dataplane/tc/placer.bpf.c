@@ -1,12 +1,12 @@
 /*
  * The tc placer. Like the DPDK placer's fast path, it takes only the packets for which it is sure
- * to do what the general path would. The rest go untouched to the loader, which runs that path:
+ * to do what the slow path would. The rest go untouched to the loader, which runs that path:
  * each port has a shadow, a tap that the loader reads and writes as if it were the port.
  *
- *                  wb_wrap ----------------------------> egress
+ *                  wb_encap ----------------------------> egress
  *     the host's  /   `--> shadow, loader, shadow, wb_inject --'  \   an uplink's
  *     interface   \   .--- wb_inject, shadow, loader, shadow <-.  /   interface
- *                  ingress <---------------------------- wb_unwrap
+ *                  ingress <---------------------------- wb_decap
  *
  * What is not the placer's business gets TC_ACT_UNSPEC, so that other filters have their turn.
  */
@@ -23,13 +23,13 @@
 #define LABEL_LAST_HOP (1u << 16)
 #define FIRST_ICMPV6_QUERY 128
 
-int wb_wrap(struct __sk_buff *skb);
-int wb_unwrap(struct __sk_buff *skb);
+int wb_encap(struct __sk_buff *skb);
+int wb_decap(struct __sk_buff *skb);
 int wb_inject(struct __sk_buff *skb);
 
 /* These are not static, so that each is verified once and what it has found is then forgotten. */
-int wrap_thoroughly(struct __sk_buff *skb);
-int unwrap_thoroughly(struct __sk_buff *skb);
+int encap_thoroughly(struct __sk_buff *skb);
+int decap_thoroughly(struct __sk_buff *skb);
 int read_apart(struct __sk_buff *skb, uint32_t at, uint32_t family, struct packet *p);
 
 static __noinline int lose(uint32_t port, enum wb_tc_loss cause)
@@ -83,8 +83,8 @@ INLINE bool add_outer(struct __sk_buff *skb, const struct table *table, const st
 	return true;
 }
 
-INLINE int send_wrapped(struct __sk_buff *skb, const struct table *table, const struct packet *p,
-			const struct wb_tc_cell *cell, uint32_t ev)
+INLINE int send_encapsulated(struct __sk_buff *skb, const struct table *table,
+			     const struct packet *p, const struct wb_tc_cell *cell, uint32_t ev)
 {
 	const struct wb_tc_path *path = path_at(table, cell->first_path + ev);
 	struct wb_tc_counters *counters = own_counters(table);
@@ -128,7 +128,7 @@ INLINE bool read_ip(struct __sk_buff *skb, uint32_t at, uint32_t family, struct 
 }
 
 /* An outer header cannot state a longer packet, and the kernel segments only TCP and UDP. */
-INLINE bool can_be_wrapped(const struct __sk_buff *skb, const struct packet *p)
+INLINE bool can_be_encapsulated(const struct __sk_buff *skb, const struct packet *p)
 {
 	return p->length <= UINT16_MAX &&
 	       (!skb->gso_size || p->protocol == IPPROTO_TCP || p->protocol == IPPROTO_UDP);
@@ -150,7 +150,7 @@ INLINE int place(struct __sk_buff *skb, struct choice *choice, struct packet *p,
 	if (!cell || cell->kind == WB_TC_OWN)
 		return foreign;
 	if (cell->kind != WB_TC_PLACE || !p->ordinary || is_to_group(skb) ||
-	    !can_be_wrapped(skb, p) ||
+	    !can_be_encapsulated(skb, p) ||
 	    !(table->header->any_source || find_cell(table, WB_TC_SOURCES + family, &p->src, pace)))
 		return FOR_LOADER;
 	choice->tick = (uint16_t)(bpf_jiffies64() * table->header->jiffy >> 30);
@@ -162,10 +162,10 @@ INLINE int place(struct __sk_buff *skb, struct choice *choice, struct packet *p,
 		*use_slot(choice, ev) = use_stamp(choice, ev);
 		report_path(p, ev, false);
 	}
-	return send_wrapped(skb, table, p, cell, ev);
+	return send_encapsulated(skb, table, p, cell, ev);
 }
 
-INLINE int wrap(struct __sk_buff *skb, enum pace pace)
+INLINE int encap(struct __sk_buff *skb, enum pace pace)
 {
 	struct choice choice = {.memory = element(&wb_memory2, 0)};
 	struct packet on_stack = {0};
@@ -184,25 +184,25 @@ INLINE int wrap(struct __sk_buff *skb, enum pace pace)
 }
 
 /* Inlined, its stack would add to the other's, and come to more than a program may have. */
-static __noinline int wrap_quickly(struct __sk_buff *skb)
+static __noinline int encap_quickly(struct __sk_buff *skb)
 {
-	return wrap(skb, QUICK);
+	return encap(skb, QUICK);
 }
 
-__noinline int wrap_thoroughly(struct __sk_buff *skb)
+__noinline int encap_thoroughly(struct __sk_buff *skb)
 {
-	return wrap(skb, THOROUGH);
+	return encap(skb, THOROUGH);
 }
 
 /* On the egress of the NIC's interface. */
 SEC("tc")
-int wb_wrap(struct __sk_buff *skb)
+int wb_encap(struct __sk_buff *skb)
 {
 	int action;
 
 	bring_into_view(skb, IN_VIEW - OUTER_BYTES);
-	action = wrap_quickly(skb);
-	return action == FOR_LOADER ? wrap_thoroughly(skb) : action;
+	action = encap_quickly(skb);
+	return action == FOR_LOADER ? encap_thoroughly(skb) : action;
 }
 
 /* The port, other than the NIC's, that has this interface; or any whose shadow it is. */
@@ -218,7 +218,7 @@ INLINE uint32_t find_port(const struct table *table, uint32_t interface)
 }
 
 /* RFC 6040 section 4.2: the inner traffic class once the outer is gone, or -1 to drop. */
-INLINE int unwrapped_class(uint8_t outer, uint8_t inner)
+INLINE int decapsulated_class(uint8_t outer, uint8_t inner)
 {
 	if ((outer & ECN) == ECN)
 		return inner & ECN ? inner | (int)ECN : -1;
@@ -258,7 +258,7 @@ INLINE int deliver(struct __sk_buff *skb, const struct arrival *arrival, enum wb
 	    ETH_HLEN + longest_segment(skb, &p) > READ(nic->max_frame))
 		return FOR_LOADER;
 	cell = find_cell(table, WB_TC_DESTINATIONS + family, &p.dst, pace);
-	class = unwrapped_class(arrival->class, p.class);
+	class = decapsulated_class(arrival->class, p.class);
 	if (!cell || cell->kind != WB_TC_DELIVER || class < 0)
 		return FOR_LOADER;
 	/* As wb_is_path_mark(). */
@@ -300,7 +300,7 @@ INLINE int receive(struct __sk_buff *skb, struct arrival *arrival, enum pace pac
 		return TC_ACT_UNSPEC;
 	cell = find_cell(&arrival->table, WB_TC_DESTINATIONS + WB_TC_IPV6, &outer.dst, pace);
 	if (pace == THOROUGH &&
-	    (!cell || (cell->kind != WB_TC_UNWRAP && cell->kind != WB_TC_BLOCK))) {
+	    (!cell || (cell->kind != WB_TC_DECAP && cell->kind != WB_TC_BLOCK))) {
 		bool is_error = cell && cell->kind == WB_TC_OWN && outer.icmp_type &&
 				outer.icmp_type < FIRST_ICMPV6_QUERY;
 
@@ -318,7 +318,7 @@ INLINE int receive(struct __sk_buff *skb, struct arrival *arrival, enum pace pac
 				    : deliver(skb, arrival, WB_TC_IPV4, pace);
 }
 
-INLINE int unwrap(struct __sk_buff *skb, enum pace pace)
+INLINE int decap(struct __sk_buff *skb, enum pace pace)
 {
 	struct arrival arrival = {0};
 	int action;
@@ -334,20 +334,20 @@ INLINE int unwrap(struct __sk_buff *skb, enum pace pace)
 		       : action;
 }
 
-/* Not inlined, for the same reason as wrap_quickly(). */
-static __noinline int unwrap_quickly(struct __sk_buff *skb)
+/* Not inlined, for the same reason as encapsulate_quickly(). */
+static __noinline int decap_quickly(struct __sk_buff *skb)
 {
-	return unwrap(skb, QUICK);
+	return decap(skb, QUICK);
 }
 
-__noinline int unwrap_thoroughly(struct __sk_buff *skb)
+__noinline int decap_thoroughly(struct __sk_buff *skb)
 {
-	return unwrap(skb, THOROUGH);
+	return decap(skb, THOROUGH);
 }
 
 /* On the ingress of each uplink. */
 SEC("tc")
-int wb_unwrap(struct __sk_buff *skb)
+int wb_decap(struct __sk_buff *skb)
 {
 	int action;
 
@@ -355,8 +355,8 @@ int wb_unwrap(struct __sk_buff *skb)
 	    (skb->protocol != ether_type(WB_TC_IPV6) && skb->protocol != bpf_htons(ETH_P_ARP)))
 		return TC_ACT_UNSPEC;
 	bring_into_view(skb, IN_VIEW);
-	action = unwrap_quickly(skb);
-	return action == FOR_LOADER ? unwrap_thoroughly(skb) : action;
+	action = decap_quickly(skb);
+	return action == FOR_LOADER ? decap_thoroughly(skb) : action;
 }
 
 /* On the ingress of each shadow: what the loader sends. */

@@ -14,6 +14,7 @@
 #include "placer.skel.h"
 
 #define PRIORITY 0x5742 /* "WB"; ahead of the 49152 that tc gives a filter unasked */
+#define PREFIX "wb_"    /* of our programs' names, in every release */
 #define NOTES 256
 #define MAPS 8
 #define MEMORY "wb_memory2"
@@ -24,9 +25,9 @@ static const struct {
 	const char *name;
 	enum bpf_tc_attach_point point;
 } filters[] = {
-	[WB_TC_WRAPS] = {"wb_wrap", BPF_TC_EGRESS},
-	[WB_TC_UNWRAPS] = {"wb_unwrap", BPF_TC_INGRESS},
-	[WB_TC_INJECTS] = {"wb_inject", BPF_TC_INGRESS},
+	[WB_TC_ENCAP_PROGRAM] = {"wb_encap", BPF_TC_EGRESS},
+	[WB_TC_DECAP_PROGRAM] = {"wb_decap", BPF_TC_INGRESS},
+	[WB_TC_INJECT_PROGRAM] = {"wb_inject", BPF_TC_INGRESS},
 };
 
 static struct bpf_tc_hook hook_of(enum wb_tc_program which, int interface)
@@ -57,7 +58,7 @@ static struct occupant occupant_of(struct bpf_tc_hook hook, enum wb_tc_program w
 
 	if (fd >= 0) {
 		occupant.ours = bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) == 0 &&
-				strcmp(info.name, filters[which].name) == 0;
+				strncmp(info.name, PREFIX, strlen(PREFIX)) == 0;
 		close(fd);
 	}
 	return occupant;
@@ -66,7 +67,8 @@ static struct occupant occupant_of(struct bpf_tc_hook hook, enum wb_tc_program w
 /* The memory of the placer that is attached to the NIC's interface, or -1. */
 static int find_memory(int nic, const char *name, size_t size)
 {
-	struct occupant earlier = occupant_of(hook_of(WB_TC_WRAPS, nic), WB_TC_WRAPS);
+	struct occupant earlier =
+		occupant_of(hook_of(WB_TC_ENCAP_PROGRAM, nic), WB_TC_ENCAP_PROGRAM);
 
 	for (unsigned i = 0; earlier.ours && i < MAPS && earlier.maps[i]; i++) {
 		int fd = bpf_map_get_fd_by_id(earlier.maps[i]);
@@ -266,7 +268,8 @@ int wb_tc_program_fd(const struct wb_tc_programs *programs, enum wb_tc_program w
 /* Under an `ingress` qdisc, the kernel takes an egress filter without a word, for ingress. */
 static bool went_astray(enum wb_tc_program which, int interface)
 {
-	return which == WB_TC_WRAPS && occupant_of(hook_of(WB_TC_UNWRAPS, interface), which).ours;
+	return which == WB_TC_ENCAP_PROGRAM &&
+	       occupant_of(hook_of(WB_TC_DECAP_PROGRAM, interface), which).ours;
 }
 
 bool wb_tc_attach(const struct wb_tc_programs *programs, enum wb_tc_program which, int interface,

@@ -10,9 +10,9 @@
 #include "layout.h"
 
 enum wb_tc_program {
-	WB_TC_WRAPS,
-	WB_TC_UNWRAPS,
-	WB_TC_INJECTS,
+	WB_TC_ENCAP_PROGRAM,
+	WB_TC_DECAP_PROGRAM,
+	WB_TC_INJECT_PROGRAM,
 };
 
 typedef void wb_tc_listener(void *context, const struct wb_tc_note *note);

@@ -1,5 +1,5 @@
 /*
- * The tc placer, as the rest of the dataplane sees it. A station whose ports have `tc` set runs as
+ * The tc placer, as the rest of the dataplane sees it. A node whose ports have `tc` set runs as
  * any other, with the same prober, but sees only the packets that the kernel leaves to it. Its
  * mirror keeps the kernel's copy of its table and path health, and brings back counts and notes.
  */
@@ -16,9 +16,9 @@ void wb_tc_evict(int interface);
 
 /*
  * Main thread. `devices` has one for each port, or NULL. On success the kernel forwards by the
- * station's table, and by no earlier one.
+ * node's table, and by no earlier one.
  */
-struct wb_tc_mirror *wb_tc_mirror_new(struct wb_station *station, struct wb_device *const *devices,
+struct wb_tc_mirror *wb_tc_mirror_new(struct wb_node *node, struct wb_device *const *devices,
 				      struct wb_health *health, struct wb_error *err);
 void wb_tc_mirror_free(struct wb_tc_mirror *mirror);
 /* Main thread. Adds what the kernel has counted since the last call to that writer's counters. */

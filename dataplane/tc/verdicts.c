@@ -16,50 +16,50 @@ void wb_tc_verdicts_open(struct wb_tc_verdicts *verdicts, const struct wb_table 
 		verdicts->has_pins |= set->pins.count != 0;
 }
 
-static bool is_troubled(const struct wb_watch *watch, uint64_t now)
+static bool is_troubled(const struct wb_session *session, uint64_t now)
 {
-	return WB_READ(watch->troubled) || WB_READ(watch->congested_until) > now;
+	return WB_READ(session->troubled) || WB_READ(session->congested_until) > now;
 }
 
-static uint16_t verdict_on(const struct wb_table *table, const struct wb_bearings *bearings,
-			   const struct wb_watch *watch, const struct wb_path_health *path,
+static uint16_t verdict_on(const struct wb_table *table, const struct wb_session_paths *probed,
+			   const struct wb_session *session, const struct wb_path_health *path,
 			   uint64_t now)
 {
 	bool doubted = WB_READ(path->congested_until) > now ||
-		       (!bearings->all_in_use && wb_doubts_idle_paths(watch) &&
-			!wb_was_probed_lately(watch, path));
+		       (!probed->all_in_use && wb_doubts_idle_paths(session) &&
+			!wb_was_probed_lately(session, path));
 
 	return (uint16_t)(wb_state_for(WB_READ(path->cause)) | (doubted ? WB_TC_DOUBTED : 0) |
-			  (wb_path_is_proven(watch, path) ? WB_TC_PROVEN : 0) |
+			  (wb_path_is_proven(session, path) ? WB_TC_PROVEN : 0) |
 			  wb_pause_to_leave(table, path) << WB_TC_PAUSE_SHIFT);
 }
 
 void wb_tc_verdicts_show(struct wb_tc_verdicts *verdicts, struct wb_health *health,
-			 const struct wb_watch *watch, uint64_t now)
+			 const struct wb_session *session, uint64_t now)
 {
 	const struct wb_table *table = verdicts->table;
-	struct wb_subject subject = watch->subject;
-	struct wb_bearings bearings;
+	struct wb_subject subject = session->subject;
+	struct wb_session_paths probed;
 	struct wb_tc_cell *cell;
-	uint32_t first = WB_READ(watch->paths.first);
+	uint32_t first = WB_READ(session->paths.first);
 
 	if (subject.node != table->name_hash || wb_is_loop(&subject) ||
-	    !(is_troubled(watch, now) || verdicts->has_pins))
+	    !(is_troubled(session, now) || verdicts->has_pins))
 		return;
-	bearings = wb_bearings_of(table, &subject);
-	if (!bearings.key || bearings.key != WB_READ(watch->key) ||
-	    !(is_troubled(watch, now) || wb_paths_of(table, bearings.target)->pins.count))
+	probed = wb_session_paths_of(table, &subject);
+	if (!probed.key || probed.key != WB_READ(session->key) ||
+	    !(is_troubled(session, now) || wb_paths_of(table, probed.target)->pins.count))
 		return;
-	for (uint32_t ev = 0; ev < bearings.paths.count; ev++)
-		WB_WRITE(
-			verdicts->memory->verdicts[(first + ev) % WB_TC_VERDICTS],
-			verdict_on(table, &bearings, watch, wb_watch_path(health, watch, ev), now));
+	for (uint32_t ev = 0; ev < probed.paths.count; ev++)
+		WB_WRITE(verdicts->memory->verdicts[(first + ev) % WB_TC_VERDICTS],
+			 verdict_on(table, &probed, session, wb_session_path(health, session, ev),
+				    now));
 	subject.destination.length =
 		wb_table_match(table, subject.destination.ip, subject.destination.family).length;
 	cell = wb_tc_generation_cell(verdicts->generation, subject.destination);
 	if (!cell->verdicts)
 		verdicts->troubled[verdicts->count++] =
-			(struct wb_tc_troubled){watch, bearings.key, cell};
+			(struct wb_tc_troubled){session, probed.key, cell};
 	if (cell->verdicts != 1 + first)
 		__atomic_store_n(&cell->verdicts, 1 + first, __ATOMIC_RELEASE);
 }
@@ -69,8 +69,8 @@ void wb_tc_verdicts_withdraw(struct wb_tc_verdicts *verdicts, uint64_t now)
 	for (unsigned i = verdicts->count; i-- > 0;) {
 		struct wb_tc_troubled *one = &verdicts->troubled[i];
 
-		if (one->watch->key != one->key ||
-		    !(is_troubled(one->watch, now) || one->cell->pin_count)) {
+		if (one->session->key != one->key ||
+		    !(is_troubled(one->session, now) || one->cell->pin_count)) {
 			WB_WRITE(one->cell->verdicts, 0);
 			*one = verdicts->troubled[--verdicts->count];
 		}

@@ -17,14 +17,14 @@
 	X(HOP_LIMIT, "hop_limit", "the hop limit or TTL ran out")                                 \
 	X(NO_ROUTE, "no_route", "no route or policy covers the destination")                      \
 	X(UNKNOWN_USID, "unknown_usid", "the active uSID is not the node's and has no route")     \
-	X(TOO_BIG, "too_big", "the packet, wrapped if need be, exceeds the port's MTU")           \
+	X(TOO_BIG, "too_big", "the packet, encapsulated if need be, exceeds the port's MTU")      \
 	X(BAD_SRH, "bad_srh", "the routing header is inconsistent or of an unknown type")         \
 	X(BAD_OPTION, "bad_option", "an IPv6 option must be understood, and is not")              \
 	X(SEGMENTS_LEFT, "segments_left", "segments are left at a SID that must come last")       \
 	X(UPPER_LAYER, "upper_layer", "the path ends at a SID that does not take this payload")   \
 	X(FRAGMENT, "fragment", "a fragment is addressed to the node, which does not reassemble") \
 	X(ECN_NOT_ECT, "ecn_not_ect", "a congestion mark covers a packet that cannot carry one")  \
-	X(NOT_LOCAL, "not_local", "a placer unwrapped a packet that is not for its NIC")          \
+	X(NOT_LOCAL, "not_local", "a placer decapsulated a packet that is not for its NIC")       \
 	X(NO_LISTENER, "no_listener", "the packet is for the node, which has no use for it")      \
 	X(NO_BUFFER, "no_buffer", "there was no buffer, or no room in it, for new headers")       \
 	X(UNOWNED_SOURCE, "unowned_source", "no host of the fabric owns the source address")      \

@@ -140,7 +140,7 @@ static inline bool wb_action_has_port(enum wb_action action)
 	return action == WB_UA || action == WB_UDX4 || action == WB_UDX6;
 }
 
-/* The families that a uDT unwraps, as a mask; 0 for any other action. */
+/* The families that a uDT decapsulates, as a mask; 0 for any other action. */
 static inline uint8_t wb_action_families(enum wb_action action)
 {
 	return (action == WB_UDT6 || action == WB_UDT46) << WB_IPV6 |

@@ -21,7 +21,7 @@
 struct workload {
 	const char *name, *placement;
 	enum wb_family family;
-	bool wrapped;
+	bool encapsulated;
 	struct wb_table *table;
 	struct kernel *kernel;
 	int yardstick; /* the program to time, if there is no placer */
@@ -36,15 +36,15 @@ static union wb_ip host(uint8_t number, enum wb_family family)
 static void make_frame(const struct workload *load, unsigned pair, struct kernel_frame *frame)
 {
 	union wb_ip own = host(0, load->family), far = host(1 + pair % DESTINATIONS, load->family);
-	unsigned at = WB_ETHER_BYTES + (load->wrapped ? WB_OUTER_BYTES : 0);
+	unsigned at = WB_ETHER_BYTES + (load->encapsulated ? WB_OUTER_BYTES : 0);
 	unsigned header = wb_ip_fixed_bytes(load->family);
 	struct wb_frame *start = memset(frame->bytes, 0, frame->length = FRAME);
 
-	start->ether.ether_type = wb_ether_type(load->wrapped ? WB_IPV6 : load->family);
+	start->ether.ether_type = wb_ether_type(load->encapsulated ? WB_IPV6 : load->family);
 	wb_ip_write(&start->ip, WB_IPV6, 0, FRAME - at, wb_tunnel_protocol(load->family), 64,
 		    host(1, WB_IPV6), (union wb_ip){.bytes = {0xfc, 0xbb, 0xbb, 0, 0xfe, 0x46}});
 	wb_ip_write((void *)&frame->bytes[at], load->family, 0, FRAME - at - header, IPPROTO_UDP,
-		    64, load->wrapped ? far : own, load->wrapped ? own : far);
+		    64, load->encapsulated ? far : own, load->encapsulated ? own : far);
 	*(struct wb_roce *)&frame->bytes[at + header] =
 		(struct wb_roce){{rte_cpu_to_be_16(0xc000 + pair), RTE_BE16(WB_ROCE_PORT)},
 				 {.qp = rte_cpu_to_be_32(16 + pair)}};
@@ -77,7 +77,7 @@ static json_t *time_round(const struct workload *load)
 
 		make_frame(load, i % PAIRS, &frame);
 		if (load->kernel) {
-			assert_true(kernel_run(load->kernel, load->wrapped, &frame, &fate));
+			assert_true(kernel_run(load->kernel, load->encapsulated, &frame, &fate));
 			assert_int_equal(fate.kind, KERNEL_FORWARDED);
 		} else {
 			assert_int_equal(bpf_prog_test_run_opts(load->yardstick, &run), 0);
@@ -95,12 +95,13 @@ static bool prepare(struct workload *load, struct wb_error *err)
 
 	load->table = rig_table(fabric, "h0");
 	free(fabric);
-	wb_station_invent_macs(&(struct wb_station){load->table});
+	wb_node_invent_macs(&(struct wb_node){load->table});
 	load->kernel = kernel_new(err);
 	return load->kernel && kernel_start(load->kernel, load->table, err);
 }
 
-/* With `helpers`, it makes the calls that any wrapping program must: for room, and to redirect. */
+/* With `helpers`, it makes the calls that any encapsulation program must: for room, and to
+ * redirect. */
 static int load_yardstick(bool helpers)
 {
 	static const struct bpf_insn code[] = {
@@ -130,8 +131,8 @@ int main(int argc, char **argv)
 		{"place entropy", "entropy"},
 		{"place hash", "hash"},
 		{"place spray", "spray"},
-		{"unwrap, IPv6", "qp", WB_IPV6, true},
-		{"unwrap, IPv4", "qp", WB_IPV4, true},
+		{"decapsulate, IPv6", "qp", WB_IPV6, true},
+		{"decapsulate, IPv4", "qp", WB_IPV4, true},
 	};
 	json_t *result = json_object();
 	struct wb_error err;

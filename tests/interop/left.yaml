@@ -16,7 +16,7 @@ path_sets:
   - name: to-linux
     paths:
       - {port: up, usids: "100:500:e046"}
-      # Seven uSIDs: Linux unwraps a packet that has a spent SRH.
+      # Seven uSIDs: Linux decapsulates a packet that has a spent SRH.
       - {port: up, usids: "100:500:100:500:100:500:e046"}
   - name: through-linux
     paths:

@@ -46,8 +46,8 @@ test_head_and_tail() {
 	linux_family "head end and tail" IPv6 2001:db8:1:1::1 2001:db8:1:3::1 &&
 		linux_family "head end and tail" IPv4 10.1.1.1 10.1.3.1 || return
 	check "  our paths to it had an SRH and none" took_paths left 10.1.3.1 2 /run/client
-	check "  its End.DT46 unwrapped our packets" linux_counted e046 1900
-	check "  our uDT46 unwrapped its packets" shows sids \
+	check "  its End.DT46 decapsulated our packets" linux_counted e046 1900
+	check "  our uDT46 decapsulated its packets" shows sids \
 		'any(.sids[]; .node == "left" and .action == "uDT46" and .packets >= 300)'
 }
 

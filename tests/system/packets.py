@@ -44,7 +44,7 @@ def node(flavors=(), mtu=9000, routes=(), **settings):
 
 
 def placer(paths=("200:300:e046",), mtu=9000, nic=(), **settings):
-    """A node whose NIC, on p0, has A6 and A4, and which wraps packets for B6 and B4 out of p1."""
+    """A node whose NIC, on p0, has A6 and A4, and whose paths to B6 and B4 leave by p1."""
     return {
         "node": "test", "address": OWN6, "block": "fcbb:bb00::/32",
         "ports": [{"name": "p0", "role": "nic", "addresses": [f"{OWN4}/24"], **dict(nic)},

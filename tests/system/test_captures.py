@@ -173,7 +173,7 @@ def test_records_cut_to_a_snap_length_are_forwarded_with_their_length(snap, form
     assert delivered(tmp_path) == expected(snap=snap - 14)
 
 
-def test_a_cut_record_is_wrapped_and_measured_by_its_length_on_the_wire(tmp_path):
+def test_a_cut_record_is_encapsulated_and_measured_by_its_length_on_the_wire(tmp_path):
     frames = [framed(rdma(size=size)) for size in (1460, 1461)]
     result, _ = replay_node(tmp_path, placer(mtu=1500), [
         Record(10**9, frames[0][:128], 1474), Record(2 * 10**9, frames[1][:128], 1475),

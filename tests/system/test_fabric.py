@@ -139,7 +139,7 @@ def test_decode_says_no_to_what_is_not_a_path():
     ({"leaves": 3, "rails": 2}, {}, "multiple"),
     ({"leaves": 4097}, {}, "ports"),
     ({"leaves": 4096, "hosts_per_leaf": 257}, {}, "hosts"),
-    ({}, {"mtu": 1319}, "wrapped RoCE"),
+    ({}, {"mtu": 1319}, "encapsulated RoCE"),
     ({}, {"mtu": 4215, "roce_mtu": 4096}, "4216"),
 ])
 def test_a_fabric_that_does_not_fit_is_refused_with_the_reason(clos, settings, reason, tmp_path):

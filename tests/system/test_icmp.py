@@ -65,7 +65,7 @@ def test_an_error_follows_the_route_to_the_source_or_else_goes_back(tmp_path):
         rejected(rdma("203.0.113.2", "203.0.113.1"), "no_route", 3, 0, port="p1")], port="p1")
 
 
-def test_an_error_for_a_sender_beyond_the_fabric_is_wrapped(tmp_path):
+def test_an_error_for_a_sender_beyond_the_fabric_is_encapsulated(tmp_path):
     inner = [rdma(B6, A6, hop_limit=1), rdma(B4, A4, hop_limit=1)]
     hold(tmp_path, placer(), [
         Case(tunnel(usids("e046"), inner=packet),
@@ -118,7 +118,7 @@ def test_a_flood_meets_the_default_limit_and_a_rate_of_zero_silences_errors(tmp_
 
 
 @pytest.mark.parametrize("ends, mtu", [((A4, B4), 4196), ((A6, B6), 4216)])
-def test_a_4096_byte_write_passes_at_its_wrapped_size_and_no_less(ends, mtu, tmp_path):
+def test_a_4096_byte_write_passes_at_its_encapsulated_size_and_no_less(ends, mtu, tmp_path):
     write = rdma(*ends, opcode=6, payload=bytes(16 + 4096))
     hold(tmp_path, placer(mtu=mtu),
          [sent(write, "p1", tunnel(PATH, inner=after_hops(write, 1), src=OWN6))])

@@ -23,11 +23,11 @@ def shifted(before, port, after):
                 tunnel(after, tc=0x6a, fl=0xabcde, hlim=63))
 
 
-def unwrapped(dst, inner, port, *headers):
+def decap(dst, inner, port, *headers):
     return sent(tunnel(dst, *headers, inner=inner), port, after_hops(inner, 1))
 
 
-def wrapped(inner, dst=usids("200:300:e046"), *headers, **fields):
+def encap(inner, dst=usids("200:300:e046"), *headers, **fields):
     return sent(inner, "p1", tunnel(dst, *headers, inner=after_hops(inner, 1), src=OWN6, **fields))
 
 
@@ -45,12 +45,12 @@ def test_every_size_of_block_and_usid_shifts(block_bits, usid_bits, tmp_path):
     def prefix(*numbers):
         return f"{address(*numbers)}/{block_bits + usid_bits * len(numbers)}"
 
-    own, other, link, decap = (n << usid_bits - 16 | 1 for n in (0x100, 0x200, 0xe000, 0xe040))
+    own, other, link, udt = (n << usid_bits - 16 | 1 for n in (0x100, 0x200, 0xe000, 0xe040))
     room = (128 - block_bits) // usid_bits
     rest = [2**usid_bits - 1 - n for n in range(room - 2)]
     description = node(block=prefix(), sids=[
         {"sid": prefix(own), "action": "uN"}, {"sid": prefix(link), "action": "uA", "port": "p2"},
-        {"sid": prefix(decap), "action": "uDT46"}], routes=[(prefix(other), "p1")])
+        {"sid": prefix(udt), "action": "uDT46"}], routes=[(prefix(other), "p1")])
     del description["routes"][:2]
     segments = [address(own), address(other, own)]
     hold(tmp_path, description, [
@@ -59,7 +59,7 @@ def test_every_size_of_block_and_usid_shifts(block_bits, usid_bits, tmp_path):
         *(shifted(address(*[own] * n, other), "p1", address(other)) for n in range(room)),
         sent(tunnel(segments[0], srh(segments, 1)), "p1",
              tunnel(segments[1], srh(segments, 0), hlim=63)),
-        unwrapped(address(own, decap), V4, "p2"),
+        decap(address(own, udt), V4, "p2"),
         rejected(tunnel(address(own, other + 1)), "unknown_usid", 1, 0)])
 
 
@@ -148,7 +148,7 @@ def test_the_next_container_may_be_the_nodes_own_or_a_plain_address(tmp_path):
     hold(tmp_path, node(), [
         sent(tunnel(OWN, srh(mine, 2)), "p2", tunnel(usids("300"), srh(mine, 0), hlim=63)),
         sent(tunnel(OWN, srh([B6], 1)), "p2", tunnel(B6, srh([B6], 0), hlim=63)),
-        unwrapped(OWN, V6, "p2", srh([usids("e046")], 1)),
+        decap(OWN, V6, "p2", srh([usids("e046")], 1)),
         *(dropped(tunnel(OWN, srh([bad], 1)), "bad_destination") for bad in ("ff02::1", "::"))])
 
 
@@ -161,13 +161,13 @@ def test_bad_extension_headers_are_refused_at_the_end_of_a_container(tmp_path):
         rejected(tunnel(OWN, srh([NEXT], 1, lastentry=1)), "bad_srh", 4, 0, 43),
         rejected(tunnel(OWN, IPv6ExtHdrHopByHop(), srh([NEXT], 2)), "bad_srh", 4, 0, 51),
         rejected(tunnel(OWN, IPv6ExtHdrRouting(addresses=[NEXT])), "bad_srh", 4, 0, 42),
-        unwrapped(usids("e046"), V6, "p2", IPv6ExtHdrRouting(addresses=[NEXT], segleft=0)),
+        decap(usids("e046"), V6, "p2", IPv6ExtHdrRouting(addresses=[NEXT], segleft=0)),
         dropped(tunnel(OWN, srh([NEXT], 1, len=200)), "truncated"),
         dropped(tunnel(OWN, option(0x5e), srh([NEXT], 1)), "bad_option"),
         rejected(tunnel(OWN, option(0x9e), srh([NEXT], 1)), "bad_option", 4, 2, 42),
         rejected(tunnel(OWN, option(0x1e), IPv6ExtHdrHopByHop()), "malformed", 4, 1, 40),
         dropped(tunnel(usids("e046"), IPv6ExtHdrFragment(m=1)), "fragment"),
-        unwrapped(usids("e046"), V6, "p2", IPv6ExtHdrFragment())])
+        decap(usids("e046"), V6, "p2", IPv6ExtHdrFragment())])
 
 
 def test_an_srh_is_of_an_unknown_type_to_an_address_that_is_no_sid(tmp_path):
@@ -197,7 +197,7 @@ def test_usp_removes_a_spent_srh_before_the_upper_layer_is_read(tmp_path):
 
 def test_with_usd_a_last_un_routes_the_inner_packet_and_a_last_ua_sends_it_on_its_link(tmp_path):
     hold(tmp_path, node(["usd"]), [
-        unwrapped(usids(last), inner, port, *headers) for (last, port), inner, headers in product(
+        decap(usids(last), inner, port, *headers) for (last, port), inner, headers in product(
             [("100", "p2"), ("e001", "p1"), ("100:e001", "p1"), ("1102:e002", "p2")], [V6, V4],
             [(), (srh([OWN], 0),)])])
 
@@ -216,8 +216,8 @@ def test_each_decapsulation_takes_its_own_families_and_must_come_last(tmp_path):
             if inner not in takes:
                 cases.append(rejected(tunnel(sid, inner=inner), "upper_layer", 4, 4, 40))
                 continue
-            cases += [unwrapped(sid, inner, port), unwrapped(sid, inner, port, srh([sid], 0)),
-                      unwrapped(usids(f"100:{usid}"), inner, port),
+            cases += [decap(sid, inner, port), decap(sid, inner, port, srh([sid], 0)),
+                      decap(usids(f"100:{usid}"), inner, port),
                       sent(tunnel(sid, inner=inner, hlim=1), port, after_hops(inner, 1)),
                       rejected(tunnel(sid, srh([NEXT], 1), inner=inner), "segments_left", 4, 0, 43)]
     hold(tmp_path, node(), cases)
@@ -259,7 +259,7 @@ def test_a_policy_past_one_container_gets_a_reduced_srh(block_bits, usid_bits, t
         text = b"".join(n.to_bytes(usid_bits // 8, "big") for n in numbers).hex(":", 2)
         for src, dst in (A6, f"2001:db8:9::{count}"), (A4, f"203.0.113.{count}"):
             policies.append({"prefix": dst, "paths": [{"port": "p1", "usids": text}]})
-            cases.append(wrapped(rdma(src, dst), first, *([srh(rest, len(rest))] if rest else [])))
+            cases.append(encap(rdma(src, dst), first, *([srh(rest, len(rest))] if rest else [])))
     # Many rounds, so that buffers come back with the headers of longer paths still in them.
     hold(tmp_path, placer(block=f"{container(block_bits, 16, [])}/{block_bits}", sids=[], routes=[],
                           usid_bits=usid_bits, policies=policies), cases * 50)
@@ -267,12 +267,12 @@ def test_a_policy_past_one_container_gets_a_reduced_srh(block_bits, usid_bits, t
 
 def test_the_outer_length_leaves_out_ethernet_padding(tmp_path):
     short = [bytes(IP(src=A4, dst=B4) / UDP()), bytes(IPv6(src=A6, dst=B6))]
-    hold(tmp_path, placer(), [wrapped(packet) for packet in short],
+    hold(tmp_path, placer(), [encap(packet) for packet in short],
          frame=lambda packet: framed(packet).ljust(60, b"\xee"))
 
 
 def test_the_outer_header_has_the_inner_dscp_and_ecn(tmp_path):
-    hold(tmp_path, placer(), [wrapped(rdma(*ends, tclass=tclass), tc=tclass)
+    hold(tmp_path, placer(), [encap(rdma(*ends, tclass=tclass), tc=tclass)
                               for ends in FAMILIES for tclass in range(256)])
 
 
@@ -304,7 +304,7 @@ def test_decapsulation_follows_rfc_6040_and_keeps_the_inner_dscp_and_icrc(tmp_pa
 def test_only_a_trusted_nic_may_address_the_block(tmp_path):
     onward, own = (tunnel(usids(text), src=A6, inner=rdma(B6, A6)) for text in ("200:5", "e046"))
     hold(tmp_path, placer(), [dropped(onward, "untrusted"), dropped(own, "untrusted"),
-                              dropped(tunnel(usids("999"), src=A6), "untrusted"), wrapped(V6)])
+                              dropped(tunnel(usids("999"), src=A6), "untrusted"), encap(V6)])
     hold(tmp_path, placer(nic={"trusted": True}), [sent(onward, "p1", after_hops(onward, 1))])
 
 
@@ -314,9 +314,9 @@ def test_nothing_out_of_a_tunnel_may_address_the_block(tmp_path):
         for outer in ("e046", "e0d6", "100", "e001") for inner in ("200", "100:200", "e046")])
 
 
-def test_a_placer_unwraps_only_for_its_nic(tmp_path):
+def test_a_placer_decapsulates_only_for_its_nic(tmp_path):
     hold(tmp_path, placer(), [
-        unwrapped(usids("e046"), rdma(B6, A6), "p0"), unwrapped(usids("e046"), rdma(B4, A4), "p0"),
+        decap(usids("e046"), rdma(B6, A6), "p0"), decap(usids("e046"), rdma(B4, A4), "p0"),
         *(dropped(tunnel(usids("e046"), inner=inner), "not_local") for inner in (V6, V4))
     ], port="p1")
 
@@ -352,7 +352,7 @@ def test_a_vlan_port_tags_what_it_sends_with_the_priority_of_the_dscp(tmp_path):
     description, tag = placer(nic={"vlan": 100}), bytes.fromhex("8100 0064")
     stray = rdma(A6, "3fff::1")
     _, left = replay_node(tmp_path, description, [framed(V4, tags=tag), framed(stray, tags=tag)])
-    assert [frame[14:] for _, frame in left[1]] == [wrapped(V4).leaves[0][1]]
+    assert [frame[14:] for _, frame in left[1]] == [encap(V4).leaves[0][1]]
     assert [frame[12:] for _, frame in left[2]] == [framed(error(stray, 1), tags=tag)[12:]]
 
     inner = [rdma(B6, A6, tclass=26 << 2), rdma(B4, A4, tclass=48 << 2)]

@@ -107,7 +107,7 @@ def test_the_kernel_goes_on_without_its_loader_and_a_restart_adopts_it(bench):
 
     again = bench.start(pair.a, "--node", "a")
     assert "adopting" in again.log.read_text()
-    assert pair.filters() == ["wb_unwrap", "wb_wrap"]
+    assert pair.filters() == ["wb_decap", "wb_encap"]
     assert drops("--node", "a")["no_loader"] >= 1
     # In this order, queue pairs that were placed afresh would each get the other path.
     stream.pairs = stream.pairs[::-1]
@@ -161,7 +161,7 @@ def test_generations_swap_under_traffic_without_loss(bench):
 
 
 @pytest.mark.parametrize("address", [B6, B4])
-def test_super_frames_are_wrapped_in_the_kernel_and_counted_as_on_the_wire(bench, address):
+def test_super_frames_are_encapsulated_in_the_kernel_and_counted_as_on_the_wire(bench, address):
     pair = Pair(bench)
     loader = pair.start()
     check_tcp(pair.a, pair.b, address)
@@ -213,7 +213,7 @@ def test_an_uplink_that_is_made_anew_is_taken_up(bench):
     host.ip("link add wb0 up arp off type veth", "link add up0 up type veth peer name far0")
     bench.start(host, placer_file(bench, "a", "wb0", [A6], [B6], *Pair.MACS), "--placer", "tc")
     host.ip("link del up0", "link add up0 up type veth peer name far0", "link set far0 up")
-    until(lambda: "wb_unwrap" in host.run("tc", "filter", "show", "dev", "up0", "ingress"))
+    until(lambda: "wb_decap" in host.run("tc", "filter", "show", "dev", "up0", "ingress"))
     until(lambda: port("a", "p0")["up"])
 
 

@@ -55,10 +55,10 @@ bool kernel_run(struct kernel *kernel, unsigned port, const struct kernel_frame 
 		wb_tc_generation_set_port(
 			&kernel->generation, kernel->verdicts.table, i,
 			i == port && i != header->nic ? LOOPBACK : NOWHERE + (int)i, 0);
-	if (bpf_prog_test_run_opts(wb_tc_program_fd(kernel->programs, port == header->nic
-									      ? WB_TC_WRAPS
-									      : WB_TC_UNWRAPS),
-				   &run) != 0)
+	if (bpf_prog_test_run_opts(
+		    wb_tc_program_fd(kernel->programs, port == header->nic ? WB_TC_ENCAP_PROGRAM
+									   : WB_TC_DECAP_PROGRAM),
+		    &run) != 0)
 		return false;
 	after = wb_tc_generation_count(&kernel->generation);
 	fate->kind = run.retval == TC_ACT_REDIRECT ? KERNEL_FORWARDED

@@ -25,7 +25,7 @@ struct walk {
 	const struct model_node *node;
 	struct model_fate *fate;
 	unsigned in_port, choice;
-	bool v4, unwrapped, own;
+	bool v4, decapsulated, own;
 	unsigned srh, srh_link, srh_bytes; /* the SRH that PSP or USP removes */
 	struct model_bytes ip;
 	struct model_bytes invoking; /* as an error quotes it: before any SID acted */
@@ -150,7 +150,7 @@ static const struct model_entry *lookup(const struct model_node *node, const uin
 
 static bool is_trusted(const struct walk *w)
 {
-	return !w->unwrapped &&
+	return !w->decapsulated &&
 	       (!w->node->ports[w->in_port].nic || w->node->ports[w->in_port].trusted);
 }
 
@@ -180,13 +180,13 @@ static void answer(struct walk *w, uint8_t class, const uint8_t *src, const uint
 	const struct model_entry *entry = allowed ? lookup(w->node, dst, w->v4) : NULL;
 
 	w->own = true;
-	if (!allowed && w->unwrapped) {
+	if (!allowed && w->decapsulated) {
 		drop(w, WB_DROP_UNTRUSTED);
 		return;
 	}
 	push_header(w, class, w->v4 ? IPPROTO_ICMP : IPPROTO_ICMPV6, src, dst);
 	model_seal_icmp(w->ip.at, w->v4 ? 20 : 40, w->ip.length);
-	w->unwrapped = false;
+	w->decapsulated = false;
 	w->srh_bytes = 0;
 	if (entry && (entry->kind == MODEL_ROUTE || entry->kind == MODEL_POLICY))
 		return send_to(w, entry);
@@ -288,18 +288,18 @@ static unsigned choose_ev(struct walk *w, const struct model_entry *policy)
 }
 
 /* H.Encaps.Red: RFC 8986 section 5.2. */
-static void wrap(struct walk *w, const struct model_path *path, unsigned ev)
+static void encap(struct walk *w, const struct model_path *path, unsigned ev)
 {
 	uint8_t class = class_of(w), next = w->v4 ? IPPROTO_IPIP : IPPROTO_IPV6;
 	uint8_t left = (uint8_t)(path->count - 1);
 
-	NOTE(w, WRAPPED);
+	NOTE(w, ENCAPSULATED);
 	if (left) {
 		for (unsigned i = 1; i <= left; i++)
 			memcpy(splice(&w->ip, 0, 0, 16), path->containers[i], 16);
 		memcpy(splice(&w->ip, 0, 0, 8), (uint8_t[8]){next, 2 * left, 4, left, left - 1}, 8);
 		next = IPPROTO_ROUTING;
-		NOTE(w, WRAPPED_IN_SRH);
+		NOTE(w, ENCAPSULATED_IN_SRH);
 	}
 	w->v4 = false;
 	push_header(w, class, next, w->node->address, path->containers[0]);
@@ -337,7 +337,7 @@ static void send_to(struct walk *w, const struct model_entry *entry)
 
 	for (unsigned i = 0; i < MODEL_PORTS; i++)
 		is_placer |= w->node->ports[i].nic;
-	if (w->unwrapped && is_placer && (path || !w->node->ports[port].nic)) {
+	if (w->decapsulated && is_placer && (path || !w->node->ports[port].nic)) {
 		drop(w, WB_DROP_NOT_LOCAL);
 	} else if (HOPS(w) <= 1) {
 		reject(w, WB_DROP_HOP_LIMIT, TIME_EXCEEDED, 0, 0);
@@ -349,7 +349,7 @@ static void send_to(struct walk *w, const struct model_entry *entry)
 		if (w->v4)
 			model_seal_ipv4(w->ip.at);
 		if (path)
-			wrap(w, path, ev);
+			encap(w, path, ev);
 		emit(w, (uint8_t)port);
 	}
 }
@@ -380,7 +380,7 @@ static bool admit(struct walk *w, bool to_group)
 {
 	const struct model_port *port = &w->node->ports[w->in_port];
 	const uint8_t *src = SOURCE(w->ip.at, w->v4), *dst = DESTINATION(w->ip.at, w->v4);
-	bool known = w->unwrapped || !port->source_count;
+	bool known = w->decapsulated || !port->source_count;
 
 	if (to_group || !is_routable(dst, w->v4))
 		return drop(w, WB_DROP_BAD_DESTINATION);
@@ -405,13 +405,13 @@ static bool go_on(struct walk *w, const struct model_entry *sid)
 }
 
 /* RFC 8986 sections 4.4 to 4.8, and RFC 6040 section 4.2. */
-static bool unwrap(struct walk *w, const struct model_entry *sid, unsigned at, bool v4)
+static bool decap(struct walk *w, const struct model_entry *sid, unsigned at, bool v4)
 {
 	unsigned outer = class_of(w) & 3, inner;
 
 	splice(&w->ip, 0, at, 0);
 	w->v4 = v4;
-	w->unwrapped = true;
+	w->decapsulated = true;
 	w->srh_bytes = 0;
 	if (!check_header(w) || !admit(w, false))
 		return false;
@@ -425,7 +425,7 @@ static bool unwrap(struct walk *w, const struct model_entry *sid, unsigned at, b
 		copy(&w->invoking, &w->ip);
 		NOTE(w, MARK_CARRIED);
 	}
-	w->fate->events |= 1u << (v4 ? MODEL_UNWRAPPED_4 : MODEL_UNWRAPPED_6);
+	w->fate->events |= 1u << (v4 ? MODEL_DECAPSULATED_4 : MODEL_DECAPSULATED_6);
 	return go_on(w, sid);
 }
 
@@ -486,7 +486,7 @@ static bool upper_layer(struct walk *w, const struct model_entry *entry, unsigne
 	    (next == IPPROTO_IPV6 && (either || action == WB_UDT6 || action == WB_UDX6))) {
 		if (entry->flavors & WB_USD)
 			NOTE(w, USD);
-		return unwrap(w, entry, at, next == IPPROTO_IPIP);
+		return decap(w, entry, at, next == IPPROTO_IPIP);
 	}
 	if (w->srh_bytes) {
 		at -= w->srh_bytes;

@@ -68,25 +68,25 @@ struct model_bytes {
 };
 
 /* What can happen to a packet, besides a drop. */
-#define MODEL_EVENTS(X)   \
-	X(ROUTED)         \
-	X(SHIFTED_16)     \
-	X(SHIFTED_32)     \
-	X(SHIFTED_TWICE)  \
-	X(NEXT_SEGMENT)   \
-	X(PSP)            \
-	X(USP)            \
-	X(USD)            \
-	X(UNWRAPPED_6)    \
-	X(UNWRAPPED_4)    \
-	X(MARK_CARRIED)   \
-	X(WRAPPED)        \
-	X(WRAPPED_IN_SRH) \
-	X(BY_ENTROPY)     \
-	X(PINGED)         \
-	X(RELAYED)        \
-	X(SENT_BACK)      \
-	X(TAGGED)         \
+#define MODEL_EVENTS(X)        \
+	X(ROUTED)              \
+	X(SHIFTED_16)          \
+	X(SHIFTED_32)          \
+	X(SHIFTED_TWICE)       \
+	X(NEXT_SEGMENT)        \
+	X(PSP)                 \
+	X(USP)                 \
+	X(USD)                 \
+	X(DECAPSULATED_6)      \
+	X(DECAPSULATED_4)      \
+	X(MARK_CARRIED)        \
+	X(ENCAPSULATED)        \
+	X(ENCAPSULATED_IN_SRH) \
+	X(BY_ENTROPY)          \
+	X(PINGED)              \
+	X(RELAYED)             \
+	X(SENT_BACK)           \
+	X(TAGGED)              \
 	X(SENT_CUT)
 
 enum model_event {

@@ -1,4 +1,4 @@
-/* What `doctor` makes of an exam of a fabric with known faults, in virtual time. */
+/* What `doctor` makes of an on-demand test of a fabric with known faults, in virtual time. */
 #include "control/health/diagnosis.h"
 #include "dataplane/probe/report.h"
 #include "virtual.h"
@@ -29,9 +29,9 @@ static struct wb_link_counts link_counts(void *fabric, struct wb_id lower, struc
 	struct wb_link_counts counts = {true, wire->fault.no_carrier};
 
 	for (int end = 0; end < 2; end++) {
-		const struct wb_outlet *far = wire->ends[end];
+		const struct wb_tx_port *far = wire->ends[end];
 		const struct wb_port_counters *port =
-			&wb_station_counters(far->peer, 0)->ports[far->peer_port];
+			&wb_node_counters(far->peer, 0)->ports[far->peer_port];
 
 		counts.sent += port->tx_packets;
 		counts.received += port->rx_packets;
@@ -41,10 +41,10 @@ static struct wb_link_counts link_counts(void *fabric, struct wb_id lower, struc
 
 static struct wb_witness witness_of(struct fabric *fabric, uint32_t host)
 {
-	const struct wb_table *table = fabric->nodes.at[host].station->table;
+	const struct wb_table *table = fabric->nodes.at[host].node->table;
 	struct wb_health *health = &fabric->prober->health;
-	uint64_t key = wb_bearings_of(table, &(struct wb_subject){table->name_hash}).key;
-	json_t *report = wb_watch_report(health, wb_watch_find(health, key), table, 1);
+	uint64_t key = wb_session_paths_of(table, &(struct wb_subject){table->name_hash}).key;
+	json_t *report = wb_session_report(health, wb_session_find(health, key), table, 1);
 	const json_t *paths = json_object_get(report, "paths");
 	struct wb_witness witness = {host,
 				     wb_alloc(json_array_size(paths), sizeof(*witness.loops))};
@@ -65,10 +65,10 @@ static json_t *examine(struct fabric *fabric)
 	json_t *result;
 
 	for (uint32_t host = 0; host < hosts; host++) {
-		struct wb_mail mail = {
-			.subject = {fabric->nodes.at[host].station->table->name_hash}, 1, ROUNDS};
+		struct wb_probe_request request = {
+			.subject = {fabric->nodes.at[host].node->table->name_hash}, 1, ROUNDS};
 
-		assert_true(wb_health_mail(&fabric->prober->health, &mail));
+		assert_true(wb_health_request(&fabric->prober->health, &request));
 		fabric_run(fabric, 0);
 	}
 	fabric_run(fabric, ROUNDS * INTERVAL + GRACE);

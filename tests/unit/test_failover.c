@@ -379,7 +379,7 @@ static bool record_path_0(struct fabric *fabric, const struct flight *flight)
 	struct tape *tape = fabric->context;
 	const struct wb_probe *probe = probe_in(flight->packet);
 
-	if (flight->from->peer == fabric->nodes.at[0].station && probe->state.ev == 0 &&
+	if (flight->from->peer == fabric->nodes.at[0].node && probe->state.ev == 0 &&
 	    !probe->state.size && tape->count < WB_COUNT(tape->answers)) {
 		tape->answers[tape->count] = *flight;
 		tape->answers[tape->count++].packet =
@@ -394,7 +394,7 @@ static bool forge_path_0(struct fabric *fabric, const struct flight *flight)
 	struct rte_mbuf *copy;
 	struct wb_probe *probe = probe_in(flight->packet);
 
-	if (flight->from->peer != fabric->nodes.at[0].station || probe->state.ev != 1)
+	if (flight->from->peer != fabric->nodes.at[0].node || probe->state.ev != 1)
 		return false;
 	copy = rte_pktmbuf_copy(flight->packet, flight->packet->pool, 0, UINT32_MAX);
 	probe = probe_in(copy);

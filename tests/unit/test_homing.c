@@ -40,7 +40,7 @@ static struct fabric *off_its_pin(void **state, const char *keys)
 	break_path(fabric, 3, CUT);
 	fabric_run(fabric, 20 * WB_MILLISECOND - INTERVAL);
 	assert_int_not_equal(fabric_place(fabric, across), 3);
-	assert_int_equal(wb_station_counters(fabric->nodes.at[0].station, 0)->flows_moved, 1);
+	assert_int_equal(wb_node_counters(fabric->nodes.at[0].node, 0)->flows_moved, 1);
 	return fabric;
 }
 
@@ -81,12 +81,12 @@ static void the_pause_has_to_outlast_the_round_trip(void **state)
 	fabric_free(fabric);
 }
 
-/* The watch ends while the flow is silent, and a new one takes every path for good. */
+/* The session ends while the flow is silent, and a new one takes every path for good. */
 static void a_pin_that_has_not_answered_is_not_gone_back_to(void **state)
 {
 	struct fabric *fabric = off_its_pin(state, NARROW PINNED);
 
-	fabric->now += 2 * WB_WATCH_IDLE;
+	fabric->now += 2 * WB_SESSION_IDLE;
 	fabric_run(fabric, INTERVAL);
 	assert_int_equal(time_to_reach(fabric, 3, 2 * GAP, TICK + TICK / 8), TICK + TICK / 8);
 	fabric_free(fabric);
@@ -145,7 +145,7 @@ static uint32_t place_datagram(struct fabric *fabric, uint16_t port)
 	((struct wb_roce *)(&wb_frame_ip(m)->v6 + 1))->udp.dst_port = RTE_BE16(9);
 	fabric->worker->burst->now = fabric->now;
 	fabric->placing_only = true;
-	wb_carry(fabric->worker, (struct wb_arrival){fabric->nodes.at[0].station}, &m, 1);
+	wb_worker_receive(fabric->worker, (struct wb_arrival){fabric->nodes.at[0].node}, &m, 1);
 	fabric->placing_only = false;
 	return fabric->last_ev;
 }

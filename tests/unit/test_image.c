@@ -11,14 +11,14 @@ static const char node[] = "node: n\naddress: 2001:db8::1\nblock: [fc00:bb00::/3
 			   "       {sid: fc00:bb00:100::/48, action: uN}]\n"
 			   "routes: [{prefix: fc00:bb00:300::/48, port: p0}]\n";
 
-static bool loads(const void *bytes, size_t size, const char *complaint)
+static bool loads(const void *bytes, size_t size, const char *error)
 {
 	struct wb_error err;
 	struct wb_table *table = wb_table_load(bytes, size, &err);
 
 	wb_table_free(table);
 	if (!table)
-		assert_non_null(strstr(err.text, complaint));
+		assert_non_null(strstr(err.text, error));
 	return table != NULL;
 }
 

@@ -14,7 +14,7 @@
 
 static const struct flow across = {0, 1};
 
-/* The sender's watch on its destination has begun by the time that this returns. */
+/* The sender's session on its destination has begun by the time that this returns. */
 static struct fabric *placing(void **state, const char *placement, const char *more)
 {
 	char *keys = wb_format(SHAPE "placement: %s\n%s", placement, more);
@@ -37,7 +37,7 @@ static uint32_t send_marked(struct fabric *fabric, struct flow flow, unsigned ho
 
 	fabric_run(fabric, hop * WB_MICROSECOND);
 	assert_int_equal(fabric->flights.count, 1);
-	port = wb_outlet_port(fabric->flights.at[0].from);
+	port = wb_tx_port_config(fabric->flights.at[0].from);
 	assert_true(wb_frame_mark(fabric->flights.at[0].packet, port->queues.last_hop));
 	fabric_run(fabric, ONE_WAY - hop * WB_MICROSECOND);
 	return ev;

@@ -21,14 +21,15 @@ static const struct flow across = {0, 1};
 /* The prober's report on h0's loops, or on its paths to h1. */
 static json_t *report_of(struct fabric *fabric, bool loops)
 {
-	const struct wb_table *table = fabric->nodes.at[0].station->table;
+	const struct wb_table *table = fabric->nodes.at[0].node->table;
 	struct wb_health *health = &fabric->prober->health;
 
 	for (uint32_t i = 0; i < fabric->prober->count; i++) {
-		const struct wb_watch *watch = &health->watches[fabric->prober->active[i]];
+		const struct wb_session *session = &health->sessions[fabric->prober->active[i]];
 
-		if (watch->subject.node == table->name_hash && wb_is_loop(&watch->subject) == loops)
-			return wb_watch_report(health, watch, table, 0);
+		if (session->subject.node == table->name_hash &&
+		    wb_is_loop(&session->subject) == loops)
+			return wb_session_report(health, session, table, 0);
 	}
 	return NULL;
 }
@@ -82,7 +83,7 @@ static void shrink(struct fabric *fabric, uint32_t ev, unsigned hop, uint32_t mt
 
 static uint64_t failures(const struct fabric *fabric)
 {
-	return wb_station_counters(fabric->nodes.at[0].station, 0)->path_failures;
+	return wb_node_counters(fabric->nodes.at[0].node, 0)->path_failures;
 }
 
 static void a_shrunk_path_is_left_measured_and_used_again(void **state)
@@ -200,7 +201,7 @@ static void a_host_that_is_cut_off_stays_unreachable_after_its_senders_give_up(v
 	fabric_run(fabric, WB_LOOP_INTERVAL + 2 * INTERVAL);
 	assert_reachability(fabric, "");
 	assert_int_equal(paths_in_use(fabric), 0xf);
-	fabric_run(fabric, 2 * WB_WATCH_IDLE);
+	fabric_run(fabric, 2 * WB_SESSION_IDLE);
 	assert_null(report_of(fabric, false));
 	fabric_free(fabric);
 }
@@ -236,7 +237,7 @@ static void the_far_placer_tells_of_its_nic(void **state)
 	struct fabric *fabric = in_use(state, SMALL, 0);
 
 	for (int down = 1; down >= 0; down--) {
-		fabric->nodes.at[1].station->table->ingress[0].down = down;
+		fabric->nodes.at[1].node->table->ingress[0].down = down;
 		fabric_run(fabric, 2 * INTERVAL);
 		assert_reachability(fabric, down ? "NIC down" : "");
 	}
@@ -274,7 +275,7 @@ static void a_path_returns_though_round_trips_are_many_intervals(void **state)
 	fabric_free(fabric);
 }
 
-/* The one fault that h0's loops show with no exam, or "". */
+/* The one fault that h0's loops show with no on-demand test, or "". */
 static void assert_loops_show(struct fabric *fabric, const char *fault)
 {
 	json_t *report = report_of(fabric, true), *result, *findings;

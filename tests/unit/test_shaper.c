@@ -36,7 +36,7 @@ struct departure {
 struct router {
 	struct wb_shaper shapers[PORTS];
 	WB_LIST(struct departure) left[PORTS];
-	struct wb_station *station;
+	struct wb_node *node;
 	struct wb_worker *worker;
 	struct wb_counters *counters;
 	uint32_t serial; /* of the next packet, which has it as its queue pair */
@@ -44,13 +44,13 @@ struct router {
 	uint8_t host; /* that sends the next packet: the last byte of its address */
 };
 
-static unsigned record(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned record(struct wb_tx_port *tx_port, struct wb_worker *worker,
 		       struct rte_mbuf **packets, unsigned count)
 {
 	struct router *r = worker->context;
 
 	for (unsigned i = 0; i < count; i++) {
-		struct departure *one = WB_APPEND(r->left[outlet - r->station->outlets]);
+		struct departure *one = WB_APPEND(r->left[tx_port - r->node->tx_ports]);
 
 		*one = (struct departure){worker->burst->now - START, packets[i]->pkt_len};
 		memcpy(one->bytes, wb_frame(packets[i]), WB_MIN(one->length, (uint32_t)KEPT));
@@ -78,17 +78,17 @@ static struct router *router_new(void **state, const char *p0, const char *p1, c
 			       p0, p1, p2);
 	struct wb_error err;
 
-	r->station = wb_station_new(rig_table(text, NULL), (struct wb_outlet){record});
+	r->node = wb_node_new(rig_table(text, NULL), (struct wb_tx_port){record});
 	free(text);
-	wb_station_invent_macs(r->station);
+	wb_node_invent_macs(r->node);
 	for (unsigned port = 0; port < PORTS; port++) {
 		r->shapers[port] =
 			(struct wb_shaper){ignore, .random = port,
 					   .buffers_in_use = &r->buffers_in_use, .due = UINT64_MAX};
-		if (r->station->table->image.ports.at[port].queues.rate)
-			wb_station_set_shaper(r->station, port, &r->shapers[port]);
+		if (r->node->table->image.ports.at[port].queues.rate)
+			wb_node_set_shaper(r->node, port, &r->shapers[port]);
 	}
-	r->counters = wb_station_counters(r->station, 0);
+	r->counters = wb_node_counters(r->node, 0);
 	r->worker = wb_worker_new(0, *state, wb_pages_sparse(sizeof(struct wb_flows)), &err);
 	r->worker->context = r;
 	r->worker->burst->now = START;
@@ -107,7 +107,7 @@ static void run(struct router *r, uint64_t duration)
 		if (r->shapers[first].due > end)
 			break;
 		*now = WB_MAX(*now, r->shapers[first].due);
-		wb_worker_drain(r->worker, (struct wb_arrival){r->station, first});
+		wb_worker_drain(r->worker, (struct wb_arrival){r->node, first});
 	}
 	*now = end;
 }
@@ -125,7 +125,7 @@ static void router_free(struct router *r)
 	}
 	wb_pages_free(r->worker->burst->node.flows);
 	wb_worker_free(r->worker);
-	wb_station_free(r->station);
+	wb_node_free(r->node);
 	free(r);
 }
 
@@ -190,17 +190,17 @@ static struct rte_mbuf *roce4(struct router *r, unsigned length)
 	return m;
 }
 
-static struct rte_mbuf *wrapped(struct router *r)
+static struct rte_mbuf *encapsulated(struct router *r)
 {
 	struct rte_mbuf *m = roce(r, 2, CLASS(DATA, WB_ECT0), FRAME - 40);
 
-	wb_craft_wrap(m, WB_IPV6, behind(9), behind(1));
+	wb_craft_encap(m, WB_IPV6, behind(9), behind(1));
 	return m;
 }
 
 static void give(struct router *r, uint16_t port, struct rte_mbuf *m)
 {
-	wb_carry(r->worker, (struct wb_arrival){r->station, port}, &m, 1);
+	wb_worker_receive(r->worker, (struct wb_arrival){r->node, port}, &m, 1);
 }
 
 /* From p0 to p1, all at once. */
@@ -419,13 +419,13 @@ static void only_the_outer_header_of_an_ecn_capable_packet_is_marked(void **stat
 	one = squeezed(r, roce4(r, FRAME));
 	assert_int_equal(one.bytes[15], CLASS(DATA, 3));
 	assert_ipv4_checksum(one.bytes + 14);
-	one = squeezed(r, wrapped(r));
+	one = squeezed(r, encapsulated(r));
 	assert_int_equal(number_at(one.bytes + 14, 4), 6u << 28 | CLASS(DATA, 3) << 20);
 	assert_int_equal(class_at(one.bytes + 54), CLASS(DATA, WB_ECT0));
 	router_free(r);
 
 	r = router_new(state, "false", "{rate: 1G, kmin: 0, kmax: 0, ecn: false}", "false");
-	one = squeezed(r, wrapped(r));
+	one = squeezed(r, encapsulated(r));
 	assert_int_equal(class_of(&one), CLASS(DATA, WB_ECT0));
 	router_free(r);
 }
@@ -434,9 +434,9 @@ static void the_last_hop_signs_its_own_marks_on_tunnels_alone(void **state)
 {
 	struct router *r =
 		router_new(state, "false", "{rate: 1G, kmin: 0, kmax: 0, last_hop: true}", "false");
-	struct rte_mbuf *marked = wrapped(r);
+	struct rte_mbuf *marked = encapsulated(r);
 	const uint32_t unsigned_mark = 6u << 28 | CLASS(DATA, 3) << 20;
-	struct departure one = squeezed(r, wrapped(r));
+	struct departure one = squeezed(r, encapsulated(r));
 
 	assert_int_equal(number_at(one.bytes + 14, 4), unsigned_mark | 1 << 16);
 	bytes_of(marked)[15] |= 0x30;
@@ -600,7 +600,7 @@ static struct departure overflowed(struct router *r, struct rte_mbuf *m)
 static void roce_that_does_not_fit_is_trimmed_and_goes_first(void **state)
 {
 	struct router *r = router_new(state, "false", TRIMMING, "false");
-	struct departure one = overflowed(r, wrapped(r));
+	struct departure one = overflowed(r, encapsulated(r));
 
 	assert_int_equal(one.length, 14 + 40 + 40 + AFTER_IP);
 	assert_int_equal(class_of(&one), CLASS(50, WB_ECT0));
@@ -622,7 +622,7 @@ static void roce_that_does_not_fit_is_trimmed_and_goes_first(void **state)
 static void a_trimmed_frames_tag_has_its_new_priority(void **state)
 {
 	struct router *r = router_new(state, "false", TRIMMING ", vlan: 7", "false");
-	struct departure one = overflowed(r, wrapped(r));
+	struct departure one = overflowed(r, encapsulated(r));
 
 	assert_int_equal(one.length, 18 + 40 + 40 + AFTER_IP);
 	assert_int_equal(number_at(one.bytes + 12, 4), 0x8100u << 16 | 6 << 13 | 7);
@@ -864,7 +864,7 @@ static unsigned random_step(struct router *r, uint64_t *seed)
 		packets[i] = roce(r, rig_between(seed, 0, PORTS - 1),
 				  (uint8_t)(rig_between(seed, 0, 2) * 96 + rig_between(seed, 0, 3)),
 				  rig_between(seed, 300, 1500));
-	wb_carry(r->worker, (struct wb_arrival){r->station, from}, packets, count);
+	wb_worker_receive(r->worker, (struct wb_arrival){r->node, from}, packets, count);
 	return count;
 }
 

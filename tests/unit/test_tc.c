@@ -53,8 +53,8 @@ static void start(struct pair *pair, struct wb_table *table)
 	forget(pair);
 	pair->table = table;
 	pair->prober = wb_prober_new((uint64_t[2]){0});
-	wb_station_invent_macs(&(struct wb_station){table});
-	pair->core.burst->node = (struct wb_node){
+	wb_node_invent_macs(&(struct wb_node){table});
+	pair->core.burst->node = (struct wb_node_view){
 		table,
 		wb_alloc(1, wb_counters_size(table->image.ports.count, table->image.sids.count)),
 		wb_pages_sparse(sizeof(struct wb_flows)), &pair->core.icmp_due,
@@ -80,7 +80,7 @@ static int run_core(struct core *core, unsigned port, const struct kernel_frame 
 	burst->in_port = (uint16_t)port;
 	wb_variants()->forward(burst, (struct rte_mbuf *[]){&core->mbuf}, 1);
 	for (unsigned i = 0; i < burst->port_count; i++)
-		if (wb_queue_of(burst, burst->ports[i])->count)
+		if (wb_tx_batch_of(burst, burst->ports[i])->count)
 			out = burst->ports[i];
 	wb_burst_finish(burst);
 	return out;
@@ -169,27 +169,27 @@ static void draw_verdicts(uint64_t *seed, struct pair *pair, uint32_t dst, enum 
 {
 	const struct wb_subject subject = {pair->table->name_hash,
 					   wb_host_prefix(host_address(dst, family), family)};
-	struct wb_bearings bearings = wb_bearings_of(pair->table, &subject);
+	struct wb_session_paths probed = wb_session_paths_of(pair->table, &subject);
 	unsigned bad_in_8 = DRAW_FROM(seed, 0, 1, 4, 8),
 		 congested_in_8 = DRAW_FROM(seed, 0, 0, 3, 8);
-	struct wb_watch *watch;
+	struct wb_session *session;
 
 	wb_prober_note_use(pair->prober, pair->table, subject.destination, 0, wb_now());
-	watch = wb_watch_find(&pair->prober->health, bearings.key);
-	watch->troubled = 0;
-	watch->congested_until = congested_in_8 ? UINT64_MAX : 0;
-	for (uint32_t ev = 0; ev < watch->paths.count; ev++) {
-		struct wb_path_health *path = wb_watch_path(&pair->prober->health, watch, ev);
+	session = wb_session_find(&pair->prober->health, probed.key);
+	session->troubled = 0;
+	session->congested_until = congested_in_8 ? UINT64_MAX : 0;
+	for (uint32_t ev = 0; ev < session->paths.count; ev++) {
+		struct wb_path_health *path = wb_session_path(&pair->prober->health, session, ev);
 
 		path->cause = draw_below(seed, 8) < bad_in_8 ? DRAW_FROM(seed, WB_SILENT, WB_SLOW)
 							     : WB_ANSWERS;
-		path->probed = draw_one_in(seed, 2) ? watch->round : 0;
+		path->probed = draw_one_in(seed, 2) ? session->round : 0;
 		path->congested_until = draw_below(seed, 8) < congested_in_8 ? UINT64_MAX : 0;
-		watch->troubled += path->cause != WB_ANSWERS;
+		session->troubled += path->cause != WB_ANSWERS;
 	}
-	wb_target_attend(bearings.target, true);
+	wb_target_set_slow_path(probed.target, true);
 	wb_tc_verdicts_withdraw(&pair->kernel->verdicts, wb_now());
-	wb_tc_verdicts_show(&pair->kernel->verdicts, &pair->prober->health, watch, wb_now());
+	wb_tc_verdicts_show(&pair->kernel->verdicts, &pair->prober->health, session, wb_now());
 }
 
 static char *draw_fabric(uint64_t *seed, unsigned number, uint32_t *hosts)
@@ -235,7 +235,7 @@ static void a_fabrics_traffic_takes_the_same_paths_whatever_their_health(void **
 }
 
 /* As it arrives after the last shift, with a traffic class of its own. */
-static void wrap(struct kernel_frame *frame, uint8_t class)
+static void encap(struct kernel_frame *frame, uint8_t class)
 {
 	const union wb_ip from = {.bytes = {0xfd, 0x77, [15] = 9}},
 			  to = {.bytes = {0xfc, 0xbb, 0xbb, 0, 0xfe, 0x46}};
@@ -248,7 +248,7 @@ static void wrap(struct kernel_frame *frame, uint8_t class)
 	frame->length += WB_OUTER_BYTES;
 }
 
-static void unwrapping_follows_rfc_6040_and_delivers_only_to_the_nic(void **state)
+static void decap_follows_rfc_6040_and_delivers_only_to_the_nic(void **state)
 {
 	struct pair *pair = *state;
 	uint64_t seed = 1;
@@ -263,14 +263,14 @@ static void unwrapping_follows_rfc_6040_and_delivers_only_to_the_nic(void **stat
 		draw_traffic(&seed, 3, dst, &pair->frame);
 		inner = wb_ip_class(ip_of(&pair->frame),
 				    wb_ip_version(ip_of(&pair->frame)) == 6 ? WB_IPV6 : WB_IPV4);
-		wrap(&pair->frame, outer);
+		encap(&pair->frame, outer);
 		assert_int_equal(compare(pair, 1 + i % 2),
 				 dst == 0 && !((outer & 3) == WB_CE && (inner & 3) == WB_NOT_ECT));
 		assert_int_not_equal(pair->fate.kind, KERNEL_LEFT_ALONE);
 	}
 }
 
-/* Runs a capture through h0. What h0 sent is placed, and what it received is unwrapped. */
+/* Runs a capture through h0. What h0 sent is placed, and what it received is decapsulated. */
 static void compare_capture(struct pair *pair, const char *path)
 {
 	struct wb_capture_in in;
@@ -288,7 +288,7 @@ static void compare_capture(struct pair *pair, const char *path)
 		is_own = wb_table_match(pair->table, wb_ip_source(ip, family), family).kind ==
 			 WB_MATCH_PORT;
 		if (!is_own)
-			wrap(&pair->frame, wb_ip_class(ip, family));
+			encap(&pair->frame, wb_ip_class(ip, family));
 		assert_int_equal(compare(pair, is_own ? NIC : 1), !strstr(path, "in-usid"));
 	}
 	wb_capture_close(&in);
@@ -315,7 +315,7 @@ static void soft_roce_captures_come_out_the_same(void **state)
 			compare_capture(pair, captures.gl_pathv[at]);
 		free(fabric);
 	}
-	/* As many as capinfos counts, less the capture that is wrapped already. */
+	/* As many as capinfos counts, less the capture that is encapsulated already. */
 	assert_int_equal(pair->forwarded, WB_PLACEMENTS * (100 + 47 + 80 + 192));
 	globfree(&captures);
 	free(text);
@@ -375,7 +375,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_prestate(
 			a_fabrics_traffic_takes_the_same_paths_whatever_their_health, &pair),
-		cmocka_unit_test_prestate(unwrapping_follows_rfc_6040_and_delivers_only_to_the_nic,
+		cmocka_unit_test_prestate(decap_follows_rfc_6040_and_delivers_only_to_the_nic,
 					  &pair),
 		cmocka_unit_test_prestate(soft_roce_captures_come_out_the_same, &pair),
 		cmocka_unit_test_prestate(odd_frames_are_forwarded_alike_or_left_untouched, &pair),

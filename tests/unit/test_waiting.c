@@ -10,49 +10,49 @@
 #define ONE_PORT "node: r\naddress: 2001:db8:ffff::1\nblock: fcbb:bb00::/32\nports:\n- {name: p0}\n"
 #define TWO_PORTS ONE_PORT "- {name: p1}\nroutes:\n- {prefix: 198.51.100.0/24, port: p1}\n"
 
-static struct wb_world *world_of(const char *text)
+static struct wb_generation *generation_of(const char *text)
 {
 	struct wb_image *image = rig_image(text, NULL);
 	int fd = memfd_create("table", 0);
 	char *path = wb_format("/proc/self/fd/%d", fd);
-	struct wb_world *world;
+	struct wb_generation *generation;
 	struct wb_error err;
 
 	assert_int_equal(write(fd, image, image->length), image->length);
-	world = wb_world_load(path, &err);
-	assert_non_null(world);
+	generation = wb_generation_load(path, &err);
+	assert_non_null(generation);
 	close(fd);
 	free(path);
 	free(image);
-	return world;
+	return generation;
 }
 
 /* From p0 to p1, whose neighbour's address is not known. */
-static void send_to_stranger(struct wb_worker *worker, struct wb_station *station)
+static void send_to_stranger(struct wb_worker *worker, struct wb_node *node)
 {
 	struct rte_mbuf *m = rte_pktmbuf_alloc(worker->pool);
-	struct wb_link *link = station->outlets[1].context;
+	struct wb_link *link = node->tx_ports[1].context;
 
 	link->up = true;
-	link->outlet->hold = wb_link_hold;
+	link->tx_port->hold = wb_link_hold;
 	wb_craft_roce(m, &(struct wb_roce_packet){WB_IPV4,
 						  {.bytes = {192, 0, 2, 1}},
 						  {.bytes = {198, 51, 100, 1}},
 						  .length = 100});
-	wb_carry(worker, (struct wb_arrival){station, 0}, &m, 1);
+	wb_worker_receive(worker, (struct wb_arrival){node, 0}, &m, 1);
 }
 
 static void a_packet_held_for_a_port_that_is_removed_counts_as_link_down(void **state)
 {
-	struct wb_world *before = world_of(TWO_PORTS), *after = world_of(ONE_PORT);
-	const struct wb_counters *old = wb_station_counters(before->stations.at[0], 0);
-	const struct wb_counters *new = wb_station_counters(after->stations.at[0], 0);
+	struct wb_generation *before = generation_of(TWO_PORTS), *after = generation_of(ONE_PORT);
+	const struct wb_counters *old = wb_node_counters(before->nodes.at[0], 0);
+	const struct wb_counters *new = wb_node_counters(after->nodes.at[0], 0);
 	struct wb_flows *flows = wb_pages_sparse(sizeof(*flows));
 	struct wb_error err;
 	struct wb_worker *worker = wb_worker_new(0, *state, flows, &err);
 
 	worker->context = wb_alloc(1, sizeof(struct wb_waiting));
-	send_to_stranger(worker, before->stations.at[0]);
+	send_to_stranger(worker, before->nodes.at[0]);
 	assert_int_equal(old->queued, 1);
 
 	/* A live node adds the old generation's counts to the new one's. */
@@ -64,8 +64,8 @@ static void a_packet_held_for_a_port_that_is_removed_counts_as_link_down(void **
 	free(worker->context);
 	wb_worker_free(worker);
 	wb_pages_free(flows);
-	wb_world_free(before);
-	wb_world_free(after);
+	wb_generation_free(before);
+	wb_generation_free(after);
 }
 
 int main(void)

@@ -15,7 +15,8 @@ struct lane {
 	struct trial_outcome outcomes[WB_BURST];
 	const struct wb_variant *variant;
 	struct wb_burst *burst;
-	struct wb_node node; /* here too, as LeakSanitizer does not search the burst's mapping */
+	struct wb_node_view
+		node; /* here too, as LeakSanitizer does not search the burst's mapping */
 	uint64_t icmp_due;
 	uint8_t dirt;
 };
@@ -75,7 +76,7 @@ static void free_buffers(struct lane *lane, unsigned frames)
 	}
 }
 
-static void free_node(struct wb_node *node)
+static void free_node(struct wb_node_view *node)
 {
 	free(node->counters);
 	wb_pages_free(node->flows);
@@ -102,9 +103,9 @@ void trial_start(struct trial *trial, const struct wb_table *table)
 	for (struct lane *lane = trial->lanes; lane < trial->lanes + trial->count; lane++) {
 		free_node(&lane->node);
 		lane->icmp_due = 0;
-		lane->node = lane->burst->node =
-			(struct wb_node){table, wb_alloc(1, counters_size(table)),
-					 wb_pages_sparse(sizeof(struct wb_flows)), &lane->icmp_due};
+		lane->node = lane->burst->node = (struct wb_node_view){
+			table, wb_alloc(1, counters_size(table)),
+			wb_pages_sparse(sizeof(struct wb_flows)), &lane->icmp_due};
 	}
 }
 
@@ -127,7 +128,7 @@ static void forward(struct lane *lane, const struct trial_frame *frames, unsigne
 
 static const char *collect_queue(struct lane *lane, unsigned port, unsigned *returns)
 {
-	const struct wb_queue *queue = wb_queue_of(lane->burst, port);
+	const struct wb_tx_batch *queue = wb_tx_batch_of(lane->burst, port);
 	const struct wb_port *egress = &lane->burst->node.table->image.ports.at[port];
 	unsigned tag = egress->vlan ? sizeof(struct rte_vlan_hdr) : 0;
 	uint32_t bytes = 0;
@@ -176,7 +177,7 @@ static const char *collect(struct lane *lane, unsigned count)
 	return NULL;
 }
 
-static const char *audit(const struct wb_node *node, uint64_t bytes_in)
+static const char *audit(const struct wb_node_view *node, uint64_t bytes_in)
 {
 	uint64_t in = node->counters->generated, out = node->counters->consumed, bytes = 0;
 
@@ -202,7 +203,7 @@ static bool same_frame(const struct rte_mbuf *a, const struct rte_mbuf *b)
 
 static const char *compare(const struct lane *lane, const struct lane *first, unsigned count)
 {
-	const struct wb_node *node = &lane->burst->node;
+	const struct wb_node_view *node = &lane->burst->node;
 
 	for (unsigned i = 0; i < count; i++) {
 		const struct trial_outcome *a = &lane->outcomes[i], *b = &first->outcomes[i];

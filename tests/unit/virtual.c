@@ -38,11 +38,11 @@ static struct flight take_first(struct fabric *fabric)
 	return first;
 }
 
-static struct node *node_of(const struct fabric *fabric, const struct wb_station *station)
+static struct node *node_of(const struct fabric *fabric, const struct wb_node *running)
 {
 	struct node *node = fabric->nodes.at;
 
-	while (node->station != station)
+	while (node->node != running)
 		node++;
 	return node;
 }
@@ -64,11 +64,11 @@ static void flip_payload_bit(struct fabric *fabric, struct rte_mbuf *m)
 	rte_pktmbuf_mtod(m, uint8_t *)[at] ^= 1u << rig_between(&fabric->seed, 0, 7);
 }
 
-static unsigned cross(struct wb_outlet *outlet, struct wb_worker *worker, struct rte_mbuf **packets,
-		      unsigned count)
+static unsigned cross(struct wb_tx_port *tx_port, struct wb_worker *worker,
+		      struct rte_mbuf **packets, unsigned count)
 {
 	struct fabric *fabric = worker->context;
-	struct fault fault = ((const struct wire *)outlet->context)->fault;
+	struct fault fault = ((const struct wire *)tx_port->context)->fault;
 
 	for (unsigned i = 0; !fault.no_carrier && i < count; i++) {
 		fabric->last_ev =
@@ -81,12 +81,12 @@ static unsigned cross(struct wb_outlet *outlet, struct wb_worker *worker, struct
 		if (happens(fabric, fault.corruption))
 			flip_payload_bit(fabric, packets[i]);
 		take_off(fabric, (struct flight){fabric->now + WIRE_DELAY + fault.delay,
-						 .packet = packets[i], outlet});
+						 .packet = packets[i], tx_port});
 	}
 	return fault.no_carrier ? 0 : count;
 }
 
-static unsigned deliver(struct wb_outlet *outlet, struct wb_worker *worker,
+static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			struct rte_mbuf **packets, unsigned count)
 {
 	((struct fabric *)worker->context)->delivered += count;
@@ -94,17 +94,17 @@ static unsigned deliver(struct wb_outlet *outlet, struct wb_worker *worker,
 	return count;
 }
 
-static void count_probe(struct wb_worker *worker, const struct wb_sighting *sighting)
+static void count_probe(struct wb_worker *worker, const struct wb_trace_event *trace_event)
 {
-	if (sighting->event == WB_SENT && is_probe(sighting->packet))
-		node_of(worker->context, sighting->at.station)->probes++;
+	if (trace_event->event == WB_SENT && is_probe(trace_event->packet))
+		node_of(worker->context, trace_event->at.node)->probes++;
 }
 
-static struct wb_station *find_station(void *context, uint64_t name)
+static struct wb_node *find_node(void *context, uint64_t name)
 {
 	WB_EACH(node, ((struct fabric *)context)->nodes)
-		if (node->station->table->name_hash == name)
-			return node->station;
+		if (node->node->table->name_hash == name)
+			return node->node;
 	return NULL;
 }
 
@@ -113,31 +113,31 @@ static void add_node(struct fabric *fabric, struct wb_id id)
 	struct wb_error err;
 	struct wb_image *image = wb_config_compile(&fabric->config, wb_id_text(id).s, &err);
 	struct wb_table *table = image ? wb_table_load(image, image->length, &err) : NULL;
-	struct wb_station *station;
+	struct wb_node *node;
 
 	free(image);
 	if (!table) {
 		fail_msg("%s", err.text);
 		abort();
 	}
-	station = wb_station_new(table, (struct wb_outlet){deliver, WB_DROP_LINK_DOWN});
-	wb_station_invent_macs(station);
-	*WB_APPEND(fabric->nodes) = (struct node){id, station};
+	node = wb_node_new(table, (struct wb_tx_port){deliver, WB_DROP_LINK_DOWN});
+	wb_node_invent_macs(node);
+	*WB_APPEND(fabric->nodes) = (struct node){id, node};
 }
 
 static void lay_wires(struct fabric *fabric, const struct node *lower, const struct node *upper)
 {
-	const struct wb_image_view *image = &lower->station->table->image;
+	const struct wb_image_view *image = &lower->node->table->image;
 
 	WB_EACH(port, image->ports) {
-		struct wb_outlet *up = &lower->station->outlets[port - image->ports.at], *down;
+		struct wb_tx_port *up = &lower->node->tx_ports[port - image->ports.at], *down;
 
-		if (strcmp(port->peer_node, wb_station_name(upper->station)) != 0)
+		if (strcmp(port->peer_node, wb_node_name(upper->node)) != 0)
 			continue;
-		up->peer = upper->station;
+		up->peer = upper->node;
 		up->peer_port = (uint16_t)wb_image_port(&up->peer->table->image, port->peer_port);
-		down = &up->peer->outlets[up->peer_port];
-		down->peer = lower->station;
+		down = &up->peer->tx_ports[up->peer_port];
+		down->peer = lower->node;
 		down->peer_port = (uint16_t)(port - image->ports.at);
 		up->send = down->send = cross;
 		*WB_APPEND(fabric->wires) = (struct wire){lower->id, upper->id, {up, down}};
@@ -179,7 +179,7 @@ struct fabric *fabric_new(void **state, const char *keys, uint64_t seed)
 	fabric->worker->context = fabric;
 	fabric->worker->burst->node.health = &fabric->prober->health;
 	WB_EACH(node, fabric->nodes)
-		wb_prober_adopt(fabric->prober, node->station, fabric->now);
+		wb_prober_adopt(fabric->prober, node->node, fabric->now);
 	return fabric;
 }
 
@@ -189,7 +189,7 @@ void fabric_free(struct fabric *fabric)
 		rte_pktmbuf_free(flight->packet);
 
 	WB_EACH(node, fabric->nodes)
-		wb_station_free(node->station);
+		wb_node_free(node->node);
 	wb_pages_free(fabric->worker->burst->node.flows);
 	wb_worker_free(fabric->worker);
 	wb_pages_free(fabric->prober);
@@ -200,10 +200,11 @@ void fabric_free(struct fabric *fabric)
 	free(fabric);
 }
 
-void fabric_inject(struct fabric *fabric, struct wb_outlet *from, struct rte_mbuf *packet)
+void fabric_inject(struct fabric *fabric, struct wb_tx_port *from, struct rte_mbuf *packet)
 {
 	fabric->worker->burst->now = fabric->now;
-	wb_carry(fabric->worker, (struct wb_arrival){from->peer, from->peer_port}, &packet, 1);
+	wb_worker_receive(fabric->worker, (struct wb_arrival){from->peer, from->peer_port}, &packet,
+			  1);
 }
 
 static void land(struct fabric *fabric, struct flight flight)
@@ -224,7 +225,7 @@ static void probe(struct fabric *fabric)
 {
 	fabric->worker->burst->now = fabric->now;
 	fabric->worker->observe = count_probe;
-	wb_prober_run(fabric->prober, fabric->worker, find_station, fabric);
+	wb_prober_run(fabric->prober, fabric->worker, find_node, fabric);
 	fabric->worker->observe = NULL;
 }
 
@@ -268,7 +269,8 @@ uint32_t fabric_send(struct fabric *fabric, struct flow flow)
 						  128});
 	fabric->last_ev = NOT_SENT;
 	fabric->worker->burst->now = fabric->now;
-	wb_carry(fabric->worker, (struct wb_arrival){fabric->nodes.at[flow.src].station}, &m, 1);
+	wb_worker_receive(fabric->worker, (struct wb_arrival){fabric->nodes.at[flow.src].node}, &m,
+			  1);
 	return fabric->last_ev;
 }
 

@@ -1,5 +1,5 @@
 /*
- * A whole fabric in virtual time: its real tables as stations on one worker, the real prober, and
+ * A whole fabric in virtual time: its real tables as nodes on one worker, the real prober, and
  * wires that take a microsecond and can be given faults. The same seed gives the same run.
  */
 #pragma once
@@ -28,13 +28,13 @@ struct fault {
 
 struct wire {
 	struct wb_id lower, upper;
-	struct wb_outlet *ends[2];
+	struct wb_tx_port *ends[2];
 	struct fault fault;
 };
 
 struct node {
 	struct wb_id id;
-	struct wb_station *station;
+	struct wb_node *node;
 	uint64_t stalled_until; /* what arrives before then waits */
 	uint64_t probes;        /* that it has sent */
 };
@@ -42,7 +42,7 @@ struct node {
 struct flight {
 	uint64_t time, serial;
 	struct rte_mbuf *packet;
-	struct wb_outlet *from;
+	struct wb_tx_port *from;
 };
 
 struct fabric {
@@ -77,7 +77,7 @@ void fabric_run(struct fabric *fabric, uint64_t duration);
 uint32_t fabric_send(struct fabric *fabric, struct flow flow);
 uint32_t fabric_place(struct fabric *fabric, struct flow flow);
 /* Hands a packet to the far end of a wire at once. */
-void fabric_inject(struct fabric *fabric, struct wb_outlet *from, struct rte_mbuf *packet);
+void fabric_inject(struct fabric *fabric, struct wb_tx_port *from, struct rte_mbuf *packet);
 
 /* The parts that can fail are numbered: the wires, and then the switches. */
 uint32_t fabric_parts(const struct fabric *fabric);
