@@ -1,3 +1,4 @@
 control_sources += files(
   'print.c',
+  'report.c',
 )
