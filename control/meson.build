@@ -1,5 +1,5 @@
 control_sources = []
-# Lowest layer first; tests/system/test_layers.py reads the order from here.
+# Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
   'table', 'fabric', 'config', 'report', 'args', 'plan', 'export', 'sim', 'instance', 'etcd',
   'balance', 'health', 'metrics', 'lab', 'fleet', 'daemon', 'cli',

@@ -1,5 +1,5 @@
 dataplane_sources = []
-# Lowest layer first; tests/system/test_layers.py reads the order from here.
+# Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
   'base', 'net', 'table', 'burst', 'path', 'slow', 'fast', 'hold', 'port', 'engine', 'probe',
   'tc', 'live', 'offline', 'replay', 'sim', 'bench',
