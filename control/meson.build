@@ -1,7 +1,7 @@
 control_sources = []
 # Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
-  'table', 'fabric', 'config', 'report', 'args', 'plan', 'export', 'sim', 'instance', 'etcd',
+  'table', 'fabric', 'config', 'report', 'args', 'process', 'plan', 'export', 'sim', 'instance', 'etcd',
   'balance', 'health', 'metrics', 'lab', 'fleet', 'daemon', 'cli',
 ]
   subdir(folder)

@@ -29,7 +29,6 @@ cli_sources = files(
   'sim.c',
   'sim_page.c',
   'sim_report.c',
-  'spawn.c',
   'staging.c',
   'topics_counters.c',
   'topics_placer.c',
