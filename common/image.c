@@ -9,7 +9,9 @@
 
 const char *const wb_action_names[] = {"uN", "uA", "uDT4", "uDT6", "uDT46", "uDX4", "uDX6", NULL};
 const char *const wb_flavor_names[] = {"psp", "usp", "usd", NULL};
-const char *const wb_placement_names[] = {"qp", "entropy", "hash", "spray", "flowlet", NULL};
+#define X(id, name, traits) name,
+const char *const wb_placement_names[] = {WB_PLACEMENT_TABLE(X) NULL};
+#undef X
 const char *const wb_balance_names[] = {"hash", "adaptive", NULL};
 const char *const wb_role_names[] = {"fabric", "nic", NULL};
 

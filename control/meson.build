@@ -1,8 +1,8 @@
 control_sources = []
 # Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
-  'table', 'fabric', 'config', 'report', 'args', 'process', 'plan', 'export', 'sim', 'instance', 'etcd',
-  'balance', 'health', 'metrics', 'lab', 'fleet', 'daemon', 'cli',
+  'table', 'fabric', 'config', 'report', 'etcd', 'args', 'process', 'plan', 'export', 'sim',
+  'instance', 'balance', 'health', 'metrics', 'deploy', 'lab', 'fleet', 'daemon', 'cli',
 ]
   subdir(folder)
 endforeach

@@ -2,7 +2,7 @@ dataplane_sources = []
 # Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
   'base', 'net', 'table', 'burst', 'path', 'slow', 'fast', 'hold', 'port', 'engine', 'probe',
-  'tc', 'live', 'offline', 'replay', 'sim', 'bench',
+  'nic', 'tc', 'live', 'offline', 'replay', 'sim', 'bench',
 ]
   subdir(folder)
 endforeach

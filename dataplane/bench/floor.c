@@ -5,7 +5,7 @@
 #include "dataplane/fast/run.h"
 #include "workload.h"
 
-/* The two queues take turns. */
+/* The two tx batches take turns. */
 struct turns {
 	struct wb_tx_batch *now, *next;
 };
@@ -13,15 +13,15 @@ struct turns {
 WB_INLINE bool readdress(struct wb_run *run, const void *constants, struct rte_mbuf *m)
 {
 	struct turns *turns = (struct turns *)constants;
-	struct wb_tx_batch *queue = turns->now;
+	struct wb_tx_batch *batch = turns->now;
 	uint32_t bytes = m->pkt_len;
 
-	if (!wb_tx_batch_takes(run->burst, queue, bytes))
+	if (!wb_tx_batch_takes(run->burst, batch, bytes))
 		return false;
-	wb_tx_batch_address(queue, wb_frame(m));
-	wb_tx_batch_add(queue, m, bytes);
+	wb_tx_batch_address(batch, wb_frame(m));
+	wb_tx_batch_add(batch, m, bytes);
 	run->bytes += bytes;
-	*turns = (struct turns){turns->next, queue};
+	*turns = (struct turns){turns->next, batch};
 	return true;
 }
 

@@ -17,7 +17,7 @@ WB_INLINE bool shift(struct wb_run *run, const struct wb_lane *lane, struct rte_
 	struct wb_frame *frame = wb_frame(m);
 	struct rte_ipv6_hdr *ip = &frame->ip.v6;
 	uint32_t bytes = m->pkt_len;
-	struct wb_tx_batch *queue;
+	struct wb_tx_batch *batch;
 	struct wb_step step;
 	wb_vector shifted;
 
@@ -28,14 +28,14 @@ WB_INLINE bool shift(struct wb_run *run, const struct wb_lane *lane, struct rte_
 	/* With nothing after it, a uA is the end of its container. */
 	if (adjacency && unlikely(!wb_vector_overlaps(shifted, lane->usids)))
 		return false;
-	queue = wb_tx_batch_at(run->burst, step.queue);
-	if (!wb_tx_batch_takes(run->burst, queue, bytes))
+	batch = wb_tx_batch_at(run->burst, step.batch);
+	if (!wb_tx_batch_takes(run->burst, batch, bytes))
 		return false;
 
 	wb_vector_store(&ip->dst_addr, shifted);
 	ip->hop_limits--;
-	wb_tx_batch_address(queue, &frame->ether);
-	wb_tx_batch_add(queue, m, bytes);
+	wb_tx_batch_address(batch, &frame->ether);
+	wb_tx_batch_add(batch, m, bytes);
 	if (adjacency)
 		run->sids[step.sid]++;
 	run->bytes += bytes;
@@ -55,7 +55,7 @@ WB_INLINE bool decap(struct wb_run *run, const struct decap_constants *with, str
 	struct wb_frame *inner = (struct wb_frame *)((char *)outer + WB_OUTER_BYTES);
 	uint32_t bytes = m->pkt_len - WB_OUTER_BYTES;
 	const struct wb_target *target;
-	struct wb_tx_batch *queue;
+	struct wb_tx_batch *batch;
 	struct wb_step step;
 	unsigned outer_class, inner_class;
 
@@ -68,8 +68,8 @@ WB_INLINE bool decap(struct wb_run *run, const struct decap_constants *with, str
 	target = wb_find_target(run->table, &with->longest, &inner->ip, family, WB_NEXT_DELIVERS);
 	if (unlikely(!target))
 		return false;
-	queue = wb_tx_batch_of(run->burst, target->next & WB_NEXT_INDEX);
-	if (!wb_tx_batch_takes(run->burst, queue, bytes))
+	batch = wb_tx_batch_of(run->burst, target->next & WB_NEXT_INDEX);
+	if (!wb_tx_batch_takes(run->burst, batch, bytes))
 		return false;
 	/* The two classes are the same unless a switch has marked the packet. */
 	outer_class = wb_ip_class(&outer->ip, WB_IPV6);
@@ -85,9 +85,9 @@ WB_INLINE bool decap(struct wb_run *run, const struct decap_constants *with, str
 
 	wb_frame_grow(m, -(int)WB_OUTER_BYTES);
 	wb_ip_count_hop(&inner->ip, family);
-	wb_tx_batch_address(queue, &inner->ether);
+	wb_tx_batch_address(batch, &inner->ether);
 	inner->ether.ether_type = wb_ether_type(family);
-	wb_tx_batch_add(queue, m, bytes);
+	wb_tx_batch_add(batch, m, bytes);
 	run->sids[step.sid]++;
 	run->bytes += bytes + WB_OUTER_BYTES;
 	return true;
@@ -119,7 +119,7 @@ WB_INLINE bool place(struct wb_run *run, const struct place_constants *with, str
 	const struct wb_target *target;
 	const struct wb_path *path;
 	uint64_t ev;
-	struct wb_tx_batch *queue;
+	struct wb_tx_batch *batch;
 
 	/* ICMPv6 may be a neighbour's question to a proxy. */
 	if (!wb_is_ordinary_frame(m, inner, family, wb_ip_fixed_bytes(family)) ||
@@ -138,8 +138,8 @@ WB_INLINE bool place(struct wb_run *run, const struct place_constants *with, str
 				  false, &ev)))
 		ev = wb_choose_ev(run->burst, target, &inner->ip, family, wb_frame_readable(m));
 	path = &with->placer.paths[set->paths.first + ev];
-	queue = wb_tx_batch_of(run->burst, path->port);
-	if (!wb_tx_batch_takes(run->burst, queue, bytes))
+	batch = wb_tx_batch_of(run->burst, path->port);
+	if (!wb_tx_batch_takes(run->burst, batch, bytes))
 		return false;
 
 	wb_frame_grow(m, WB_OUTER_BYTES);
@@ -147,9 +147,9 @@ WB_INLINE bool place(struct wb_run *run, const struct place_constants *with, str
 		       wb_ip_class(&inner->ip, family), bytes - WB_ETHER_BYTES - WB_OUTER_BYTES,
 		       wb_tunnel_protocol(family));
 	wb_ip_count_hop(&inner->ip, family);
-	wb_tx_batch_address(queue, &outer->ether);
+	wb_tx_batch_address(batch, &outer->ether);
 	outer->ether.ether_type = wb_ether_type(WB_IPV6);
-	wb_tx_batch_add(queue, m, bytes);
+	wb_tx_batch_add(batch, m, bytes);
 	run->bytes += bytes - WB_OUTER_BYTES;
 	return true;
 }
@@ -210,7 +210,7 @@ static unsigned run_some(struct wb_burst *burst, struct rte_mbuf *const *packets
 	     lane->steps && table->ingress[burst->in_port].takes_usids; lane++) {
 		unsigned taken;
 
-		if (!wb_find_step(lane, &frame->ip.v6, &step) || !step.queue)
+		if (!wb_find_step(lane, &frame->ip.v6, &step) || !step.batch)
 			continue;
 		if (lane->kind == WB_LANE_DECAP)
 			taken = (frame->ip.v6.proto == IPPROTO_IPIP ? decap_ipv4 : decap_ipv6)(

@@ -55,13 +55,13 @@ WB_INLINE unsigned wb_run(struct wb_burst *burst, struct rte_mbuf *const *packet
 	return (unsigned)(at - packets);
 }
 
-/* Whether a frame of this length may join the queue. One comparison covers all, once it is open. */
-WB_INLINE bool wb_tx_batch_takes(struct wb_burst *burst, struct wb_tx_batch *queue, uint32_t bytes)
+/* Whether a frame of this length may join the batch. One comparison covers all, once it is open. */
+WB_INLINE bool wb_tx_batch_takes(struct wb_burst *burst, struct wb_tx_batch *batch, uint32_t bytes)
 {
-	if (likely(bytes <= queue->egress.max_frame))
+	if (likely(bytes <= batch->egress.max_frame))
 		return true;
-	if (queue->egress.max_frame || queue == burst->queues)
+	if (batch->egress.max_frame || batch == wb_tx_batch_at(burst, 0))
 		return false;
-	wb_tx_batch_open(burst, queue);
-	return bytes <= queue->egress.max_frame;
+	wb_tx_batch_open(burst, batch);
+	return bytes <= batch->egress.max_frame;
 }

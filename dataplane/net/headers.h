@@ -50,27 +50,6 @@ struct wb_icmp {
 	rte_be32_t info; /* an MTU, a pointer, or an echo's identifier and number */
 } __rte_packed;
 
-enum wb_ecn {
-	WB_NOT_ECT,
-	WB_ECT1,
-	WB_ECT0,
-	WB_CE,
-	WB_ECN_DROP,
-};
-
-/* RFC 6040 section 4.2: the inner header's ECN field, once the outer header is gone. */
-WB_INLINE enum wb_ecn wb_ecn_decap(unsigned outer_class, unsigned inner_class)
-{
-	static const uint8_t by_inner_and_outer[4][4] = {
-		[WB_NOT_ECT] = {WB_NOT_ECT, WB_NOT_ECT, WB_NOT_ECT, WB_ECN_DROP},
-		[WB_ECT1] = {WB_ECT1, WB_ECT1, WB_ECT1, WB_CE},
-		[WB_ECT0] = {WB_ECT0, WB_ECT1, WB_ECT0, WB_CE},
-		[WB_CE] = {WB_CE, WB_CE, WB_CE, WB_CE},
-	};
-
-	return by_inner_and_outer[inner_class & 3][outer_class & 3];
-}
-
 /* A 16-bit field with two more bytes after it, in one instruction fewer than a 16-bit swap. */
 WB_INLINE uint32_t wb_load_be16(const void *field)
 {

@@ -5,20 +5,6 @@
 
 #include "headers.h"
 
-#define WB_BTH_NUMBER 0xffffffu /* in `qp` and in `psn` */
-#define WB_BTH_ACK_REQUEST (1u << 31)
-#define WB_ICRC_BYTES 4u
-
-/* The DSCPs that NICs and switches usually give to data and to CNPs. */
-#define WB_DATA_DSCP 26
-#define WB_CNP_DSCP 48
-
-enum wb_opcode {
-	WB_OPCODE_SEND = 0x04, /* RC Send Only */
-	WB_OPCODE_ACK = 0x11,
-	WB_OPCODE_CNP = 0x81,
-};
-
 /* InfiniBand's base transport header, which follows UDP in RoCEv2. */
 struct wb_bth {
 	uint8_t opcode;
@@ -49,4 +35,9 @@ WB_INLINE const struct wb_roce *wb_find_roce(const union wb_ip_header *ip, enum 
 WB_INLINE uint32_t wb_roce_qp(const struct wb_roce *roce)
 {
 	return be32toh(roce->bth.qp) & WB_BTH_NUMBER;
+}
+
+WB_INLINE bool wb_roce_is_ordered(const struct wb_roce *roce)
+{
+	return wb_is_ordered(roce->bth.opcode, wb_roce_qp(roce));
 }

@@ -3,19 +3,13 @@
 
 #include "placer.h"
 
-#define REHASHES 16
-
 struct choice {
 	struct wb_burst *burst;
 	const struct wb_path_set *set;
 	struct wb_session *session; /* may be NULL */
-	/* How far the standard has been lowered, because no path met it. */
-	enum {
-		ONLY_GOOD,
-		ALSO_SKIPPED,
-		ALSO_SILENT,
-		ANY,
-	} standard;
+	/* The worst path state that is accepted. WB_DENIED accepts any path, even without carrier.
+	 */
+	enum wb_path_state worst_accepted;
 };
 
 static bool is_usable(const void *context, uint32_t ev)
@@ -25,14 +19,14 @@ static bool is_usable(const void *context, uint32_t ev)
 	const struct wb_path *path = &node->table->image.paths.at[choice->set->paths.first + ev];
 	enum wb_path_state state = WB_GOOD;
 
-	if (choice->standard == ANY)
+	if (choice->worst_accepted == WB_DENIED)
 		return true;
 	if (path->denied || WB_READ(node->table->ingress[path->port].down))
 		return false;
 	if (choice->session)
 		state = wb_state_for(
 			WB_READ(wb_session_path(node->health, choice->session, ev)->cause));
-	return (unsigned)state <= choice->standard;
+	return state <= choice->worst_accepted;
 }
 
 static bool doubts_idle_paths(const struct choice *choice)
@@ -92,42 +86,34 @@ static void note_use(const struct choice *choice, uint32_t ev)
 }
 
 /* When all paths look bad, the probes may be what is wrong: keep sending. */
-static void settle_standard(struct choice *choice)
+static void find_worst_accepted(struct choice *choice)
 {
-	for (; choice->standard < ANY; choice->standard++)
+	for (; choice->worst_accepted < WB_DENIED; choice->worst_accepted++)
 		for (uint32_t ev = 0; ev < choice->set->paths.count; ev++)
 			if (is_usable(choice, ev))
 				return;
 }
 
-/* After one multiplication a candidate still leans on the one before, so it takes two. */
-static uint32_t candidate(uint64_t hash, uint32_t tries, uint32_t count)
-{
-	return wb_spread(wb_hash_pair(wb_hash_pair(hash, tries), hash), count);
-}
-
-/*
- * A flow with no state has a sequence of candidates of its own, and takes the first that will do.
- * So only the flows of a bad path move, they spread evenly, and no other path's fate affects them.
- */
 static uint32_t first_usable(const struct choice *choice, uint32_t ev, uint64_t hash)
 {
 	uint32_t count = choice->set->paths.count;
 
-	for (uint32_t tries = 0; !is_usable(choice, ev) && tries < REHASHES + count; tries++)
-		ev = tries < REHASHES ? candidate(hash, tries, count) : (ev + 1) % count;
+	for (uint32_t tries = 0; !is_usable(choice, ev) && tries < WB_REHASHES + count; tries++)
+		ev = wb_next_candidate(ev, hash, tries, count);
 	return ev;
 }
 
-static uint32_t place_pair(const struct choice *choice, const struct wb_target *target,
-			   const union wb_ip_header *ip, enum wb_family family,
-			   const struct wb_roce *roce)
+static struct wb_flow_request request_for(const struct choice *choice,
+					  const struct wb_target *target,
+					  const union wb_ip_header *ip, enum wb_family family,
+					  const struct wb_roce *roce)
 {
 	const struct wb_node_view *node = &choice->burst->node;
 	const struct wb_image_view *image = &node->table->image;
 	const struct wb_path_set *set = choice->set;
 	uint64_t name = node->table->name_hash, now = choice->burst->now;
-	const struct wb_flow_request request = {
+
+	return (struct wb_flow_request){
 		.key = wb_pair_key(name, ip, family, wb_roce_qp(roce)),
 		.destination = wb_destination_key(node->table, target),
 		.node = name,
@@ -140,7 +126,8 @@ static uint32_t place_pair(const struct choice *choice, const struct wb_target *
 		.pins_id = set->pins_id,
 		.tick = wb_flow_tick(now),
 		.microsecond = (uint32_t)(now / WB_MICROSECOND),
-		.flowlet_gap = set->placement == WB_PLACE_FLOWLET ? image->header->flowlet_gap : 0,
+		.flowlet_gap =
+			wb_placement_is(set->placement, WB_TIMED) ? image->header->flowlet_gap : 0,
 		.usable = is_usable,
 		.preferred = has_preferences(choice) ? is_preferred : NULL,
 		.proven = is_proven,
@@ -149,37 +136,58 @@ static uint32_t place_pair(const struct choice *choice, const struct wb_target *
 		.record = {wb_ip_source(ip, family), wb_ip_destination(ip, family), name,
 			   wb_roce_qp(roce), family},
 		.records = node->flow_records};
-	struct wb_flow_result placed;
+}
 
-	if (set->placement == WB_PLACE_SPRAY)
-		return wb_flow_spray(node->flows, &request);
-	placed = wb_flow_place(node->flows, &request);
+static uint32_t place_flow(const struct choice *choice, const struct wb_flow_request *request)
+{
+	const struct wb_node_view *node = &choice->burst->node;
+	struct wb_flow_result placed = wb_flow_place(node->flows, request);
+
 	node->counters->flows_unplaced += placed.unplaced;
 	node->counters->flows_moved += placed.evicted;
 	/* A pin has to be probed, or it could never prove itself. */
-	if (choice->session && placed.home != placed.ev && placed.home < set->paths.count)
+	if (choice->session && placed.home != placed.ev && placed.home < request->paths)
 		note_use(choice, placed.home);
-	return first_usable(choice, placed.ev, request.key);
+	return first_usable(choice, placed.ev, request->key);
 }
 
+static uint32_t place_stateless(const struct choice *choice, const struct wb_roce *roce,
+				const union wb_ip_header *ip, enum wb_family family,
+				unsigned readable)
+{
+	const struct wb_path_set *set = choice->set;
+	const uint32_t *pins = &choice->burst->node.table->image.numbers.at[set->pins.first];
+	uint64_t hash = wb_tuple_hash(ip, family, readable);
+
+	return first_usable(choice,
+			    set->pins.count ? pins[wb_spread(hash, set->pins.count)]
+					    : wb_stateless_ev(set, roce, ip, family, readable),
+			    hash);
+}
+
+/* The one place that has a case for each placement. */
 static __rte_noinline uint32_t choose_afresh(struct choice *choice, const struct wb_target *target,
 					     const union wb_ip_header *ip, enum wb_family family,
 					     unsigned readable)
 {
-	const struct wb_path_set *set = choice->set;
 	const struct wb_roce *roce = wb_find_roce(ip, family, readable);
-	const uint32_t *numbers = choice->burst->node.table->image.numbers.at;
-	uint32_t qp = roce ? wb_placed_qp(roce) : 0;
-	uint64_t hash;
+	struct wb_flow_request request;
 
-	settle_standard(choice);
-	if (qp && set->placement != WB_PLACE_ENTROPY && set->placement != WB_PLACE_HASH)
-		return place_pair(choice, target, ip, family, roce);
-	hash = wb_tuple_hash(ip, family, readable);
-	if (set->pins.count)
-		return first_usable(
-			choice, numbers[set->pins.first + wb_spread(hash, set->pins.count)], hash);
-	return first_usable(choice, wb_stateless_ev(set, roce, qp, ip, family, readable), hash);
+	find_worst_accepted(choice);
+	switch (roce && wb_roce_is_ordered(roce) ? (enum wb_placement)choice->set->placement
+						 : WB_PLACE_HASH) {
+	case WB_PLACE_QP:
+	case WB_PLACE_FLOWLET:
+		request = request_for(choice, target, ip, family, roce);
+		return place_flow(choice, &request);
+	case WB_PLACE_SPRAY:
+		request = request_for(choice, target, ip, family, roce);
+		return wb_flow_spray(choice->burst->node.flows, &request);
+	case WB_PLACE_ENTROPY:
+	case WB_PLACE_HASH:
+		break;
+	}
+	return place_stateless(choice, roce, ip, family, readable);
 }
 
 /* Tells the prober that the destination is in use. True if its next packet must come here too. */
@@ -202,8 +210,7 @@ static bool report_use(const struct choice *choice, uint32_t ev, const union wb_
 	if (now - WB_READ(choice->session->seen) > WB_SECOND / 8)
 		WB_WRITE(choice->session->seen, now);
 	note_use(choice, ev);
-	/* A queue pair comes here once a tick, and may have done so before there was a probe
-	 * session. */
+	/* A queue pair comes here once a tick, and may have done so before the session began. */
 	return WB_READ(choice->session->troubled) ||
 	       (!wb_all_are_probed(choice->set) &&
 		wb_flow_tick(now) == wb_flow_tick(WB_READ(choice->session->born)));
@@ -220,7 +227,7 @@ uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
 	if (burst->node.health)
 		choice.session = wb_session_find(burst->node.health, wb_session_key(table, target));
 	/* Most flows are on a good path, even when their destination has a bad one. */
-	if (choice.set->placement == WB_PLACE_SPRAY || choice.set->placement == WB_PLACE_FLOWLET ||
+	if (!wb_placement_is(choice.set->placement, WB_STICKY | WB_STATELESS) ||
 	    !wb_usual_ev(&placer, choice.set, ip, family, readable, true, &ev) ||
 	    !is_usable(&choice, (uint32_t)ev))
 		ev = choose_afresh(&choice, target, ip, family, readable);

@@ -21,8 +21,8 @@ static uint32_t choose(struct wb_flows *flows, const struct wb_flow_request *req
 						: wb_next_path(flows, request, class);
 }
 
-static uint32_t choose_warily(struct wb_flows *flows, const struct wb_flow_request *request,
-			      enum wb_flow_class class, bool by_load)
+static uint32_t choose_preferred(struct wb_flows *flows, const struct wb_flow_request *request,
+				 enum wb_flow_class class, bool by_load)
 {
 	if (request->preferred) {
 		struct wb_flow_request wary = *request;
@@ -38,7 +38,7 @@ static uint32_t choose_warily(struct wb_flows *flows, const struct wb_flow_reque
 
 uint32_t wb_flow_spray(struct wb_flows *flows, const struct wb_flow_request *request)
 {
-	return choose_warily(flows, request, request->class, false);
+	return choose_preferred(flows, request, request->class, false);
 }
 
 static uint32_t hashed_ev(const struct wb_flow_request *request)
@@ -111,7 +111,7 @@ static uint64_t place_queue_pair(struct visit *visit)
 
 	if (!wb_request_allows(request, ev)) {
 		visit->evicted = !afresh;
-		ev = choose_warily(visit->flows, request, flow->class, true);
+		ev = choose_preferred(visit->flows, request, flow->class, true);
 	} else if (!afresh && is_homeward(visit, ev)) {
 		return wb_flow_go_home(flow, visit->at.entry, request->tick, request->microsecond);
 	}

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <waybill/flow_file.h>
+#include <waybill/mix.h>
 
 #include "dataplane/net/headers.h"
+#include "flow_request.h"
 #include "flow_rules.h"
 
 WB_INLINE const uint64_t *wb_flow_bucket(const struct wb_flows *flows, uint64_t key)
@@ -36,39 +38,6 @@ struct wb_flow_slot {
 	struct wb_flow *flow;
 };
 
-struct wb_flow_request {
-	uint64_t key;               /* of the queue pair */
-	uint64_t destination;       /* key that all the node's queue pairs to that host share */
-	uint64_t node;              /* key that all the node's queue pairs share */
-	enum wb_flow_class class;   /* of the packet */
-	const struct wb_path *path; /* by EV */
-	uint32_t paths, first_ev;
-	/* If there are any, flows take these; one that was placed under others starts afresh. */
-	const uint32_t *pins;
-	uint32_t pin_count, pins_id;
-	uint16_t tick;
-	uint32_t microsecond;
-	uint32_t flowlet_gap; /* microseconds; 0 unless flowlets are what is placed */
-
-	/* NULL if all are; otherwise true of at least one. */
-	bool (*usable)(const void *context, uint32_t ev);
-	/* If set, the usable paths that a flow tries first when it has to leave its own. */
-	bool (*preferred)(const void *context, uint32_t ev);
-	/* If set: whether a flow may go back to this pin, and the `pause` that it takes to leave a
-	 * path. */
-	bool (*proven)(const void *context, uint32_t ev);
-	uint8_t (*pause)(const void *context, uint32_t ev);
-	const void *context;
-
-	/* If `records` is set, a flow that takes a slot leaves its record there. */
-	struct wb_flow_record record, *records;
-};
-
-static inline bool wb_request_allows(const struct wb_flow_request *request, uint32_t ev)
-{
-	return ev < request->paths && (!request->usable || request->usable(request->context, ev));
-}
-
 struct wb_flow_result {
 	uint32_t ev;
 	uint32_t home; /* differs while the flow is away from its pin, or waits to be rebalanced */
@@ -94,9 +63,3 @@ void wb_flow_send(struct wb_flow_slot slot, struct wb_flow_order order, uint64_t
 
 /* The next path for a packet that keeps to none: a preferred one, or else a usable one. */
 uint32_t wb_flow_spray(struct wb_flows *flows, const struct wb_flow_request *request);
-
-/* Maps a hash evenly onto 0 to count - 1. */
-WB_INLINE uint32_t wb_spread(uint64_t hash, uint32_t count)
-{
-	return (uint32_t)((hash >> 32) * count >> 32);
-}

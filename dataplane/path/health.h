@@ -2,7 +2,7 @@
  * Path health, as all workers share it. It outlives table generations.
  *
  * A probe session is kept on each destination that has had traffic lately, and on each placer's
- * loops. One worker, the prober (dataplane/health), makes sessions, sends their probes and judges
+ * loops. One worker, the prober (dataplane/probe), makes sessions, sends their probes and judges
  * their paths. The others only read its verdicts, note the answers that reach them, and ask for new
  * sessions.
  */
@@ -11,14 +11,13 @@
 #include <waybill/path_state.h>
 
 #include "dataplane/table/table.h"
+#include "path_rules.h"
 
 #define WB_SESSION_SLOTS 16384u
 #define WB_SESSION_REACH 32
-#define WB_PROBED_PATHS (1u << 18)
 #define WB_HISTORY 64 /* rounds of probes that a path remembers */
 #define WB_REQUEST_SLOTS 64
 #define WB_MARK_SLOTS 16384
-#define WB_ALL_PROBED 64 /* with more paths than this, queue pairs' placers probe those in use */
 
 /* Of the probes in a probe session's window, for `ping` and `doctor`. Times are nanoseconds. */
 struct wb_tally {
@@ -26,7 +25,7 @@ struct wb_tally {
 	uint64_t rtt_min, rtt_max, rtt_sum;
 };
 
-/* Path MTU discovery on one path (health/mtu.h). Sizes are those of the outer IP packet. */
+/* Path MTU discovery on one path (probe/mtu.h). Sizes are those of the outer IP packet. */
 struct wb_mtu_search {
 	uint32_t passed; /* the last round whose padded probe was answered; workers write it */
 	uint32_t round;  /* in which the last one was sent */
@@ -91,7 +90,7 @@ struct wb_session {
 	uint64_t silence; /* for how long `answered` has stood still, less this process's stalls */
 };
 
-/* A request to the prober: session this, and if `rounds` is not 0, tally that many. */
+/* A request to the prober: start a session, and if `rounds` is not 0, test for that many. */
 struct wb_probe_request {
 	enum {
 		WB_REQUEST_EMPTY,
@@ -127,14 +126,13 @@ bool wb_health_request(struct wb_health *health, const struct wb_probe_request *
 static inline struct wb_path_health *wb_session_path(struct wb_health *health,
 						     const struct wb_session *session, uint32_t ev)
 {
-	/* A reader may meet a probe session that is being replaced, and must stay in bounds even
-	 * so. */
+	/* A reader may meet a session that is being replaced, and must stay in bounds even so. */
 	return &health->paths[(WB_READ(session->paths.first) + ev) % WB_PROBED_PATHS];
 }
 
 static inline bool wb_all_are_probed(const struct wb_path_set *set)
 {
-	return set->placement != WB_PLACE_QP || set->paths.count <= WB_ALL_PROBED;
+	return wb_probes_every_path(set->placement, set->paths.count);
 }
 
 /* One bad path may be alone. Several point to a link or switch that idle paths cross too. */
@@ -152,7 +150,7 @@ static inline bool wb_was_probed_lately(const struct wb_session *session,
 	return probed && WB_READ(session->round) - probed <= 1;
 }
 
-/* Makes the next packets for this target leave the fast path's straight line, or lets them stay. */
+/* Sets or clears the flag that sends this target's packets through wb_choose_ev(). */
 static inline void wb_target_set_slow_path(const struct wb_target *target, bool slow_path)
 {
 	uint32_t *next = (uint32_t *)target;

@@ -11,17 +11,6 @@ WB_INLINE bool wb_has_ports(uint8_t protocol)
 	return protocol == IPPROTO_UDP || protocol == IPPROTO_TCP || protocol == IPPROTO_SCTP;
 }
 
-/* False for a CNP and for the management QPs 0 and 1, whose order does not matter. */
-WB_INLINE bool wb_roce_is_ordered(const struct wb_roce *roce)
-{
-	return wb_roce_qp(roce) > 1 && roce->bth.opcode != WB_OPCODE_CNP;
-}
-
-WB_INLINE uint32_t wb_placed_qp(const struct wb_roce *roce)
-{
-	return wb_roce_is_ordered(roce) ? wb_roce_qp(roce) : 0;
-}
-
 WB_INLINE enum wb_flow_class wb_roce_class(const struct wb_roce *roce)
 {
 	return wb_packet_class(roce->bth.opcode, wb_load_be16(&roce->udp.dgram_len));
@@ -58,17 +47,16 @@ WB_INLINE uint64_t wb_tuple_hash(const union wb_ip_header *ip, enum wb_family fa
 	if (wb_has_ports(protocol) && readable >= offset + sizeof(ports) &&
 	    !(family == WB_IPV4 && wb_ipv4_is_fragment(&ip->v4)))
 		memcpy(&ports, (const char *)ip + offset, sizeof(ports));
-	return wb_hash_pair(wb_hash_ip(wb_ip_source(ip, family)) +
-				    ((uint64_t)protocol << 32 | ports),
-			    wb_hash_ip(wb_ip_destination(ip, family)));
+	return wb_hash_tuple(wb_hash_ip(wb_ip_source(ip, family)),
+			     wb_hash_ip(wb_ip_destination(ip, family)), protocol, ports);
 }
 
-/* For `hash` and `entropy`, and for packets whose `qp` is 0 in any placement. */
+/* For the stateless placements, and in any for packets whose order does not matter. */
 WB_INLINE uint32_t wb_stateless_ev(const struct wb_path_set *set, const struct wb_roce *roce,
-				   uint32_t qp, const union wb_ip_header *ip, enum wb_family family,
+				   const union wb_ip_header *ip, enum wb_family family,
 				   unsigned readable)
 {
-	if (qp && set->placement == WB_PLACE_ENTROPY)
+	if (set->placement == WB_PLACE_ENTROPY && roce && wb_roce_is_ordered(roce))
 		return wb_load_be16(&roce->udp.src_port) % set->paths.count;
 	return wb_spread(wb_tuple_hash(ip, family, readable), set->paths.count);
 }
@@ -112,7 +100,7 @@ WB_INLINE bool wb_usual_ev(const struct wb_placer *placer, const struct wb_path_
 	const struct wb_roce *roce = wb_find_roce(ip, family, readable);
 
 	if (likely(roce) && likely(wb_roce_is_ordered(roce)) &&
-	    likely(set->placement == WB_PLACE_QP)) {
+	    likely(wb_placement_is(set->placement, WB_STICKY))) {
 		uint8_t length = *(const uint8_t *)&roce->udp.dgram_len;
 
 		if (thorough && unlikely(length) && wb_roce_class(roce) != WB_FLOW_BULK)
@@ -124,7 +112,7 @@ WB_INLINE bool wb_usual_ev(const struct wb_placer *placer, const struct wb_path_
 	/* Where only the paths in use are probed, the prober has to hear of this one. */
 	if (unlikely(set->pins.count || (!thorough && !wb_all_are_probed(set))))
 		return false;
-	*ev = wb_stateless_ev(set, roce, roce ? wb_placed_qp(roce) : 0, ip, family, readable);
+	*ev = wb_stateless_ev(set, roce, ip, family, readable);
 	return true;
 }
 

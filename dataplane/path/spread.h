@@ -1,7 +1,7 @@
 /* Which path or pin comes next: round robin, which for bulk passes over the loaded ones. */
 #pragma once
 
-#include "flows.h"
+#include "flow_request.h"
 
 /* The destination's next path for traffic of this class, whatever its load. */
 uint32_t wb_next_path(struct wb_flows *flows, const struct wb_flow_request *request,

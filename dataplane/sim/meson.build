@@ -1,9 +1,6 @@
 dataplane_sources += files(
-  'dcqcn.c',
   'events.c',
   'network.c',
-  'receiver.c',
-  'sender.c',
+  'nics.c',
   'sim.c',
-  'transport.c',
 )

@@ -1,5 +1,5 @@
 /* The job "sim", as waybill/sim.h describes it. */
-#include "transport.h"
+#include "nics.h"
 
 #define WINDOW 4096u            /* packets */
 #define PROGRESS_EVENTS 1000000 /* between two reports */
@@ -9,23 +9,23 @@ static uint64_t number_of(const struct wb_job *job, const char *key)
 	return (uint64_t)wb_json_number(job->request, key);
 }
 
-static struct wb_sim_host *load_hosts(struct wb_network *network)
+static struct wb_nic_host *load_hosts(struct wb_network *network)
 {
 	const json_t *listed = json_object_get(network->topology.job->request, "hosts");
-	struct wb_sim_host *hosts = wb_alloc(json_array_size(listed), sizeof(*hosts));
+	struct wb_nic_host *hosts = wb_alloc(json_array_size(listed), sizeof(*hosts));
 
 	for (size_t i = 0; i < json_array_size(listed) && !network->topology.job->failed; i++) {
 		struct wb_prefix address;
 
 		wb_prefix_parse(wb_json_text(json_array_get(listed, i), "address"), &address);
-		hosts[i] = (struct wb_sim_host){
+		hosts[i] = (struct wb_nic_host){
 			wb_network_node(network, wb_json_text(json_array_get(listed, i), "name")),
 			address.ip};
 	}
 	return hosts;
 }
 
-static struct wb_sim_flow *flow_in(const struct wb_transport *transport, const json_t *row,
+static struct wb_nic_flow *flow_in(const struct wb_transport *transport, const json_t *row,
 				   size_t column)
 {
 	json_int_t index = json_integer_value(json_array_get(row, column));
@@ -33,8 +33,8 @@ static struct wb_sim_flow *flow_in(const struct wb_transport *transport, const j
 	return index < 0 ? NULL : &transport->flows.at[index];
 }
 
-static void add_flow(struct wb_transport *transport, const struct wb_sim_host *hosts,
-		     struct wb_sim_flow *flow, const json_t *row)
+static void add_flow(struct wb_transport *transport, const struct wb_nic_host *hosts,
+		     struct wb_nic_flow *flow, const json_t *row)
 {
 	flow->transport = transport;
 	flow->src = &hosts[json_integer_value(json_array_get(row, 0))];
@@ -53,14 +53,14 @@ static void add_flow(struct wb_transport *transport, const struct wb_sim_host *h
 }
 
 static void open_transport(struct wb_transport *transport, struct wb_network *network,
-			   const struct wb_sim_host *hosts)
+			   const struct wb_nic_host *hosts)
 {
 	const struct wb_job *job = network->topology.job;
 	const json_t *rows = json_object_get(job->request, "flows");
 
 	*transport =
-		(struct wb_transport){network,
-				      {wb_alloc(json_array_size(rows), sizeof(struct wb_sim_flow)),
+		(struct wb_transport){{0},
+				      {wb_alloc(json_array_size(rows), sizeof(struct wb_nic_flow)),
 				       json_array_size(rows)},
 				      number_of(job, "chunk"),
 				      number_of(job, "speed"),
@@ -74,9 +74,7 @@ static void open_transport(struct wb_transport *transport, struct wb_network *ne
 		transport->window = RTE_MIN(transport->packets + 1, WINDOW);
 	for (size_t i = 0; i < transport->flows.count; i++)
 		add_flow(transport, hosts, &transport->flows.at[i], json_array_get(rows, i));
-	network->nics = transport;
-	network->deliver = wb_transport_deliver;
-	network->depart = wb_transport_depart;
+	wb_sim_attach_nics(network, transport);
 }
 
 static void close_transport(struct wb_transport *transport)
@@ -104,15 +102,14 @@ static void plan_cuts(struct wb_network *network)
 	}
 }
 
-static void run(struct wb_transport *transport)
+static void run(struct wb_network *network, struct wb_transport *transport)
 {
-	struct wb_network *network = transport->network;
 	struct wb_job *job = network->topology.job;
 	uint64_t patience = number_of(job, "patience"),
 		 all = transport->flows.count * transport->packets;
 
 	WB_EACH(flow, transport->flows)
-		wb_sender_prod(flow);
+		wb_sender_kick(flow);
 	for (uint64_t events = 1;
 	     transport->finished < transport->flows.count && !job->failed &&
 	     network->events.now - transport->last_delivery < patience && wb_network_step(network);
@@ -124,9 +121,9 @@ static void run(struct wb_transport *transport)
 						  (json_int_t)(100 * transport->delivered / all)));
 }
 
-static json_t *report(const struct wb_transport *transport)
+static json_t *report(const struct wb_network *network, const struct wb_transport *transport)
 {
-	json_t *result = wb_network_report(transport->network), *times = json_array();
+	json_t *result = wb_network_report(network), *times = json_array();
 
 	WB_EACH(flow, transport->flows)
 		json_array_append_new(
@@ -147,15 +144,15 @@ json_t *wb_sim(struct wb_job *job)
 {
 	struct wb_network network;
 	struct wb_transport transport;
-	struct wb_sim_host *hosts;
+	struct wb_nic_host *hosts;
 	json_t *result;
 
 	job->failed = !wb_network_open(&network, job);
 	hosts = load_hosts(&network);
 	open_transport(&transport, &network, hosts);
 	plan_cuts(&network);
-	run(&transport);
-	result = job->failed ? NULL : report(&transport);
+	run(&network, &transport);
+	result = job->failed ? NULL : report(&network, &transport);
 	close_transport(&transport);
 	free(hosts);
 	wb_network_close(&network);

@@ -54,14 +54,11 @@ void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,
 /* Takes the probe at this offset from the IP header. False if what is there is not one. */
 bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offset);
 
-/*
- * Whether an outer header has a congestion mark that another path might avoid. One from the last
- * hop is not, and nor is one that the packet had before it was encapsulated.
- */
+/* Whether the outer header has a congestion mark to report to its sender. */
 WB_INLINE bool wb_is_path_mark(const union wb_ip_header *outer, unsigned inner_class)
 {
-	return (wb_ip_class(outer, WB_IPV6) & 3) == WB_CE && (inner_class & 3) != WB_CE &&
-	       !(outer->v6.vtc_flow & RTE_BE32(WB_LABEL_LAST_HOP));
+	return wb_mark_is_avoidable(wb_ip_class(outer, WB_IPV6),
+				    rte_be_to_cpu_32(outer->v6.vtc_flow), inner_class);
 }
 
 /* Tells the placer of `src`, unless it was told lately. Both addresses are the inner packet's. */

@@ -4,12 +4,11 @@
 #include <waybill/usid.h>
 
 #include "dataplane/base/pages.h"
-#include "table.h"
 
 #define USIDS (1u << 16)
 
 /* The uSIDs that can follow a prefix: the block, or the block and the node's uN. */
-struct survey {
+struct coverage {
 	struct wb_prefix under;
 	unsigned shortest; /* of the prefixes that can decide anything there */
 	uint64_t mentioned[USIDS / 64];
@@ -21,31 +20,31 @@ static bool has(const uint64_t *set, unsigned usid)
 	return set[usid / 64] >> usid % 64 & 1;
 }
 
-static void note(struct survey *survey, struct wb_prefix prefix)
+static void note(struct coverage *coverage, struct wb_prefix prefix)
 {
-	unsigned end = survey->under.length + WB_USID_BITS;
+	unsigned end = coverage->under.length + WB_USID_BITS;
 	unsigned span, first;
 
-	if (prefix.length < survey->shortest || !wb_prefix_overlaps(&survey->under, &prefix))
+	if (prefix.length < coverage->shortest || !wb_prefix_overlaps(&coverage->under, &prefix))
 		return;
 	span = prefix.length < end ? 1u << WB_MIN(end - prefix.length, WB_USID_BITS) : 1;
-	first = wb_usid_get(&prefix.ip, survey->under.length, 0) & ~(span - 1);
+	first = wb_usid_get(&prefix.ip, coverage->under.length, 0) & ~(span - 1);
 	for (unsigned usid = first; usid < first + span; usid++)
-		survey->mentioned[usid / 64] |= 1ull << usid % 64;
+		coverage->mentioned[usid / 64] |= 1ull << usid % 64;
 	if (prefix.length > end)
-		survey->divided[first / 64] |= 1ull << first % 64;
+		coverage->divided[first / 64] |= 1ull << first % 64;
 }
 
-static void take_survey(struct survey *survey, const struct wb_table *table)
+static void find_coverage(struct coverage *coverage, const struct wb_table *table)
 {
 	WB_EACH(sid, table->image.sids)
-		note(survey, sid->prefix);
+		note(coverage, sid->prefix);
 	WB_EACH(route, table->image.routes6)
-		note(survey, (struct wb_prefix){wb_ip_load(route->address, WB_IPV6), WB_IPV6,
-						route->length});
+		note(coverage, (struct wb_prefix){wb_ip_load(route->address, WB_IPV6), WB_IPV6,
+						  route->length});
 	WB_EACH(own, table->image.prefixes)
-		note(survey, wb_host_prefix(own->ip, own->family));
-	note(survey, wb_host_prefix(table->address, WB_IPV6));
+		note(coverage, wb_host_prefix(own->ip, own->family));
+	note(coverage, wb_host_prefix(table->address, WB_IPV6));
 }
 
 /* What the node does with one uSID, if the fast path can do that. */
@@ -55,29 +54,30 @@ struct treatment {
 	struct wb_step step;
 };
 
-static struct treatment treatment_of(const struct wb_table *table, const struct survey *survey,
+static struct treatment treatment_of(const struct wb_table *table, const struct coverage *coverage,
 				     unsigned usid)
 {
-	union wb_ip address = survey->under.ip;
+	union wb_ip address = coverage->under.ip;
 	const struct wb_sid *sid;
 	struct wb_match match;
 
-	if (!has(survey->mentioned, usid) || has(survey->divided, usid))
+	if (!has(coverage->mentioned, usid) || has(coverage->divided, usid))
 		return (struct treatment){false};
-	wb_usid_set(&address, survey->under.length, 0, (uint16_t)usid);
+	wb_usid_set(&address, coverage->under.length, 0, (uint16_t)usid);
 	match = wb_table_match(table, address, WB_IPV6);
 	/* A route that is longer than the uN hides it, and so nothing is struck off. */
-	if (match.kind == WB_MATCH_PORT && survey->under.length == table->image.blocks.at[0].length)
+	if (match.kind == WB_MATCH_PORT &&
+	    coverage->under.length == table->image.blocks.at[0].length)
 		return (struct treatment){
-			true, WB_LANE_ROUTE, {.queue = (uint16_t)(1 + match.index)}};
-	if (match.kind != WB_MATCH_SID || match.length != survey->under.length + WB_USID_BITS)
+			true, WB_LANE_ROUTE, {.batch = (uint16_t)(1 + match.index)}};
+	if (match.kind != WB_MATCH_SID || match.length != coverage->under.length + WB_USID_BITS)
 		return (struct treatment){false};
 	sid = &table->image.sids.at[match.index];
 	if (sid->action == WB_UA)
 		return (struct treatment){
 			true,
 			WB_LANE_ADJACENCY,
-			{.queue = (uint16_t)(1 + sid->port), (uint16_t)match.index}};
+			{.batch = (uint16_t)(1 + sid->port), (uint16_t)match.index}};
 	return (struct treatment){
 		wb_action_families(sid->action),
 		WB_LANE_DECAP,
@@ -147,13 +147,13 @@ bool wb_lanes_build(struct wb_table *table)
 {
 	const struct wb_prefix *block = &table->image.blocks.at[0];
 	const struct wb_sid *un = find_un(&table->image);
-	struct survey first = {*block, block->length}, second = {0};
+	struct coverage first = {*block, block->length}, second = {0};
 	bool built = true;
 
-	take_survey(&first, table);
+	find_coverage(&first, table);
 	if (un) {
-		second = (struct survey){un->prefix, un->prefix.length + 1};
-		take_survey(&second, table);
+		second = (struct coverage){un->prefix, un->prefix.length + 1};
+		find_coverage(&second, table);
 	}
 	/* uSID 0 ends a container, which is for the slow path. */
 	for (unsigned usid = 1; built && usid < USIDS; usid++) {

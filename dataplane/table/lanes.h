@@ -1,41 +1,7 @@
-/*
- * The fast path's index of the first block. A lane is one kind of treatment for the addresses that
- * start one way, with the block or with the block and the node's uN. Its array has a step for every
- * value of the next uSID, worked out by asking the slow path's lookup.
- */
+/* Builds a table's lanes, once its prefixes are indexed. */
 #pragma once
 
-#include "dataplane/net/vector.h"
-
-#define WB_MAX_LANES 9
-
-enum wb_lane_kind {
-	WB_LANE_ROUTE,
-	WB_LANE_ADJACENCY,
-	WB_LANE_DECAP,
-};
-
-/* All zero for a uSID that is not of this lane. */
-struct wb_step {
-	union {
-		uint16_t queue;    /* 1 + the port */
-		uint16_t families; /* that may be decapsulated, as a mask */
-	};
-	uint16_t sid;
-};
-
-struct wb_lane {
-	wb_vector shuffle;     /* strikes off what the node consumes */
-	wb_vector usids;       /* ones where the block is not */
-	uint64_t prefix, mask; /* as the first 8 bytes of an address */
-	size_t usid_at;        /* the offset of the uSID that picks the step */
-	struct wb_step *steps;
-	enum wb_lane_kind kind;
-	bool counts_un; /* the uN acts first, as a SID of its own */
-	uint32_t un;
-};
-
-struct wb_table;
+#include "lookup.h"
 
 /* False if there is no memory. */
 bool wb_lanes_build(struct wb_table *table);

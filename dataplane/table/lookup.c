@@ -1,7 +1,7 @@
 /* What a loaded table says of an address. */
 #include <waybill/memory.h>
 
-#include "table.h"
+#include "lookup.h"
 
 struct wb_match wb_table_match(const struct wb_table *table, union wb_ip ip, enum wb_family family)
 {

@@ -4,6 +4,7 @@
 #include <waybill/memory.h>
 
 #include "dataplane/base/pages.h"
+#include "lanes.h"
 
 /* Prefixes are listed twice: once to size the tables, and once to fill them. */
 struct builder {
@@ -107,8 +108,7 @@ static void list_own(struct builder *builder, const struct wb_table *table)
 
 static uint32_t notes_for(const struct wb_image_view *image, const struct wb_path_set *set)
 {
-	bool unusual = set->placement == WB_PLACE_SPRAY || set->placement == WB_PLACE_FLOWLET,
-	     has_srh = false;
+	bool unusual = !wb_placement_is(set->placement, WB_STICKY | WB_STATELESS), has_srh = false;
 
 	for (uint32_t ev = 0; ev < set->paths.count; ev++) {
 		unusual |= image->paths.at[set->paths.first + ev].denied;

@@ -1,5 +1,5 @@
 /*
- * From a packet to its EV. This restates forward/choice.c and flows.c in a form that the verifier
+ * From a packet to its EV. This restates path/choice.c and flows.c in a form that the verifier
  * takes; tests/unit/test_tc.c holds it to them.
  */
 #pragma once
@@ -50,7 +50,7 @@ INLINE bool use_is_reported(const struct choice *choice, const struct packet *p,
 	const struct wb_tc_cell *cell = choice->cell;
 
 	return READ(cell->reported) == choice->tick &&
-	       (p->qp || cell->placement != WB_TC_QP || cell->paths <= WB_TC_ALL_PROBED ||
+	       (p->qp || wb_probes_every_path(cell->placement, cell->paths) ||
 		READ(*use_slot(choice, ev)) == use_stamp(choice, ev));
 }
 
@@ -58,8 +58,8 @@ INLINE uint32_t hashed_ev(const struct choice *choice, uint64_t hash)
 {
 	const struct wb_tc_cell *cell = choice->cell;
 
-	return cell->pin_count ? pinned_ev(choice, spread(hash, cell->pin_count))
-			       : spread(hash, cell->paths);
+	return cell->pin_count ? pinned_ev(choice, wb_spread(hash, cell->pin_count))
+			       : wb_spread(hash, cell->paths);
 }
 
 INLINE bool is_new(const struct scratch *s)
@@ -101,7 +101,7 @@ INLINE uint64_t place_flowlet(struct choice *choice)
 	} else if (!goes_on || !is_usable(choice, ev)) {
 		if (goes_on)
 			count_eviction(choice);
-		ev = next_path_warily(choice);
+		ev = next_preferred_path(choice);
 	}
 	s->flow.class = WB_FLOW_SMALL;
 	return wb_flow_settle(&s->flow, s->key, ev, choice->tick);
@@ -115,7 +115,7 @@ INLINE uint32_t place_afresh(struct choice *choice)
 	if (!choice->cell->pin_count)
 		return under_way ? hashed_ev(choice, s->key) : next_path(choice);
 	if (under_way)
-		s->flow.pin = (uint8_t)spread(s->key, choice->cell->pin_count);
+		s->flow.pin = (uint8_t)wb_spread(s->key, choice->cell->pin_count);
 	else
 		take_next_pin(choice);
 	s->flow.home = (uint16_t)pinned_ev(choice, s->flow.pin);
@@ -150,7 +150,7 @@ INLINE uint64_t place_queue_pair(struct choice *choice)
 	if (!is_usable(choice, ev)) {
 		if (!afresh)
 			count_eviction(choice);
-		ev = next_path_warily(choice);
+		ev = next_preferred_path(choice);
 	} else if (!afresh && is_homeward(choice, ev)) {
 		return wb_flow_go_home(&s->flow, s->entry, choice->tick, microsecond());
 	}
@@ -180,8 +180,8 @@ INLINE uint32_t place_pair(struct choice *choice, const struct packet *p)
 	s->entry = READ(*slot_at(choice->memory, WB_TC_PAIRS, at));
 	s->was = is_new(s) ? (struct wb_flow){0} : choice->memory->states[below(at, WB_TC_FLOWS)];
 	s->flow = s->was;
-	entry = choice->cell->placement == WB_TC_FLOWLET ? place_flowlet(choice)
-							 : place_queue_pair(choice);
+	entry = choice->cell->placement == WB_PLACE_FLOWLET ? place_flowlet(choice)
+							    : place_queue_pair(choice);
 	found = __sync_val_compare_and_swap(slot_at(choice->memory, WB_TC_PAIRS, at), s->entry,
 					    entry);
 	/* Another processor has placed the same flow meanwhile. */
@@ -202,14 +202,14 @@ INLINE uint32_t place_pair(struct choice *choice, const struct packet *p)
 
 INLINE uint32_t stateless_ev(const struct choice *choice, const struct packet *p)
 {
-	if (p->qp && choice->cell->placement == WB_TC_ENTROPY)
+	if (p->qp && choice->cell->placement == WB_PLACE_ENTROPY)
 		return bpf_ntohs(*(const __be16 *)&p->ports) % choice->cell->paths;
 	return hashed_ev(choice, tuple_hash(p));
 }
 
 INLINE bool is_stateless(const struct wb_tc_cell *cell, const struct packet *p)
 {
-	return !p->qp || cell->placement == WB_TC_ENTROPY || cell->placement == WB_TC_HASH;
+	return !p->qp || wb_placement_is(cell->placement, WB_STATELESS);
 }
 
 /* The short cut, for a flow that is known and on a good path. Otherwise it is EVS. */
@@ -219,7 +219,7 @@ INLINE uint32_t usual_ev(const struct choice *choice, const struct packet *p)
 
 	if (is_stateless(choice->cell, p)) {
 		ev = stateless_ev(choice, p);
-	} else if (choice->cell->placement == WB_TC_QP) {
+	} else if (choice->cell->placement == WB_PLACE_QP) {
 		uint64_t key = wb_tc_pair_key(&p->src, &p->dst, p->qp);
 		uint64_t excused = p->flow_class == WB_FLOW_BULK ? 0 : WB_FLOW_BULK_SEEN;
 
@@ -232,11 +232,11 @@ INLINE uint32_t usual_ev(const struct choice *choice, const struct packet *p)
 
 static __noinline uint32_t choose_ev(struct choice *choice, const struct packet *p)
 {
-	settle_standard(choice);
+	find_worst_accepted(choice);
 	if (is_stateless(choice->cell, p))
 		return first_usable(choice, stateless_ev(choice, p), tuple_hash(p));
-	if (choice->cell->placement != WB_TC_SPRAY)
+	if (choice->cell->placement != WB_PLACE_SPRAY)
 		return place_pair(choice, p);
 	choice->scratch->flow.class = p->flow_class;
-	return next_path_warily(choice);
+	return next_preferred_path(choice);
 }

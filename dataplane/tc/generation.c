@@ -16,13 +16,6 @@
 SAME(sizeof(union wb_tc_page), WB_TC_PAGE);
 SAME(sizeof(struct wb_tc_cell), 64);
 SAME(WB_TC_IPV4, WB_IPV4);
-SAME(WB_TC_QP, WB_PLACE_QP);
-SAME(WB_TC_ENTROPY, WB_PLACE_ENTROPY);
-SAME(WB_TC_HASH, WB_PLACE_HASH);
-SAME(WB_TC_SPRAY, WB_PLACE_SPRAY);
-SAME(WB_TC_FLOWLET, WB_PLACE_FLOWLET);
-SAME(WB_TC_VERDICTS, WB_PROBED_PATHS);
-SAME(WB_TC_ALL_PROBED, WB_ALL_PROBED);
 
 #define MOST_CELLS (1u << 23) /* of one level */
 #define LEAST_PAGES 64u       /* sizes are few, since each needs the programs loaded afresh */
@@ -91,6 +84,8 @@ static struct wb_tc_cell route_cell(const struct wb_table *table, const struct w
 		return (struct wb_tc_cell){.kind = target->next & WB_NEXT_DELIVERS ? WB_TC_DELIVER
 										   : WB_TC_OTHER};
 	set = wb_paths_of(table, target);
+	if (!wb_placement_is(set->placement, WB_IN_KERNEL))
+		return (struct wb_tc_cell){.kind = WB_TC_OTHER};
 	return (struct wb_tc_cell){
 		.kind = WB_TC_PLACE,
 		.tail = tc_ip(wb_path_address(&(struct wb_path){.port = 0}, target)),

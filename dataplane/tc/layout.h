@@ -10,14 +10,14 @@
 
 #include <waybill/flow.h>
 
+#include "dataplane/path/path_rules.h"
+
 #define WB_TC_PORTS 32u
 #define WB_TC_SIDS 256u  /* that may decapsulate in the kernel; later ones are the loader's */
 #define WB_TC_LEVELS 16u /* prefix lengths in one index */
 #define WB_TC_REACH 16u  /* cells from its own in which a prefix may lie */
 #define WB_TC_FLOWS (1u << 17)
-#define WB_TC_VERDICTS (1u << 18)
 #define WB_TC_NOTE_BYTES (1u << 20)
-#define WB_TC_ALL_PROBED 64
 #define WB_TC_USES 16384u
 
 struct wb_tc_ip {
@@ -27,14 +27,6 @@ struct wb_tc_ip {
 enum wb_tc_family {
 	WB_TC_IPV6,
 	WB_TC_IPV4,
-};
-
-enum wb_tc_placement {
-	WB_TC_QP,
-	WB_TC_ENTROPY,
-	WB_TC_HASH,
-	WB_TC_SPRAY,
-	WB_TC_FLOWLET,
 };
 
 /* An index is one of these plus a family. */
@@ -152,7 +144,7 @@ enum wb_tc_loss {
 struct wb_tc_memory {
 	uint64_t flows[WB_TC_FLOW_TABLES][WB_TC_FLOWS];
 	struct wb_flow states[WB_TC_FLOWS];
-	uint16_t verdicts[WB_TC_VERDICTS];
+	uint16_t verdicts[WB_PROBED_PATHS];
 	uint32_t uses[WB_TC_USES]; /* which path of which destination was reported in which tick */
 	uint64_t overflow;
 	uint64_t lost[WB_TC_PORTS][WB_TC_LOSSES]; /* until the loader collects them */

@@ -13,10 +13,6 @@
 #include "dataplane/path/flow_rules.h"
 #include "table.bpf.h"
 
-#define OUTER_BYTES 40
-#define OUTER_HOP_LIMIT 64
-#define ROCE_PORT 4791
-#define OPCODE_CNP 0x81
 #define NEIGHBOUR_SOLICITATION 135
 #define NEIGHBOUR_ADVERTISEMENT 136
 #define IPV4_FRAGMENT 0x3fff /* More Fragments, and the offset */
@@ -125,9 +121,9 @@ INLINE void read_transport(const struct __sk_buff *skb, uint32_t at, struct pack
 		p->headers += sizeof(struct udphdr);
 	else if (tcp && p->protocol == IPPROTO_TCP)
 		p->headers += 4 * tcp->doff;
-	if (roce && p->protocol == IPPROTO_UDP && roce->udp.dest == bpf_htons(ROCE_PORT) &&
-	    roce->opcode != OPCODE_CNP && (bpf_ntohl(roce->qp) & 0xffffff) > 1) {
-		p->qp = bpf_ntohl(roce->qp) & 0xffffff;
+	if (roce && p->protocol == IPPROTO_UDP && roce->udp.dest == bpf_htons(WB_ROCE_PORT) &&
+	    wb_is_ordered(roce->opcode, bpf_ntohl(roce->qp) & WB_BTH_NUMBER)) {
+		p->qp = bpf_ntohl(roce->qp) & WB_BTH_NUMBER;
 		p->flow_class = wb_packet_class(roce->opcode, bpf_ntohs(roce->udp.len));
 	}
 }

@@ -17,10 +17,6 @@
 
 #define FOR_LOADER (-2) /* no tc action */
 #define IN_VIEW (ETH_HLEN + 2 * sizeof(struct ipv6hdr) + sizeof(struct tcphdr))
-#define ECN 3u
-#define ECT1 1u
-#define ECT0 2u
-#define LABEL_LAST_HOP (1u << 16)
 #define FIRST_ICMPV6_QUERY 128
 
 int wb_encap(struct __sk_buff *skb);
@@ -63,9 +59,9 @@ INLINE bool is_to_group(const struct __sk_buff *skb)
 INLINE bool add_outer(struct __sk_buff *skb, const struct table *table, const struct packet *p,
 		      const struct wb_tc_ip *address, uint32_t ev, const struct wb_tc_port *out)
 {
-	struct ethhdr *ether = view(skb, 0, ETH_HLEN + OUTER_BYTES + sizeof(struct iphdr));
+	struct ethhdr *ether = view(skb, 0, ETH_HLEN + WB_OUTER_BYTES + sizeof(struct iphdr));
 	struct ipv6hdr *outer = (struct ipv6hdr *)(ether + 1);
-	union ip_header *inner = view(skb, ETH_HLEN + OUTER_BYTES, sizeof(inner->v6));
+	union ip_header *inner = view(skb, ETH_HLEN + WB_OUTER_BYTES, sizeof(inner->v6));
 
 	if (!ether)
 		return false;
@@ -77,7 +73,7 @@ INLINE bool add_outer(struct __sk_buff *skb, const struct table *table, const st
 	*(__be32 *)outer = bpf_htonl(6u << 28 | (uint32_t)p->class << 20 | ev);
 	outer->payload_len = bpf_htons(p->length);
 	outer->nexthdr = tunnel_protocol(p->family);
-	outer->hop_limit = OUTER_HOP_LIMIT;
+	outer->hop_limit = WB_OUTER_HOP_LIMIT;
 	*(struct wb_tc_ip *)&outer->saddr = table->header->address;
 	*(struct wb_tc_ip *)&outer->daddr = *address;
 	return true;
@@ -95,8 +91,8 @@ INLINE int send_encapsulated(struct __sk_buff *skb, const struct table *table,
 	if (!path || !counters)
 		return FOR_LOADER;
 	out = port_at(table, path->port);
-	if (ETH_HLEN + OUTER_BYTES + longest_segment(skb, p) > READ(out->max_frame) ||
-	    bpf_skb_adjust_room(skb, OUTER_BYTES, BPF_ADJ_ROOM_MAC,
+	if (ETH_HLEN + WB_OUTER_BYTES + longest_segment(skb, p) > READ(out->max_frame) ||
+	    bpf_skb_adjust_room(skb, WB_OUTER_BYTES, BPF_ADJ_ROOM_MAC,
 				BPF_F_ADJ_ROOM_ENCAP_L3_IPV6 | BPF_F_ADJ_ROOM_FIXED_GSO) != 0)
 		return FOR_LOADER;
 	address = (struct wb_tc_ip){{path->head.words[0] | cell->tail.words[0],
@@ -104,7 +100,7 @@ INLINE int send_encapsulated(struct __sk_buff *skb, const struct table *table,
 	if (!add_outer(skb, table, p, &address, ev, out))
 		return lose(nic, WB_TC_NO_BUFFER);
 	count(&counters->rx[below(nic, WB_TC_PORTS)], skb, p, ETH_HLEN);
-	count(&counters->tx[below(path->port, WB_TC_PORTS)], skb, p, ETH_HLEN + OUTER_BYTES);
+	count(&counters->tx[below(path->port, WB_TC_PORTS)], skb, p, ETH_HLEN + WB_OUTER_BYTES);
 	return out->interface == skb->ifindex ? TC_ACT_UNSPEC
 					      : (int)bpf_redirect(out->interface, 0);
 }
@@ -118,7 +114,7 @@ INLINE bool read_either(const struct __sk_buff *skb, uint32_t at, uint32_t famil
 __noinline int read_apart(struct __sk_buff *skb, uint32_t at, uint32_t family, struct packet *p)
 {
 	return p && (at == ETH_HLEN ? read_either(skb, ETH_HLEN, family, p)
-				    : read_either(skb, ETH_HLEN + OUTER_BYTES, family, p));
+				    : read_either(skb, ETH_HLEN + WB_OUTER_BYTES, family, p));
 }
 
 INLINE bool read_ip(struct __sk_buff *skb, uint32_t at, uint32_t family, struct packet *p,
@@ -200,7 +196,7 @@ int wb_encap(struct __sk_buff *skb)
 {
 	int action;
 
-	bring_into_view(skb, IN_VIEW - OUTER_BYTES);
+	bring_into_view(skb, IN_VIEW - WB_OUTER_BYTES);
 	action = encap_quickly(skb);
 	return action == FOR_LOADER ? encap_thoroughly(skb) : action;
 }
@@ -215,14 +211,6 @@ INLINE uint32_t find_port(const struct table *table, uint32_t interface)
 	       (header->ports[i].interface != interface || i == header->nic))
 		i++;
 	return forget(table, i);
-}
-
-/* RFC 6040 section 4.2: the inner traffic class once the outer is gone, or -1 to drop. */
-INLINE int decapsulated_class(uint8_t outer, uint8_t inner)
-{
-	if ((outer & ECN) == ECN)
-		return inner & ECN ? inner | (int)ECN : -1;
-	return (outer & ECN) == ECT1 && (inner & ECN) == ECT0 ? inner ^ (int)ECN : inner;
 }
 
 /*
@@ -252,18 +240,16 @@ INLINE int deliver(struct __sk_buff *skb, const struct arrival *arrival, enum wb
 	struct ethhdr *ether;
 	struct packet p = {0};
 	uint32_t change;
-	int class;
+	enum wb_ecn ecn;
 
-	if (!counters || !read_ip(skb, ETH_HLEN + OUTER_BYTES, family, &p, pace) || !p.ordinary ||
-	    ETH_HLEN + longest_segment(skb, &p) > READ(nic->max_frame))
+	if (!counters || !read_ip(skb, ETH_HLEN + WB_OUTER_BYTES, family, &p, pace) ||
+	    !p.ordinary || ETH_HLEN + longest_segment(skb, &p) > READ(nic->max_frame))
 		return FOR_LOADER;
 	cell = find_cell(table, WB_TC_DESTINATIONS + family, &p.dst, pace);
-	class = decapsulated_class(arrival->class, p.class);
-	if (!cell || cell->kind != WB_TC_DELIVER || class < 0)
+	ecn = wb_ecn_decap(arrival->class, p.class);
+	if (!cell || cell->kind != WB_TC_DELIVER || ecn == WB_ECN_DROP)
 		return FOR_LOADER;
-	/* As wb_is_path_mark(). */
-	if ((arrival->class & ECN) == ECN && (p.class & ECN) != ECN &&
-	    !(arrival->label & LABEL_LAST_HOP)) {
+	if (wb_mark_is_avoidable(arrival->class, arrival->label, p.class)) {
 		if (pace == QUICK)
 			return FOR_LOADER;
 		report_path(&p, arrival->label, true);
@@ -271,11 +257,12 @@ INLINE int deliver(struct __sk_buff *skb, const struct arrival *arrival, enum wb
 	if (!remove_outer(skb, family) || !(ether = view(skb, 0, ETH_HLEN + ip_bytes(family))))
 		return lose(arrival->port, WB_TC_NO_BUFFER);
 	address_frame(ether, nic, family);
-	change = forward_header((union ip_header *)(ether + 1), family, (uint8_t) class);
+	change = forward_header((union ip_header *)(ether + 1), family,
+				(uint8_t)((p.class & ~WB_ECN_FIELD) | ecn));
 	/* The NIC may have summed the whole packet for the kernel. */
 	if (change)
 		bpf_csum_update(skb, change);
-	count(&counters->rx[below(arrival->port, WB_TC_PORTS)], skb, &p, ETH_HLEN + OUTER_BYTES);
+	count(&counters->rx[below(arrival->port, WB_TC_PORTS)], skb, &p, ETH_HLEN + WB_OUTER_BYTES);
 	counters->sids[below(arrival->sid, WB_TC_SIDS)] +=
 		count(&counters->tx[below(table->header->nic, WB_TC_PORTS)], skb, &p, ETH_HLEN);
 	return (int)bpf_redirect(nic->interface, BPF_F_INGRESS);

@@ -1,5 +1,5 @@
 /*
- * The flow table's cursors and load counters, as forward/slots.h and spread.c have them. Functions
+ * The flow table's cursors and load counters, as path/slots.h and spread.c have them. Functions
  * that are not static are verified once, rather than for each way of reaching them.
  */
 #pragma once

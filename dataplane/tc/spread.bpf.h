@@ -1,10 +1,9 @@
-/* Which paths may be used, and which comes next, as forward/choice.c and spread.c have it. */
+/* Which paths may be used, and which comes next, as path/choice.c and spread.c have it. */
 #pragma once
 
 #include "packet.bpf.h"
 #include "slots.bpf.h"
 
-#define REHASHES 16
 #define UNUSABLE 3u /* the rank after the states good, skipped and assumed bad */
 #define EVS 65536u
 #define NODE 0u /* the key of the node's own cursors and loads */
@@ -15,8 +14,8 @@ struct scratch {
 	struct wb_flow was, flow;
 	uint64_t key, entry;
 	uint64_t hash, least;
-	uint32_t standard; /* the best rank that any path has */
-	uint32_t shunned;  /* WB_TC_DOUBTED, or 0 */
+	uint32_t worst_accepted; /* the best rank that any path has */
+	uint32_t avoided;        /* WB_TC_DOUBTED, or 0 */
 	uint32_t first, ev, candidates;
 };
 
@@ -35,26 +34,10 @@ struct choice {
 	uint32_t tick;
 };
 
-/* wb_hash_pair(), on a machine with no 128-bit product. */
-INLINE uint64_t hash_pair(uint64_t a, uint64_t b)
-{
-	uint64_t x = a ^ 0x9e3779b97f4a7c15, y = b ^ 0xd1b54a32d192ed03;
-	uint64_t x0 = (uint32_t)x, x1 = x >> 32, y0 = (uint32_t)y, y1 = y >> 32;
-	uint64_t middle = x1 * y0 + (x0 * y0 >> 32), other = x0 * y1 + (uint32_t)middle;
-
-	return x * y ^ (x1 * y1 + (middle >> 32) + (other >> 32));
-}
-
 INLINE uint64_t tuple_hash(const struct packet *p)
 {
-	return hash_pair(hash_pair(p->src.words[0], p->src.words[1]) +
-				 ((uint64_t)p->protocol << 32 | p->ports),
-			 hash_pair(p->dst.words[0], p->dst.words[1]));
-}
-
-INLINE uint32_t spread(uint64_t hash, uint32_t count)
-{
-	return (uint32_t)((hash >> 32) * count >> 32);
+	return wb_hash_tuple(wb_hash_pair(p->src.words[0], p->src.words[1]),
+			     wb_hash_pair(p->dst.words[0], p->dst.words[1]), p->protocol, p->ports);
 }
 
 /* 0 if the loader shows none. */
@@ -62,12 +45,12 @@ INLINE uint32_t verdict_on(const struct choice *choice, uint32_t ev)
 {
 	uint32_t verdicts = READ(choice->cell->verdicts);
 
-	return verdicts ? READ(choice->memory->verdicts[below(verdicts - 1 + ev, WB_TC_VERDICTS)])
+	return verdicts ? READ(choice->memory->verdicts[below(verdicts - 1 + ev, WB_PROBED_PATHS)])
 			: 0;
 }
 
 /* The lower the better. */
-INLINE uint32_t rank_of(const struct choice *choice, uint32_t ev, uint32_t shunned)
+INLINE uint32_t rank_of(const struct choice *choice, uint32_t ev, uint32_t avoided)
 {
 	const struct wb_tc_path *path = path_at(&choice->table, choice->cell->first_path + ev);
 
@@ -75,12 +58,12 @@ INLINE uint32_t rank_of(const struct choice *choice, uint32_t ev, uint32_t shunn
 		return UINT8_MAX;
 	if (!path || path->denied || READ(port_at(&choice->table, path->port)->down))
 		return UNUSABLE;
-	return verdict_on(choice, ev) & (UNUSABLE | shunned);
+	return verdict_on(choice, ev) & (UNUSABLE | avoided);
 }
 
 static __noinline bool is_usable(const struct choice *choice, uint32_t ev)
 {
-	return rank_of(choice, ev, choice->scratch->shunned) <= choice->scratch->standard;
+	return rank_of(choice, ev, choice->scratch->avoided) <= choice->scratch->worst_accepted;
 }
 
 INLINE const struct wb_tc_path *pin_at(const struct choice *choice, uint32_t index)
@@ -103,12 +86,12 @@ INLINE uint64_t load_key(const struct choice *choice, enum wb_load load, uint32_
 }
 
 /* These five are bodies of bpf_loop(), which stops when one returns true. */
-static long lower_standard(uint32_t ev, struct choice *choice)
+static long note_rank(uint32_t ev, struct choice *choice)
 {
 	uint32_t rank = rank_of(choice, ev, 0);
 
-	if (rank < choice->scratch->standard)
-		choice->scratch->standard = rank;
+	if (rank < choice->scratch->worst_accepted)
+		choice->scratch->worst_accepted = rank;
 	return rank == 0;
 }
 
@@ -124,12 +107,10 @@ static long try_turn(uint32_t tries, struct choice *choice)
 static long try_candidate(uint32_t tries, struct choice *choice)
 {
 	struct scratch *s = choice->scratch;
-	uint32_t count = choice->cell->paths;
 
 	if (is_usable(choice, s->ev))
 		return true;
-	s->ev = tries < REHASHES ? spread(hash_pair(hash_pair(s->hash, tries), s->hash), count)
-				 : (s->ev + 1) % count;
+	s->ev = wb_next_candidate(s->ev, s->hash, tries, choice->cell->paths);
 	return false;
 }
 
@@ -167,18 +148,18 @@ static long weigh_pin(uint32_t step, struct choice *choice)
 }
 
 /* When all paths look bad, the probes may be what is wrong: keep sending. */
-INLINE void settle_standard(struct choice *choice)
+INLINE void find_worst_accepted(struct choice *choice)
 {
-	choice->scratch->shunned = 0;
-	choice->scratch->standard = UNUSABLE;
-	bpf_loop(choice->cell->paths, lower_standard, choice, 0);
+	choice->scratch->avoided = 0;
+	choice->scratch->worst_accepted = UNUSABLE;
+	bpf_loop(choice->cell->paths, note_rank, choice, 0);
 }
 
 static __noinline uint32_t first_usable(struct choice *choice, uint32_t ev, uint64_t hash)
 {
 	choice->scratch->ev = ev;
 	choice->scratch->hash = hash;
-	bpf_loop(REHASHES + choice->cell->paths, try_candidate, choice, 0);
+	bpf_loop(WB_REHASHES + choice->cell->paths, try_candidate, choice, 0);
 	return choice->scratch->ev;
 }
 
@@ -190,7 +171,7 @@ static __noinline uint32_t next_path(struct choice *choice)
 	s->first = choice->cell->first_ev +
 		   take_turn(NODE + WB_CLASS_SALT * s->flow.class, choice->tick, 0, EVS);
 	bpf_loop(choice->cell->paths, try_turn, choice, 0);
-	if (s->flow.class == WB_FLOW_BULK && choice->cell->placement == WB_TC_QP) {
+	if (s->flow.class == WB_FLOW_BULK && wb_placement_is(choice->cell->placement, WB_STICKY)) {
 		s->first = s->ev;
 		s->least = UINT64_MAX;
 		s->candidates = 0;
@@ -200,13 +181,13 @@ static __noinline uint32_t next_path(struct choice *choice)
 }
 
 /* The same, trying first those that nothing speaks against. */
-INLINE uint32_t next_path_warily(struct choice *choice)
+INLINE uint32_t next_preferred_path(struct choice *choice)
 {
 	bool found;
 
-	choice->scratch->shunned = WB_TC_DOUBTED;
+	choice->scratch->avoided = WB_TC_DOUBTED;
 	found = is_usable(choice, next_path(choice));
-	choice->scratch->shunned = 0;
+	choice->scratch->avoided = 0;
 	return found ? choice->scratch->ev : next_path(choice);
 }
 

@@ -51,7 +51,7 @@ void wb_tc_verdicts_show(struct wb_tc_verdicts *verdicts, struct wb_health *heal
 	    !(is_troubled(session, now) || wb_paths_of(table, probed.target)->pins.count))
 		return;
 	for (uint32_t ev = 0; ev < probed.paths.count; ev++)
-		WB_WRITE(verdicts->memory->verdicts[(first + ev) % WB_TC_VERDICTS],
+		WB_WRITE(verdicts->memory->verdicts[(first + ev) % WB_PROBED_PATHS],
 			 verdict_on(table, &probed, session, wb_session_path(health, session, ev),
 				    now));
 	subject.destination.length =

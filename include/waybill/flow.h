@@ -11,10 +11,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#define WB_SHARED_INLINE static inline __attribute__((always_inline))
+#include <waybill/wire.h>
 
 #define WB_FLOW_USED (UINT64_C(1) << 32)
 #define WB_FLOW_BULK_SEEN (UINT64_C(1) << 33) /* in this tick */

@@ -5,15 +5,7 @@
 #pragma once
 
 #include <waybill/address.h>
-
-/* Both halves of the full product, so that every input bit reaches every output bit. */
-static inline uint64_t wb_hash_pair(uint64_t a, uint64_t b)
-{
-	unsigned __int128 product =
-		(unsigned __int128)(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xd1b54a32d192ed03);
-
-	return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
+#include <waybill/mix.h>
 
 static inline uint64_t wb_hash_ip(union wb_ip ip)
 {

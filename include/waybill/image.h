@@ -9,6 +9,8 @@
 
 #include <waybill/address.h>
 #include <waybill/error.h>
+#include <waybill/placement.h>
+#include <waybill/wire.h>
 
 #define WB_IMAGE_MAGIC "WAYBILL\n"
 #define WB_IMAGE_VERSION 2
@@ -30,15 +32,6 @@
 
 #define WB_NO_DEVICE "none" /* the device of a port that is not plugged in */
 
-#define WB_OUTER_BYTES 40u
-#define WB_OUTER_HOP_LIMIT 64
-#define WB_WIRE_OVERHEAD 24 /* of each frame: check sequence, preamble and gap */
-#define WB_ROCE_PORT 4791
-
-/* The outer flow label. */
-#define WB_LABEL_EV 0xffffu
-#define WB_LABEL_LAST_HOP (1u << 16) /* the congestion mark was made where all paths meet */
-
 /* Each enum has a list of its names, in its order and ending in NULL. */
 enum wb_action {
 	WB_UN,
@@ -58,16 +51,6 @@ enum wb_flavor {
 	WB_USD = 1 << 2,
 };
 extern const char *const wb_flavor_names[];
-
-enum wb_placement {
-	WB_PLACE_QP,
-	WB_PLACE_ENTROPY,
-	WB_PLACE_HASH,
-	WB_PLACE_SPRAY,
-	WB_PLACE_FLOWLET,
-	WB_PLACEMENTS,
-};
-extern const char *const wb_placement_names[];
 
 enum wb_role {
 	WB_ROLE_FABRIC,

@@ -1,30 +1,32 @@
 /* Between flows and their packets. */
 #include "transport.h"
 
+#include <waybill/mix.h>
+
 #include "dataplane/net/craft.h"
 
-struct rte_mbuf *wb_flow_packet(const struct wb_sim_flow *flow, uint8_t opcode, uint32_t psn,
+struct rte_mbuf *wb_flow_packet(const struct wb_nic_flow *flow, uint8_t opcode, uint32_t psn,
 				unsigned payload)
 {
 	const struct wb_transport *transport = flow->transport;
-	struct rte_mbuf *m = wb_network_packet(transport->network);
+	struct rte_mbuf *m = transport->link.allocate(transport->link.context);
 	bool is_data = opcode == WB_OPCODE_SEND;
 	/* As Linux does it: fixed for a queue pair, and as good as random. */
-	uint64_t port = wb_hash_pair(wb_hash_pair(flow->qp, transport->network->seed), flow->qp);
+	uint64_t source_port = wb_hash_pair(wb_hash_pair(flow->qp, transport->link.seed), flow->qp);
 	struct wb_roce *roce;
 
 	if (!m)
 		return NULL;
-	wb_craft_roce(m,
-		      &(struct wb_roce_packet){
-			      WB_IPV6, (is_data ? flow->src : flow->dst)->address,
-			      (is_data ? flow->dst : flow->src)->address, (uint16_t)(0xc000 | port),
-			      flow->qp, WB_SIM_HEADERS - WB_ETHER_BYTES + (payload + 3) / 4 * 4});
+	wb_craft_roce(m, &(struct wb_roce_packet){
+				 WB_IPV6, (is_data ? flow->src : flow->dst)->address,
+				 (is_data ? flow->dst : flow->src)->address,
+				 (uint16_t)(0xc000 | source_port), flow->qp,
+				 WB_ROCE_HEADERS - WB_ETHER_BYTES + (payload + 3) / 4 * 4});
 	roce = (struct wb_roce *)(&wb_frame_ip(m)->v6 + 1);
 	roce->bth.opcode = opcode;
 	roce->bth.psn = rte_cpu_to_be_32(psn);
 	/* The payload is not there, as in a capture that was cut to a snap length. */
-	m->data_len = RTE_MIN(m->data_len, (uint16_t)(WB_SIM_HEADERS + sizeof(struct wb_ack)));
+	m->data_len = RTE_MIN(m->data_len, (uint16_t)(WB_ROCE_HEADERS + sizeof(struct wb_ack)));
 	if (!is_data) {
 		bool urgent = opcode == WB_OPCODE_CNP || transport->window;
 
@@ -35,20 +37,21 @@ struct rte_mbuf *wb_flow_packet(const struct wb_sim_flow *flow, uint8_t opcode, 
 }
 
 /* The flow of the packet's queue pair that the host sends, or that it receives. */
-static struct wb_sim_flow *flow_at(const struct wb_transport *transport, const struct wb_roce *roce,
-				   const struct wb_node *host, bool sends)
+static struct wb_nic_flow *flow_at(const struct wb_transport *transport, const struct wb_roce *roce,
+				   const void *port, bool sends)
 {
-	struct wb_sim_flow *flow = &transport->flows.at[wb_roce_qp(roce) - WB_FIRST_QP];
+	struct wb_nic_flow *flow = &transport->flows.at[wb_roce_qp(roce) - WB_FIRST_QP];
 
-	return (flow->src->node == host) == sends ? flow : flow->mate;
+	return (flow->src->port == port) == sends ? flow : flow->mate;
 }
 
-void wb_transport_deliver(void *transport, const struct wb_node *host, const struct rte_mbuf *m)
+void wb_transport_receive(struct wb_transport *transport, const void *port,
+			  const struct rte_mbuf *m)
 {
 	const union wb_ip_header *ip = wb_frame_ip(m);
 	const struct wb_roce *roce = wb_find_roce(ip, WB_IPV6, wb_frame_readable(m));
-	struct wb_sim_flow *flow =
-		roce ? flow_at(transport, roce, host, roce->bth.opcode != WB_OPCODE_SEND) : NULL;
+	struct wb_nic_flow *flow =
+		roce ? flow_at(transport, roce, port, roce->bth.opcode != WB_OPCODE_SEND) : NULL;
 
 	if (!flow)
 		return;
@@ -61,8 +64,8 @@ void wb_transport_deliver(void *transport, const struct wb_node *host, const str
 }
 
 /* A flow has one packet in its placer at a time, so flows that share an uplink take turns. */
-void wb_transport_depart(void *transport, const struct wb_node *host,
-			 const struct rte_mbuf *encapsulated)
+void wb_transport_complete(struct wb_transport *transport, const void *port,
+			   const struct rte_mbuf *encapsulated)
 {
 	const struct rte_ipv6_hdr *outer = &wb_frame_ip(encapsulated)->v6;
 	const struct wb_roce *roce =
@@ -73,9 +76,9 @@ void wb_transport_depart(void *transport, const struct wb_node *host,
 			: NULL;
 
 	if (roce && roce->bth.opcode == WB_OPCODE_SEND) {
-		struct wb_sim_flow *flow = flow_at(transport, roce, host, true);
+		struct wb_nic_flow *flow = flow_at(transport, roce, port, true);
 
 		flow->sender.is_busy = false;
-		wb_sender_prod(flow);
+		wb_sender_kick(flow);
 	}
 }

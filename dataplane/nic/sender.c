@@ -6,13 +6,13 @@
 #define TIMEOUT_BITS 400000000
 #define MOST_BACKOFF 3
 
-static struct wb_slot *slot_of(const struct wb_sim_flow *flow, uint32_t psn)
+static struct wb_slot *slot_of(const struct wb_nic_flow *flow, uint32_t psn)
 {
 	return &flow->sender.slots[psn % flow->transport->window];
 }
 
 /* One more than the last PSN whose data the flow has. */
-static uint32_t available(const struct wb_sim_flow *flow)
+static uint32_t available(const struct wb_nic_flow *flow)
 {
 	const struct wb_transport *transport = flow->transport;
 	uint32_t end = transport->packets;
@@ -26,9 +26,9 @@ static uint32_t available(const struct wb_sim_flow *flow)
 	return transport->window ? RTE_MIN(end, flow->sender.acked + transport->window) : end;
 }
 
-static uint32_t take_next_psn(struct wb_sim_flow *flow)
+static uint32_t take_next_psn(struct wb_nic_flow *flow)
 {
-	struct wb_sender *sender = &flow->sender;
+	struct wb_nic_sender *sender = &flow->sender;
 
 	for (uint32_t psn = sender->acked; sender->lost; psn++) {
 		if (slot_of(flow, psn)->state == WB_SLOT_LOST) {
@@ -39,7 +39,7 @@ static uint32_t take_next_psn(struct wb_sim_flow *flow)
 	return sender->next < available(flow) ? sender->next++ : NONE;
 }
 
-static void set_state(struct wb_sim_flow *flow, uint32_t psn, unsigned state)
+static void set_state(struct wb_nic_flow *flow, uint32_t psn, unsigned state)
 {
 	struct wb_slot *slot = slot_of(flow, psn);
 
@@ -50,39 +50,39 @@ static void set_state(struct wb_sim_flow *flow, uint32_t psn, unsigned state)
 }
 
 /* Selective retransmission goes by the round trips that it has seen. */
-static uint64_t timeout_of(const struct wb_sim_flow *flow)
+static uint64_t timeout_of(const struct wb_nic_flow *flow)
 {
-	const struct wb_sender *sender = &flow->sender;
+	const struct wb_nic_sender *sender = &flow->sender;
 	uint64_t fixed =
 		TIMEOUT_BITS * WB_SECOND / RTE_MIN(flow->transport->speed, 100 * WB_SECOND) +
-		100 * flow->transport->network->delay;
+		100 * flow->transport->link.delay;
 
 	return (sender->rtt ? 4 * sender->rtt + 5 * ASK_INTERVAL : fixed)
 	       << RTE_MIN(sender->timeouts, (unsigned)MOST_BACKOFF);
 }
 
-static wb_event_fn ring;
+static wb_nic_timer_fn time_out;
 
-static void set_alarm(struct wb_sim_flow *flow)
+static void arm_timer(struct wb_nic_flow *flow)
 {
-	struct wb_sender *sender = &flow->sender;
+	struct wb_nic_sender *sender = &flow->sender;
 	uint64_t due = RTE_MAX(sender->heard + timeout_of(flow), wb_flow_now(flow));
 
-	if (sender->acked < sender->next && (!sender->alarm || due < sender->alarm)) {
-		sender->alarm = due;
-		wb_events_add(&flow->transport->network->events, due, ring, flow, NULL);
+	if (sender->acked < sender->next && (!sender->deadline || due < sender->deadline)) {
+		sender->deadline = due;
+		flow->transport->link.set_timer(flow->transport->link.context, due, time_out, flow);
 	}
 }
 
-static void ring(void *subject, struct rte_mbuf *unused)
+static void time_out(void *subject, struct rte_mbuf *unused)
 {
-	struct wb_sim_flow *flow = subject;
-	struct wb_sender *sender = &flow->sender;
+	struct wb_nic_flow *flow = subject;
+	struct wb_nic_sender *sender = &flow->sender;
 	uint64_t now = wb_flow_now(flow);
 
-	if (sender->alarm != now)
+	if (sender->deadline != now)
 		return;
-	sender->alarm = 0;
+	sender->deadline = 0;
 	if (sender->acked < sender->next && now >= sender->heard + timeout_of(flow)) {
 		for (uint32_t psn = sender->acked; sender->slots && psn < sender->next; psn++)
 			set_state(flow, psn, WB_SLOT_LOST);
@@ -90,12 +90,12 @@ static void ring(void *subject, struct rte_mbuf *unused)
 		sender->heard = now;
 		sender->timeouts++;
 		flow->transport->timeouts++;
-		wb_sender_prod(flow);
+		wb_sender_kick(flow);
 	}
-	set_alarm(flow);
+	arm_timer(flow);
 }
 
-static bool asks_for_ack(struct wb_sender *sender, uint64_t now, bool must)
+static bool asks_for_ack(struct wb_nic_sender *sender, uint64_t now, bool must)
 {
 	if (!must && ++sender->unasked < WB_SACKED && now - sender->asked < ASK_INTERVAL)
 		return false;
@@ -106,10 +106,11 @@ static bool asks_for_ack(struct wb_sender *sender, uint64_t now, bool must)
 
 static void send_packet(void *subject, struct rte_mbuf *unused)
 {
-	struct wb_sim_flow *flow = subject;
+	struct wb_nic_flow *flow = subject;
 	struct wb_transport *transport = flow->transport;
-	struct wb_sender *sender = &flow->sender;
-	uint64_t now = wb_flow_now(flow), picoseconds = 1000 * (now - WB_SIM_START), before;
+	struct wb_nic_sender *sender = &flow->sender;
+	uint64_t now = wb_flow_now(flow), picoseconds = 1000 * (now - transport->link.start),
+		 before;
 	uint32_t psn, payload;
 	struct rte_mbuf *m;
 
@@ -123,7 +124,7 @@ static void send_packet(void *subject, struct rte_mbuf *unused)
 	payload = (uint32_t)RTE_MIN(transport->chunk - before, transport->mtu);
 	/* Within the same nanosecond it is on time, and keeps its fraction. */
 	sender->may_send = RTE_MAX(sender->may_send, picoseconds) +
-			   (uint64_t)(1e12 * (double)wb_sim_wire_bits(payload) /
+			   (uint64_t)(1e12 * (double)wb_roce_wire_bits(payload) /
 				      wb_dcqcn_send(&sender->dcqcn, now, payload));
 	transport->retransmitted += psn < sender->highest;
 	if (sender->slots)
@@ -136,26 +137,26 @@ static void send_packet(void *subject, struct rte_mbuf *unused)
 					  : 0),
 			   payload);
 	sender->highest = RTE_MAX(sender->highest, psn + 1);
-	set_alarm(flow);
+	arm_timer(flow);
 	if (m)
-		wb_network_send(transport->network, flow->src->node, m);
+		transport->link.send(transport->link.context, flow->src->port, m);
 }
 
-void wb_sender_prod(struct wb_sim_flow *flow)
+void wb_sender_kick(struct wb_nic_flow *flow)
 {
-	struct wb_sender *sender = &flow->sender;
+	const struct wb_nic_link *link = &flow->transport->link;
+	struct wb_nic_sender *sender = &flow->sender;
 
 	if (sender->is_busy || !(sender->lost || sender->next < available(flow)))
 		return;
 	sender->is_busy = true;
-	wb_events_add(&flow->transport->network->events, WB_SIM_START + sender->may_send / 1000,
-		      send_packet, flow, NULL);
+	link->set_timer(link->context, link->start + sender->may_send / 1000, send_packet, flow);
 }
 
 /* A packet is lost once a later one has arrived, and it has had twice the longest round trip. */
-static void take_list(struct wb_sim_flow *flow, uint32_t expected, const struct wb_ack *ack)
+static void take_list(struct wb_nic_flow *flow, uint32_t expected, const struct wb_ack *ack)
 {
-	struct wb_sender *sender = &flow->sender;
+	struct wb_nic_sender *sender = &flow->sender;
 	uint64_t now = wb_flow_now(flow);
 
 	for (unsigned i = 0; i < ack->count; i++) {
@@ -175,9 +176,9 @@ static void take_list(struct wb_sim_flow *flow, uint32_t expected, const struct 
 			set_state(flow, psn, WB_SLOT_LOST);
 }
 
-void wb_sender_take_ack(struct wb_sim_flow *flow, uint32_t expected, const struct wb_ack *ack)
+void wb_sender_take_ack(struct wb_nic_flow *flow, uint32_t expected, const struct wb_ack *ack)
 {
-	struct wb_sender *sender = &flow->sender;
+	struct wb_nic_sender *sender = &flow->sender;
 
 	if (sender->slots)
 		take_list(flow, expected, ack);
@@ -189,6 +190,6 @@ void wb_sender_take_ack(struct wb_sim_flow *flow, uint32_t expected, const struc
 	}
 	sender->acked = RTE_MAX(sender->acked, expected);
 	sender->next = RTE_MAX(sender->next, sender->acked);
-	set_alarm(flow);
-	wb_sender_prod(flow);
+	arm_timer(flow);
+	wb_sender_kick(flow);
 }

@@ -3,18 +3,18 @@
 
 #define CNP_BYTES 16
 
-static void acknowledge(struct wb_sim_flow *flow, struct wb_ack ack)
+static void acknowledge(struct wb_nic_flow *flow, struct wb_ack ack)
 {
 	unsigned bytes = offsetof(struct wb_ack, psns) + ack.count * sizeof(*ack.psns);
 	struct rte_mbuf *m = wb_flow_packet(flow, WB_OPCODE_ACK, flow->receiver.expected, bytes);
 
 	if (!m)
 		return;
-	memcpy(rte_pktmbuf_mtod_offset(m, void *, WB_SIM_HEADERS - WB_ICRC_BYTES), &ack, bytes);
-	wb_network_send_next(flow->transport->network, flow->dst->node, m);
+	memcpy(rte_pktmbuf_mtod_offset(m, void *, WB_ROCE_HEADERS - WB_ICRC_BYTES), &ack, bytes);
+	flow->transport->link.reply(flow->transport->link.context, flow->dst->port, m);
 }
 
-static void notify(struct wb_sim_flow *flow)
+static void notify(struct wb_nic_flow *flow)
 {
 	struct rte_mbuf *m;
 
@@ -24,11 +24,11 @@ static void notify(struct wb_sim_flow *flow)
 	flow->transport->cnps++;
 	m = wb_flow_packet(flow, WB_OPCODE_CNP, 0, CNP_BYTES);
 	if (m)
-		wb_network_send_next(flow->transport->network, flow->dst->node, m);
+		flow->transport->link.reply(flow->transport->link.context, flow->dst->port, m);
 }
 
 /* The next packet is in. True if it ends a step, which lets the flows that pass its data on go. */
-static bool advance(struct wb_sim_flow *flow)
+static bool advance(struct wb_nic_flow *flow)
 {
 	struct wb_transport *transport = flow->transport;
 
@@ -37,7 +37,7 @@ static bool advance(struct wb_sim_flow *flow)
 	if (++flow->receiver.expected % transport->step_packets)
 		return false;
 	WB_EACH(follower, flow->followers)
-		wb_sender_prod(*follower);
+		wb_sender_kick(*follower);
 	if (flow->receiver.expected == transport->packets) {
 		flow->receiver.finished = wb_flow_now(flow);
 		transport->finished++;
@@ -46,9 +46,9 @@ static bool advance(struct wb_sim_flow *flow)
 }
 
 /* One NAK for a gap; whatever follows it is thrown away until the gap is filled. */
-static void take_in_order(struct wb_sim_flow *flow, uint32_t psn, bool asks, bool trimmed)
+static void take_in_order(struct wb_nic_flow *flow, uint32_t psn, bool asks, bool trimmed)
 {
-	struct wb_receiving *receiver = &flow->receiver;
+	struct wb_nic_receiver *receiver = &flow->receiver;
 	bool is_gap = psn > receiver->expected || (psn == receiver->expected && trimmed);
 
 	if (psn == receiver->expected && !trimmed) {
@@ -60,9 +60,9 @@ static void take_in_order(struct wb_sim_flow *flow, uint32_t psn, bool asks, boo
 	receiver->has_naked |= is_gap;
 }
 
-static void take_any(struct wb_sim_flow *flow, uint32_t psn, bool asks, bool trimmed)
+static void take_any(struct wb_nic_flow *flow, uint32_t psn, bool asks, bool trimmed)
 {
-	struct wb_receiving *receiver = &flow->receiver;
+	struct wb_nic_receiver *receiver = &flow->receiver;
 	uint32_t window = flow->transport->window;
 
 	if (trimmed)
@@ -80,7 +80,7 @@ static void take_any(struct wb_sim_flow *flow, uint32_t psn, bool asks, bool tri
 	}
 }
 
-void wb_receiver_take(struct wb_sim_flow *flow, uint32_t psn, uint8_t class)
+void wb_receiver_take(struct wb_nic_flow *flow, uint32_t psn, uint8_t class)
 {
 	bool asks = psn & WB_BTH_ACK_REQUEST, trimmed = class >> 2 == WB_TRIMMED_DSCP;
 

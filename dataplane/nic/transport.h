@@ -1,17 +1,18 @@
 /*
- * The RoCEv2 NICs of a simulation. A flow is one direction of a queue pair. Its packets are
- * numbered through all its steps, and only their headers exist.
+ * Simulated RoCEv2 NICs, which run on anything that gives them a link (link.h). A flow is one
+ * direction of a queue pair. Its packets are numbered through all its steps, and only their headers
+ * exist.
  *
  * With go-back-N a receiver takes only the next packet, as ordinary RoCE does. With selective
  * retransmission it takes any, and its acknowledgements list them, as MRC's do.
  */
 #pragma once
 
-#include <waybill/sim.h>
+#include <waybill/memory.h>
 
 #include "dataplane/net/roce.h"
 #include "dcqcn.h"
-#include "network.h"
+#include "link.h"
 
 #define WB_SACKED 8 /* packets that one acknowledgement covers, unless one asks sooner */
 #define WB_FIRST_QP 2
@@ -24,19 +25,19 @@ struct wb_ack {
 	uint32_t psns[WB_SACKED]; /* only as many as `count` are sent */
 } __rte_packed;
 
-struct wb_sim_host {
-	struct wb_node *node;
+struct wb_nic_host {
+	void *port; /* whatever the link knows it by */
 	union wb_ip address;
 };
 
-struct wb_sender {
+struct wb_nic_sender {
 	struct wb_dcqcn dcqcn;
 	uint32_t next, acked;  /* the first PSN not yet sent, and not yet acknowledged */
 	uint32_t highest;      /* one more than any that it has sent */
 	uint32_t unasked;      /* packets since one asked for an acknowledgement */
 	uint64_t asked, heard; /* when one last did, and when there was last good news */
 	uint64_t may_send;     /* by its rate, in picoseconds */
-	uint64_t alarm;        /* when its timer's event is; 0 if there is none */
+	uint64_t deadline;     /* when its timer's event is; 0 if there is none */
 	unsigned timeouts;     /* in a row */
 	bool is_busy; /* a packet of it waits in its placer, or an event is about to send one */
 
@@ -54,7 +55,7 @@ struct wb_sender {
 	uint64_t overtaken; /* when the latest packet to be acknowledged was sent */
 };
 
-struct wb_receiving {
+struct wb_nic_receiver {
 	uint32_t expected;
 	bool has_naked;
 	uint64_t notified; /* when it last sent a CNP */
@@ -63,19 +64,19 @@ struct wb_receiving {
 	bool *has;         /* by PSN, modulo the window; with selective retransmission */
 };
 
-struct wb_sim_flow {
+struct wb_nic_flow {
 	struct wb_transport *transport;
-	const struct wb_sim_host *src, *dst;
+	const struct wb_nic_host *src, *dst;
 	uint32_t qp;
-	struct wb_sim_flow *after[2], *mate;
-	WB_LIST(struct wb_sim_flow *) followers;
-	struct wb_sender sender;
-	struct wb_receiving receiver;
+	struct wb_nic_flow *after[2], *mate;
+	WB_LIST(struct wb_nic_flow *) followers;
+	struct wb_nic_sender sender;
+	struct wb_nic_receiver receiver;
 };
 
 struct wb_transport {
-	struct wb_network *network;
-	WB_LIST(struct wb_sim_flow) flows;
+	struct wb_nic_link link;
+	WB_LIST(struct wb_nic_flow) flows;
 	uint64_t chunk, speed;
 	uint32_t mtu, lag, step_packets, packets; /* of each flow */
 	uint32_t window;                          /* 0 with go-back-N */
@@ -86,21 +87,23 @@ struct wb_transport {
 };
 
 /* transport.c. A packet from one end of the flow to the other; `payload` follows its BTH. */
-struct rte_mbuf *wb_flow_packet(const struct wb_sim_flow *flow, uint8_t opcode, uint32_t psn,
+struct rte_mbuf *wb_flow_packet(const struct wb_nic_flow *flow, uint8_t opcode, uint32_t psn,
 				unsigned payload);
-/* These two fit the network's callbacks. */
-void wb_transport_deliver(void *transport, const struct wb_node *host, const struct rte_mbuf *m);
-void wb_transport_depart(void *transport, const struct wb_node *host,
-			 const struct rte_mbuf *encapsulated);
+/* A packet has reached the host at that port. It stays the caller's. */
+void wb_transport_receive(struct wb_transport *transport, const void *port,
+			  const struct rte_mbuf *m);
+/* A transmit completion: the host's packet, now encapsulated, has left its placer. */
+void wb_transport_complete(struct wb_transport *transport, const void *port,
+			   const struct rte_mbuf *encapsulated);
 
 /* sender.c. Has the flow send, if it now can. */
-void wb_sender_prod(struct wb_sim_flow *flow);
-void wb_sender_take_ack(struct wb_sim_flow *flow, uint32_t expected, const struct wb_ack *ack);
+void wb_sender_kick(struct wb_nic_flow *flow);
+void wb_sender_take_ack(struct wb_nic_flow *flow, uint32_t expected, const struct wb_ack *ack);
 
 /* receiver.c. `psn` may have WB_BTH_ACK_REQUEST, and `class` is the packet's traffic class. */
-void wb_receiver_take(struct wb_sim_flow *flow, uint32_t psn, uint8_t class);
+void wb_receiver_take(struct wb_nic_flow *flow, uint32_t psn, uint8_t class);
 
-static inline uint64_t wb_flow_now(const struct wb_sim_flow *flow)
+static inline uint64_t wb_flow_now(const struct wb_nic_flow *flow)
 {
-	return flow->transport->network->events.now;
+	return *flow->transport->link.now;
 }

@@ -1,0 +1,6 @@
+dataplane_sources += files(
+  'dcqcn.c',
+  'receiver.c',
+  'sender.c',
+  'transport.c',
+)
