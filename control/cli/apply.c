@@ -1,6 +1,6 @@
 /* apply, rollback and confirm. */
 #include "apply_fleet.h"
-#include "control/daemon/deployment.h"
+#include "control/deploy/deployment.h"
 #include "control/report/print.h"
 #include "launch.h"
 

@@ -6,7 +6,7 @@
 
 #include <waybill/clock.h>
 
-#include "control/daemon/deployment.h"
+#include "control/deploy/deployment.h"
 #include "launch.h"
 #include "spawn.h"
 

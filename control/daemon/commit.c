@@ -4,7 +4,7 @@
 
 #include <waybill/run_dir.h>
 
-#include "changes.h"
+#include "control/deploy/changes.h"
 #include "publish.h"
 
 /* What a provisional record returns to. */

@@ -1,7 +1,16 @@
 /* Moves a controller from its record to the next one, wholly or not at all. */
 #pragma once
 
-#include "controller.h"
+#include "control/deploy/deployment.h"
+#include "record.h"
+
+struct wb_controller {
+	const char *instance;
+	char *dir;
+	struct wb_record record;
+	struct wb_deployment current; /* the record's */
+	struct wb_record retractable; /* the record before the last apply, until any other change */
+};
 
 /* Works out the nodes that a record comes to. On failure there is nothing to free. */
 bool wb_deploy(struct wb_deployment *deployment, const char *instance,

@@ -5,7 +5,6 @@
 #include <waybill/run_dir.h>
 #include <waybill/undo.h>
 
-#include "commit.h"
 #include "control/fabric/drain_set.h"
 #include "guards.h"
 #include "publish.h"

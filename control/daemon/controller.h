@@ -12,16 +12,7 @@
  */
 #pragma once
 
-#include "deployment.h"
-#include "record.h"
-
-struct wb_controller {
-	const char *instance;
-	char *dir;
-	struct wb_record record;
-	struct wb_deployment current; /* the record's */
-	struct wb_record retractable; /* the record before the last apply, until any other change */
-};
+#include "commit.h"
 
 /* Takes up the saved record, if there is a sound one. */
 void wb_controller_open(struct wb_controller *controller, const char *instance);

@@ -7,7 +7,7 @@
 
 #include <waybill/clock.h>
 
-#include "deployment.h"
+#include "control/deploy/deployment.h"
 #include "record.h"
 
 /* A trial is undone unless its daemon renews the deadline within this time. */

@@ -1,2 +1,5 @@
 control_sources += files(
+  'changes.c',
+  'deployment.c',
+  'guards.c',
 )

@@ -1,3 +1,5 @@
+#include "client.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -85,15 +87,10 @@ void wb_exchange_prepare(struct wb_etcd *etcd, struct wb_exchange *exchange, con
 	free(url);
 }
 
-bool wb_exchange_has(const struct wb_exchange *exchange, const char *text)
-{
-	return exchange->answer.count &&
-	       memmem(exchange->answer.at, exchange->answer.count, text, strlen(text));
-}
-
 static enum wb_outcome post(struct wb_etcd *etcd, const char *method, const json_t *request,
 			    json_t **answer, struct wb_error *err)
 {
+	const struct wb_endpoint *endpoint = wb_endpoint_current(&etcd->endpoints);
 	struct wb_exchange *call = &etcd->call;
 	enum wb_outcome outcome;
 	CURLcode code;
@@ -101,11 +98,11 @@ static enum wb_outcome post(struct wb_etcd *etcd, const char *method, const json
 	wb_exchange_prepare(etcd, call, method, request);
 	code = curl_easy_perform(call->curl);
 	if (code != CURLE_OK)
-		return wb_outcome_of_failure(etcd, code, err);
+		return wb_outcome_of_failure(endpoint, call, code, err);
 	*answer = json_loadb(call->answer.at, call->answer.count, JSON_DISABLE_EOF_CHECK, NULL);
 	if (json_object_get(*answer, "header") || json_object_get(*answer, "result"))
 		return WB_ETCD_ANSWERED;
-	outcome = wb_outcome_of_error(etcd, *answer, err);
+	outcome = wb_outcome_of_error(endpoint, call, *answer, err);
 	json_decref(*answer);
 	*answer = NULL;
 	return outcome;

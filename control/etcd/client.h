@@ -1,17 +1,8 @@
 /* Inside the etcd client: HTTP, members and signing in. */
 #pragma once
 
-#include <curl/curl.h>
-
 #include "endpoints.h"
-
-/* One HTTP request, and as much of its answer as has come. */
-struct wb_exchange {
-	CURL *curl;
-	struct curl_slist *headers, *connect_to;
-	WB_LIST(char) answer;
-	char failure[CURL_ERROR_SIZE];
-};
+#include "exchange.h"
 
 struct wb_etcd {
 	struct wb_etcd_access access;
@@ -30,7 +21,6 @@ struct wb_etcd {
 /* Readies a POST to the current member. */
 void wb_exchange_prepare(struct wb_etcd *etcd, struct wb_exchange *exchange, const char *method,
 			 const json_t *request);
-bool wb_exchange_has(const struct wb_exchange *exchange, const char *text);
 /* Calls a method such as "kv/range". Takes the request over. */
 json_t *wb_etcd_call(struct wb_etcd *etcd, const char *method, json_t *request,
 		     struct wb_error *err);

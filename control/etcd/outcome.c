@@ -114,23 +114,22 @@ static enum wb_outcome judge_text(const struct wb_endpoint *endpoint,
 	return WB_ETCD_DECLINED;
 }
 
-enum wb_outcome wb_outcome_of_error(const struct wb_etcd *etcd, const json_t *answer,
+enum wb_outcome wb_outcome_of_error(const struct wb_endpoint *endpoint,
+				    const struct wb_exchange *call, const json_t *answer,
 				    struct wb_error *err)
 {
-	const struct wb_endpoint *endpoint = wb_endpoint_current(&etcd->endpoints);
-
 	return json_object_get(answer, "error") || json_object_get(answer, "message")
 		       ? judge_status(endpoint, answer, err)
-		       : judge_text(endpoint, &etcd->call, err);
+		       : judge_text(endpoint, call, err);
 }
 
-enum wb_outcome wb_outcome_of_failure(const struct wb_etcd *etcd, CURLcode code,
+enum wb_outcome wb_outcome_of_failure(const struct wb_endpoint *endpoint,
+				      const struct wb_exchange *call, CURLcode code,
 				      struct wb_error *err)
 {
-	const char *failure = etcd->call.failure[0] ? etcd->call.failure : curl_easy_strerror(code);
+	const char *failure = call->failure[0] ? call->failure : curl_easy_strerror(code);
 
-	wb_fail_in(err, wb_endpoint_current(&etcd->endpoints)->url, "cannot reach etcd: %s; %s",
-		   failure,
+	wb_fail_in(err, endpoint->url, "cannot reach etcd: %s; %s", failure,
 		   code == CURLE_PEER_FAILED_VERIFICATION
 			   ? "name its authority with --etcd-ca, and use a name that its "
 			     "certificate has"

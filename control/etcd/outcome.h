@@ -1,7 +1,8 @@
 /* What a request that failed means for the client, and what to tell the user. */
 #pragma once
 
-#include "client.h"
+#include "endpoints.h"
+#include "exchange.h"
 
 enum wb_outcome {
 	/* These call for another member. The later in this list, the more its message says. */
@@ -20,9 +21,11 @@ static inline bool wb_calls_for_failover(enum wb_outcome outcome)
 	return outcome < WB_ETCD_ANSWERED;
 }
 
-/* For `etcd->call`, which libcurl could not complete. */
-enum wb_outcome wb_outcome_of_failure(const struct wb_etcd *etcd, CURLcode code,
+/* For a call that libcurl could not complete. */
+enum wb_outcome wb_outcome_of_failure(const struct wb_endpoint *endpoint,
+				      const struct wb_exchange *call, CURLcode code,
 				      struct wb_error *err);
-/* For `etcd->call`, whose body is no result. `answer` is NULL unless that is JSON. */
-enum wb_outcome wb_outcome_of_error(const struct wb_etcd *etcd, const json_t *answer,
+/* For a call whose body is no result. `answer` is NULL unless that is JSON. */
+enum wb_outcome wb_outcome_of_error(const struct wb_endpoint *endpoint,
+				    const struct wb_exchange *call, const json_t *answer,
 				    struct wb_error *err);

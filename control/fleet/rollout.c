@@ -4,8 +4,8 @@
 #include <waybill/run_dir.h>
 
 #include "canary.h"
-#include "control/daemon/changes.h"
-#include "control/daemon/guards.h"
+#include "control/deploy/changes.h"
+#include "control/deploy/guards.h"
 #include "control/fabric/drain_set.h"
 #include "roll.h"
 #include "surveys.h"

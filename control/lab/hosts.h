@@ -1,7 +1,7 @@
 /* The lab's hosts: a network namespace each, whose one interface is a tap into its placer. */
 #pragma once
 
-#include "control/daemon/deployment.h"
+#include "control/deploy/deployment.h"
 
 /* Makes the namespaces that `to` needs, and brings their addresses and MTU from `from` to `to`. */
 bool wb_lab_configure(const char *dir, const struct wb_deployment *from,
