@@ -42,7 +42,7 @@ static void print_rehearsal(const json_t *result)
 	       wb_plural(nodes));
 }
 
-enum wb_status wb_apply_to_fleet(struct wb_call *call, struct wb_operator *op)
+enum wb_status wb_apply_to_fleet(struct wb_call *call, struct wb_fleet *fleet)
 {
 	struct wb_rollout rollout;
 	enum wb_status status;
@@ -55,10 +55,10 @@ enum wb_status wb_apply_to_fleet(struct wb_call *call, struct wb_operator *op)
 		if (!rollout.source)
 			return WB_BAD;
 	}
-	status = wb_fleet_apply(op, &rollout, &result, call->err);
+	status = wb_fleet_apply(fleet, &rollout, &result, call->err);
 	json_decref(rollout.source);
 	if (status == WB_NO && call->json)
-		wb_print_json(json_pack("{ss so}", "digest", op->orders.standing.digest.s,
+		wb_print_json(json_pack("{ss so}", "digest", fleet->desired.stable.digest.s,
 					"trial_failure", wb_json_bytes(call->err->text)));
 	if (status != WB_DONE)
 		return status;

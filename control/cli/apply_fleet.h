@@ -8,4 +8,4 @@
 	}
 
 /* `apply` with --etcd, and with no operand `rollback`. */
-enum wb_status wb_apply_to_fleet(struct wb_call *call, struct wb_operator *op);
+enum wb_status wb_apply_to_fleet(struct wb_call *call, struct wb_fleet *fleet);

@@ -70,10 +70,10 @@ static enum wb_status change_drains(struct wb_call *call)
 	return results ? WB_DONE : WB_BAD;
 }
 
-static enum wb_status change_fleet_drains(struct wb_call *call, struct wb_operator *op)
+static enum wb_status change_fleet_drains(struct wb_call *call, struct wb_fleet *fleet)
 {
 	json_t *names = names_of(call);
-	json_t *result = wb_fleet_drain(op, names, call->verb == &wb_drain_verb,
+	json_t *result = wb_fleet_drain(fleet, names, call->verb == &wb_drain_verb,
 					wb_option(call, "force") != NULL, call->err);
 
 	json_decref(names);

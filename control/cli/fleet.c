@@ -24,7 +24,7 @@ static bool refuse_options(struct wb_call *call, const char *const *names, const
 enum wb_status wb_call_run_anywhere(struct wb_call *call)
 {
 	static const char *const for_fleet[] = {"wait", "canary", "canary-time", "replaces", NULL};
-	struct wb_operator op = {.patience = 30 * WB_SECOND,
+	struct wb_fleet fleet = {.timeout = 30 * WB_SECOND,
 				 .say = call->json ? NULL : print_progress};
 	struct wb_etcd_access access;
 	enum wb_status status = WB_BAD;
@@ -35,11 +35,11 @@ enum wb_status wb_call_run_anywhere(struct wb_call *call)
 		return refuse_options(call, for_fleet, "is for a fleet; give --etcd too")
 			       ? call->verb->run(call)
 			       : WB_BAD;
-	if (!wb_option_duration(call, "wait", 3600, &op.patience))
+	if (!wb_option_duration(call, "wait", 3600, &fleet.timeout))
 		return WB_BAD;
-	if (wb_operator_open(&op, &access, call->err))
-		status = call->verb->with_fleet(call, &op);
-	wb_operator_close(&op);
+	if (wb_fleet_open(&fleet, &access, call->err))
+		status = call->verb->with_fleet(call, &fleet);
+	wb_fleet_close(&fleet);
 	return status;
 }
 
@@ -59,7 +59,7 @@ void wb_warn_of_nodes(const json_t *names, const char *did)
 
 static size_t warn_of_state(const json_t *roll, const char *state, const char *did)
 {
-	json_t *names = wb_roll_names(roll, state);
+	json_t *names = wb_status_names(roll, state);
 	size_t count = json_array_size(names);
 
 	wb_warn_of_nodes(names, did);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/args/etcd_options.h"
-#include "control/fleet/roll.h"
+#include "control/fleet/status.h"
 
 #define WB_FLEET_OPTIONS                                                           \
 	WB_ETCD_OPTIONS("act on the whole fleet, through these members of etcd"),  \

@@ -37,18 +37,18 @@ static void add_row(struct wb_grid *grid, const json_t *row, bool with_state)
 	free(start);
 }
 
-static void print_nodes(const json_t *rows, const struct wb_operator *op, size_t astray)
+static void print_nodes(const json_t *rows, const struct wb_fleet *fleet, size_t astray)
 {
-	struct wb_grid grid = {.align = op ? "lllllrrr" : "llllrrr"};
+	struct wb_grid grid = {.align = fleet ? "lllllrrr" : "llllrrr"};
 	json_t *row;
 	size_t i;
 
 	wb_grid_row(&grid, "NODE\tMACHINE\t%sFILE\tFORWARDING\tDRAINS\tGOOD PATHS\tBAD",
-		    op ? "STATE\t" : "");
+		    fleet ? "STATE\t" : "");
 	json_array_foreach(rows, i, row)
-		add_row(&grid, row, op != NULL);
+		add_row(&grid, row, fleet != NULL);
 	wb_grid_finish(&grid, json_array_size(rows) > 0);
-	if (!op)
+	if (!fleet)
 		return;
 	fputs(json_array_size(rows) ? "\n"
 				    : "No node has joined yet; start `waybilld --etcd` on each.\n",
@@ -57,25 +57,25 @@ static void print_nodes(const json_t *rows, const struct wb_operator *op, size_t
 		if (wb_node_is(row, WB_REFUSED))
 			printf("%s refused: %s\n", wb_json_text(row, "node"),
 			       wb_json_text(row, "refusal"));
-	if (!op->orders.standing.source)
+	if (!fleet->desired.stable.source)
 		puts("The fleet has no file yet; give it one with `waybill apply`.");
 	else if (astray)
 		printf("The fleet's file is %.12s; %s node%s not in step.\n",
-		       op->orders.standing.digest.s, wb_count_text(astray).s,
+		       fleet->desired.stable.digest.s, wb_count_text(astray).s,
 		       astray == 1 ? " is" : "s are");
 	else
-		printf("The fleet's file is %.12s.\n", op->orders.standing.digest.s);
+		printf("The fleet's file is %.12s.\n", fleet->desired.stable.digest.s);
 }
 
-enum wb_status wb_show_nodes(struct wb_call *call, struct wb_operator *op)
+enum wb_status wb_show_nodes(struct wb_call *call, struct wb_fleet *fleet)
 {
-	json_t *all = op ? wb_roll_call(op, call->err) : list_here(call), *rows, *row;
+	json_t *all = fleet ? wb_fleet_status(fleet, call->err) : list_here(call), *rows, *row;
 	const char *only = wb_option(call, "node");
 	size_t i, astray = 0;
 
 	if (!all)
-		return op ? WB_BAD : WB_NO;
-	if (only && !wb_roll_find(all, only)) {
+		return fleet ? WB_BAD : WB_NO;
+	if (only && !wb_status_find(all, only)) {
 		json_decref(all);
 		return WB_REFUSE(call, "there is no node '%.64s'; leave out --node to list them",
 				 only);
@@ -85,15 +85,16 @@ enum wb_status wb_show_nodes(struct wb_call *call, struct wb_operator *op)
 		if (only && strcmp(only, wb_json_text(row, "node")) != 0)
 			continue;
 		json_array_append(rows, row);
-		astray += op && !wb_node_is(row, WB_IN_STEP) && !wb_node_is(row, WB_CANARY);
+		astray += fleet && !wb_node_is(row, WB_IN_STEP) && !wb_node_is(row, WB_CANARY);
 	}
 	if (wb_option(call, "watch") && !call->json)
 		wb_print_new_screen();
 	if (call->json)
 		wb_print_json(json_pack("{ss* sO}", "digest",
-					op ? op->orders.standing.digest.s : NULL, "nodes", rows));
+					fleet ? fleet->desired.stable.digest.s : NULL, "nodes",
+					rows));
 	else
-		print_nodes(rows, op, astray);
+		print_nodes(rows, fleet, astray);
 	json_decref(rows);
 	json_decref(all);
 	return astray ? WB_NO : WB_DONE;

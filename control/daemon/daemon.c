@@ -24,7 +24,7 @@ struct daemon {
 	struct wb_controller controller;
 	struct pollfd sources[SOURCES];
 	struct wb_watched watched;
-	struct wb_member *member; /* NULL outside a fleet */
+	struct wb_agent *agent; /* NULL outside a fleet */
 	bool is_stand_in, has_yielded;
 };
 
@@ -69,7 +69,7 @@ static json_t *start(struct daemon *daemon, struct wb_change change, bool watch,
 		change.source = NULL;
 		json_object_del(source, "text");
 	}
-	if (watch && daemon->member)
+	if (watch && daemon->agent)
 		wb_fail(err, "this node follows a fleet; leave out --watch");
 	else
 		result = wb_controller_start(&daemon->controller, &change, err);
@@ -125,9 +125,9 @@ static json_t *log_reading(json_t *result, const struct wb_error *err)
 
 static json_t *reload(struct daemon *daemon, struct wb_error *err)
 {
-	if (!daemon->member)
+	if (!daemon->agent)
 		return log_reading(read_again(daemon, err), err);
-	wb_member_refresh(daemon->member);
+	wb_agent_refresh(daemon->agent);
 	return json_object();
 }
 
@@ -260,9 +260,9 @@ static bool begin(struct daemon *daemon, const struct wb_daemon_settings *settin
 		return true;
 	if (settings->followed)
 		follow(daemon, settings->followed);
-	if (daemon->member) {
+	if (daemon->agent) {
 		wb_watched_choose(&daemon->watched, NULL);
-		wb_member_start(daemon->member);
+		wb_agent_start(daemon->agent);
 	}
 	wb_metrics_start(dir);
 	wb_report_start(NULL);
@@ -286,7 +286,7 @@ static void relieve_stand_in(const char *dir)
 bool wb_daemon_run(const struct wb_daemon_settings *settings, struct wb_error *err)
 {
 	struct daemon daemon = {.sources = {{wb_catch_endings(), POLLIN}, {-1, POLLIN}, {-1}},
-				.member = settings->member,
+				.agent = settings->agent,
 				.is_stand_in = getenv(WB_CHANNEL_VARIABLE) != NULL};
 	char *dir = wb_instance_dir(settings->instance);
 	bool ready;

@@ -15,17 +15,17 @@
 
 #include <sys/types.h>
 
-#include "control/fleet/member.h"
+#include "control/fleet/agent.h"
 
 struct wb_daemon_settings {
 	const char *instance;
-	json_t *source;           /* to apply at the start; NULL to take up the saved one */
-	bool watch;               /* the source's file */
-	const char *metrics;      /* NULL to keep the address */
-	pid_t followed;           /* it ends when this process does; or 0 */
-	bool once;                /* it ends as soon as it has published */
-	bool is_lasting;          /* it takes the place of a daemon that `waybill` started */
-	struct wb_member *member; /* not yet started; or NULL */
+	json_t *source;         /* to apply at the start; NULL to take up the saved one */
+	bool watch;             /* the source's file */
+	const char *metrics;    /* NULL to keep the address */
+	pid_t followed;         /* it ends when this process does; or 0 */
+	bool once;              /* it ends as soon as it has published */
+	bool is_lasting;        /* it takes the place of a daemon that `waybill` started */
+	struct wb_agent *agent; /* not yet started; or NULL */
 };
 
 /* Serves until it is told to end. False if it could not start. */

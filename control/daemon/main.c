@@ -91,15 +91,15 @@ static bool run(struct wb_call *call)
 	}
 	ready = ready && name_instance(call, source, instance);
 	if (ready && access.urls) {
-		settings.member = wb_member_new(&access, instance, source, call->err);
-		ready = settings.member != NULL;
+		settings.agent = wb_agent_new(&access, instance, source, call->err);
+		ready = settings.agent != NULL;
 	}
-	settings.source = settings.member ? NULL : source;
+	settings.source = settings.agent ? NULL : source;
 	settings.once = wb_option(call, "once") != NULL;
 	settings.followed = (pid_t)followed;
-	settings.is_lasting = settings.member || getenv("NOTIFY_SOCKET");
+	settings.is_lasting = settings.agent || getenv("NOTIFY_SOCKET");
 	ready = ready && wb_daemon_run(&settings, call->err);
-	wb_member_stop(settings.member);
+	wb_agent_stop(settings.agent);
 	json_decref(source);
 	return ready;
 }

@@ -8,13 +8,13 @@
 #include <waybill/clock.h>
 #include <waybill/run_dir.h>
 
-#include "roll.h"
+#include "status.h"
 #include "surveys.h"
 
 #define MOST_PEERS 4
 
 struct trial {
-	struct wb_operator *op;
+	struct wb_fleet *fleet;
 	struct wb_config old;
 	json_t *canaries; /* its keys are names */
 	bool has_placer, has_switch;
@@ -24,7 +24,7 @@ struct trial {
 static bool add_canary(struct trial *trial, const json_t *roll, const char *name,
 		       struct wb_error *err)
 {
-	const json_t *row = wb_roll_find(roll, name);
+	const json_t *row = wb_status_find(roll, name);
 
 	if (!row || wb_node_is(row, WB_ABSENT))
 		return wb_fail(err,
@@ -99,7 +99,7 @@ static json_t *find_faults(const struct trial *trial, const struct wb_clos *clos
 			   struct wb_error *err)
 {
 	json_t *result = wb_fleet_survey(
-		trial->op, clos, trial->has_switch ? NULL : trial->canaries, trial->peers, err);
+		trial->fleet, clos, trial->has_switch ? NULL : trial->canaries, trial->peers, err);
 	json_t *faults = result ? json_object() : NULL, *item, *link;
 	size_t i, at;
 
@@ -139,34 +139,34 @@ static bool can_see(json_t *faults, struct wb_error *err)
 
 static bool begin(const struct trial *trial, const json_t *source, struct wb_error *err)
 {
-	struct wb_txn txn = wb_txn_begin(trial->op->etcd);
+	struct wb_txn txn = wb_txn_begin(trial->fleet->etcd);
 
-	wb_txn_put_source(&txn, WB_KEY_TRIAL, source, trial->op->lease);
-	wb_txn_put_lines(&txn, WB_KEY_CANARIES, trial->canaries, trial->op->lease);
+	wb_txn_put_source(&txn, WB_KEY_TRIAL, source, trial->fleet->lease);
+	wb_txn_put_lines(&txn, WB_KEY_CANARIES, trial->canaries, trial->fleet->lease);
 	return wb_txn_commit(&txn, err) > 0;
 }
 
-static void call_off(struct wb_operator *op)
+static void call_off(struct wb_fleet *fleet)
 {
-	struct wb_txn txn = wb_txn_begin(op->etcd);
+	struct wb_txn txn = wb_txn_begin(fleet->etcd);
 	struct wb_error ignored;
 
 	/* If the turn has passed, the trial has gone with it, and any there now is another's. */
-	wb_txn_if_leased(&txn, WB_KEY_TURN, op->lease);
+	wb_txn_if_leased(&txn, WB_KEY_LOCK, fleet->lease);
 	wb_txn_delete(&txn, WB_KEY_TRIAL);
 	wb_txn_delete(&txn, WB_KEY_CANARIES);
 	if (wb_txn_commit(&txn, &ignored) > 0)
-		json_decref(wb_roll_await(op, &ignored));
+		json_decref(wb_fleet_await(fleet, &ignored));
 }
 
 static bool canaries_run_it(const struct trial *trial, struct wb_error *err)
 {
-	json_t *roll = wb_roll_await(trial->op, err), *value;
+	json_t *roll = wb_fleet_await(trial->fleet, err), *value;
 	bool all = roll != NULL;
 	const char *name;
 
 	json_object_foreach(trial->canaries, name, value) {
-		const json_t *row = wb_roll_find(roll, name);
+		const json_t *row = wb_status_find(roll, name);
 
 		if (all && wb_node_is(row, WB_REFUSED))
 			all = wb_fail(err, "%s refused it: %s", name, wb_json_text(row, "refusal"));
@@ -212,18 +212,18 @@ static bool stay_healthy(const struct trial *trial, const struct wb_clos *clos, 
 			  (json_object_size(faults) == 0 || json_object_size(suspects) > 0);
 		json_decref(suspects);
 		suspects = faults;
-	} while (healthy && !is_over && (healthy = wb_operator_pause(trial->op, began, err)));
+	} while (healthy && !is_over && (healthy = wb_fleet_backoff(trial->fleet, began, err)));
 	json_decref(suspects);
 	return healthy && canaries_run_it(trial, err);
 }
 
-enum wb_status wb_canary_trial(struct wb_operator *op, const json_t *source,
+enum wb_status wb_canary_trial(struct wb_fleet *fleet, const json_t *source,
 			       const struct wb_clos *clos, const char *list, uint64_t time,
 			       struct wb_error *err)
 {
-	struct trial trial = {op, .canaries = json_object()};
-	json_t *roll = wb_roll_call(op, err), *known = NULL;
-	bool chosen = roll && wb_orders_fabric(&op->orders, &trial.old, err) &&
+	struct trial trial = {fleet, .canaries = json_object()};
+	json_t *roll = wb_fleet_status(fleet, err), *known = NULL;
+	bool chosen = roll && wb_desired_fabric(&fleet->desired, &trial.old, err) &&
 		      choose_canaries(&trial, roll, list, err);
 	enum wb_status status = chosen && !source ? WB_DONE : WB_BAD;
 
@@ -232,7 +232,8 @@ enum wb_status wb_canary_trial(struct wb_operator *op, const json_t *source,
 		known = find_faults(&trial, &trial.old.fabric.clos, err);
 	}
 	if (can_see(known, err) && begin(&trial, source, err)) {
-		wb_operator_say(op, "Trying it on %s for %g s.", list, (double)time / WB_SECOND);
+		wb_fleet_progress(fleet, "Trying it on %s for %g s.", list,
+				  (double)time / WB_SECOND);
 		/* Loops are numbered by the file that their placer runs. */
 		status = stay_healthy(&trial, trial.has_placer ? clos : &trial.old.fabric.clos,
 				      known, time, err)
@@ -243,7 +244,7 @@ enum wb_status wb_canary_trial(struct wb_operator *op, const json_t *source,
 		wb_fail(err,
 			"the trial failed: %s; the canaries go back, and no other node has changed",
 			err->text);
-		call_off(op);
+		call_off(fleet);
 	}
 	json_decref(known);
 	json_decref(roll);

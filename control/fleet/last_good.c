@@ -8,7 +8,8 @@
 
 #define FORMAT 1
 
-bool wb_last_good_save(const char *path, const struct wb_order *order, struct wb_error *err)
+bool wb_last_good_save(const char *path, const struct wb_desired_config *order,
+		       struct wb_error *err)
 {
 	json_t *state = json_pack("{si sO sO}", "format", FORMAT, "source", order->source, "drains",
 				  order->drains);

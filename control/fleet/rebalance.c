@@ -1,6 +1,6 @@
 #include "rebalance.h"
 
-#include "inquiry.h"
+#include "query.h"
 
 json_t *wb_rebalance_answer(const wb_instances *instances, const json_t *question)
 {
@@ -18,9 +18,9 @@ json_t *wb_rebalance_answer(const wb_instances *instances, const json_t *questio
 	return result ? result : wb_error_to_json(&err);
 }
 
-static void add_answer(json_t *result, const struct wb_inquiry *inquiry, const json_t *row)
+static void add_answer(json_t *result, const struct wb_query *query, const json_t *row)
 {
-	json_t *answer = wb_inquiry_answer(inquiry, row);
+	json_t *answer = wb_query_answer(query, row);
 
 	wb_json_add(result, "queue_pairs", wb_json_number(answer, "queue_pairs"));
 	json_array_extend(json_object_get(result, "moved"), json_object_get(answer, "moved"));
@@ -32,40 +32,40 @@ static void add_answer(json_t *result, const struct wb_inquiry *inquiry, const j
 	json_decref(answer);
 }
 
-static json_t *sum_up(const struct wb_inquiry *inquiry, struct wb_error *err)
+static json_t *sum_up(const struct wb_query *query, struct wb_error *err)
 {
 	json_t *result = NULL, *row;
 	size_t i;
 
-	json_array_foreach(inquiry->roll, i, row) {
-		if (!wb_inquiry_asked(inquiry, row))
+	json_array_foreach(query->roll, i, row) {
+		if (!wb_query_asked(query, row))
 			continue;
 		if (!result)
 			result = json_pack("{si s[] s[] s[]}", "queue_pairs", 0, "moved", "stayed",
 					   "unheard");
-		add_answer(result, inquiry, row);
+		add_answer(result, query, row);
 	}
 	if (!result)
 		wb_fail(err,
 			"the fleet has no %s; `waybill show nodes` lists those that have joined",
-			inquiry->nodes ? "such node" : "nodes");
+			query->nodes ? "such node" : "nodes");
 	return result;
 }
 
-json_t *wb_fleet_rebalance(struct wb_operator *op, const struct wb_rebalance *how,
+json_t *wb_fleet_rebalance(struct wb_fleet *fleet, const struct wb_rebalance *how,
 			   struct wb_error *err)
 {
-	struct wb_inquiry inquiry = {how->node ? json_object() : NULL};
+	struct wb_query query = {how->node ? json_object() : NULL};
 	json_t *result = NULL;
 
-	json_object_set_new(inquiry.nodes, how->node, json_true());
-	op->patience += how->within;
-	if (wb_inquire(op, &inquiry,
-		       json_pack("{s{sI sb}}", "rebalance", "within", (json_int_t)how->within,
-				 "dry_run", how->dry_run),
-		       err))
-		result = sum_up(&inquiry, err);
-	json_decref(inquiry.nodes);
-	wb_inquiry_free(&inquiry);
+	json_object_set_new(query.nodes, how->node, json_true());
+	fleet->timeout += how->within;
+	if (wb_query_run(fleet, &query,
+			 json_pack("{s{sI sb}}", "rebalance", "within", (json_int_t)how->within,
+				   "dry_run", how->dry_run),
+			 err))
+		result = sum_up(&query, err);
+	json_decref(query.nodes);
+	wb_query_free(&query);
 	return result;
 }

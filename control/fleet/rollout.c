@@ -7,35 +7,35 @@
 #include "control/deploy/changes.h"
 #include "control/deploy/guards.h"
 #include "control/fabric/drain_set.h"
-#include "roll.h"
+#include "status.h"
 #include "surveys.h"
 
 #define MOST_SURVEY_TIME (3 * WB_SECOND)
 
 /* Takes the roll over. */
-static json_t *result_of(const struct wb_operator *op, json_t *roll)
+static json_t *result_of(const struct wb_fleet *fleet, json_t *roll)
 {
-	return roll ? json_pack("{ss so}", "digest", op->orders.standing.digest.s, "nodes", roll)
+	return roll ? json_pack("{ss so}", "digest", fleet->desired.stable.digest.s, "nodes", roll)
 		    : NULL;
 }
 
-static json_t *await_result(struct wb_operator *op, struct wb_error *err)
+static json_t *await_result(struct wb_fleet *fleet, struct wb_error *err)
 {
-	json_t *roll = wb_roll_await(op, err);
+	json_t *roll = wb_fleet_await(fleet, err);
 
 	if (!roll)
 		wb_fail(err, "%s; the change was made, and `waybill show nodes` tells who has it",
 			err->text);
-	return result_of(op, roll);
+	return result_of(fleet, roll);
 }
 
-static struct wb_txn begin_change(struct wb_operator *op)
+static struct wb_txn begin_change(struct wb_fleet *fleet)
 {
-	struct wb_txn txn = wb_txn_begin(op->etcd);
+	struct wb_txn txn = wb_txn_begin(fleet->etcd);
 
-	wb_txn_if_unchanged_since(&txn, WB_KEY_FABRIC, op->orders.entries.revision);
-	wb_txn_if_unchanged_since(&txn, WB_KEY_DRAINS, op->orders.entries.revision);
-	wb_txn_if_unchanged_since(&txn, WB_KEY_TRIAL, op->orders.entries.revision);
+	wb_txn_if_unchanged_since(&txn, WB_KEY_FABRIC, fleet->desired.entries.revision);
+	wb_txn_if_unchanged_since(&txn, WB_KEY_DRAINS, fleet->desired.entries.revision);
+	wb_txn_if_unchanged_since(&txn, WB_KEY_TRIAL, fleet->desired.entries.revision);
 	return txn;
 }
 
@@ -58,27 +58,27 @@ static bool bears_drains(const json_t *source, json_t *drains, struct wb_error *
 	return bears;
 }
 
-/* Makes it the standing file and ends any trial. Drains may change meanwhile; the file may not. */
-static bool publish(struct wb_operator *op, const json_t *source, const json_t *previous,
+/* Makes it the stable file and ends any trial. Drains may change meanwhile; the file may not. */
+static bool publish(struct wb_fleet *fleet, const json_t *source, const json_t *previous,
 		    struct wb_digest replaced, struct wb_error *err)
 {
 	int64_t revision = 0;
 
-	for (uint64_t began = wb_now(); revision == 0 && wb_now() < began + op->patience;) {
-		const char *standing;
+	for (uint64_t began = wb_now(); revision == 0 && wb_now() < began + fleet->timeout;) {
+		const char *stable;
 		struct wb_txn txn;
 
-		if (!wb_orders_read(op->etcd, &op->orders, err) ||
-		    !bears_drains(source, op->orders.standing.drains, err))
+		if (!wb_desired_read(fleet->etcd, &fleet->desired, err) ||
+		    !bears_drains(source, fleet->desired.stable.drains, err))
 			return false;
-		standing = op->orders.standing.digest.s;
+		stable = fleet->desired.stable.digest.s;
 		/* It may be this very change, whose answer was lost. */
-		if (strcmp(standing, replaced.s) != 0 &&
-		    strcmp(standing, wb_source_digest(source).s) != 0)
+		if (strcmp(stable, replaced.s) != 0 &&
+		    strcmp(stable, wb_source_digest(source).s) != 0)
 			return wb_fail(err, "someone else has changed the fleet's file meanwhile; "
 					    "look at it, and try again");
-		txn = begin_change(op);
-		wb_txn_if_leased(&txn, WB_KEY_TURN, op->lease);
+		txn = begin_change(fleet);
+		wb_txn_if_leased(&txn, WB_KEY_LOCK, fleet->lease);
 		wb_txn_put_source(&txn, WB_KEY_FABRIC, source, 0);
 		if (previous)
 			wb_txn_put_source(&txn, WB_KEY_PREVIOUS, previous, 0);
@@ -87,7 +87,7 @@ static bool publish(struct wb_operator *op, const json_t *source, const json_t *
 		wb_txn_delete(&txn, WB_KEY_TRIAL);
 		wb_txn_delete(&txn, WB_KEY_CANARIES);
 		revision = wb_txn_commit(&txn, err);
-		if (revision == 0 && !wb_operator_pause(op, began, err))
+		if (revision == 0 && !wb_fleet_backoff(fleet, began, err))
 			return false;
 	}
 	if (revision < 0)
@@ -132,56 +132,55 @@ static bool keeps_nodes(const struct attempt *attempt, struct wb_error *err)
  * Fails if the new drains leave hosts only paths that the fleet's placers find dead. Nodes that are
  * slow to answer have no say, since a drain may be what they need.
  */
-static bool keeps_live_paths(struct wb_operator *op, struct wb_fabric *old, struct wb_fabric *new,
+static bool keeps_live_paths(struct wb_fleet *fleet, struct wb_fabric *old, struct wb_fabric *new,
 			     struct wb_error *err)
 {
-	uint64_t patience = op->patience;
+	uint64_t timeout = fleet->timeout;
 	json_t *diagnosis;
 	bool kept;
 
 	if (!wb_adds_drains(old, new))
 		return true;
-	op->patience = WB_MIN(patience, MOST_SURVEY_TIME);
-	diagnosis = wb_fleet_survey(op, &old->clos, NULL, NULL, err);
-	op->patience = patience;
+	fleet->timeout = WB_MIN(timeout, MOST_SURVEY_TIME);
+	diagnosis = wb_fleet_survey(fleet, &old->clos, NULL, NULL, err);
+	fleet->timeout = timeout;
 	kept = diagnosis && wb_guard_paths(old, new, diagnosis, err);
 	json_decref(diagnosis);
 	return kept;
 }
 
-/* Whether the fleet may go from its standing order to this source with these drains. */
-static bool passes_guards(struct wb_operator *op, const json_t *source, json_t *drains,
+/* Whether the fleet may go from its stable order to this source with these drains. */
+static bool passes_guards(struct wb_fleet *fleet, const json_t *source, json_t *drains,
 			  bool is_rollback, struct wb_error *err)
 {
-	const struct wb_order *standing = &op->orders.standing;
+	const struct wb_desired_config *stable = &fleet->desired.stable;
 	struct wb_config old = {0}, new = {0};
 	struct wb_error ignored;
-	bool passes = !standing->source ||
-		      !load(standing->source, standing->drains, &old, &ignored) ||
+	bool passes = !stable->source || !load(stable->source, stable->drains, &old, &ignored) ||
 		      (load(source, drains, &new, err) &&
 		       (is_rollback || wb_guard_fabric(&old.fabric, &new.fabric, err)) &&
-		       keeps_live_paths(op, &old.fabric, &new.fabric, err));
+		       keeps_live_paths(fleet, &old.fabric, &new.fabric, err));
 
 	wb_config_free(&old);
 	wb_config_free(&new);
 	return passes;
 }
 
-static bool prepare(struct wb_operator *op, const struct wb_rollout *rollout,
+static bool prepare(struct wb_fleet *fleet, const struct wb_rollout *rollout,
 		    struct attempt *attempt, struct wb_error *err)
 {
-	const struct wb_order *standing = &op->orders.standing;
+	const struct wb_desired_config *stable = &fleet->desired.stable;
 	struct wb_entries previous = {0};
 	struct wb_error ignored;
 
-	if (wb_etcd_read(op->etcd, WB_KEY_PREVIOUS, &previous, err))
-		attempt->roll = wb_roll_call(op, err);
+	if (wb_etcd_read(fleet->etcd, WB_KEY_PREVIOUS, &previous, err))
+		attempt->roll = wb_fleet_status(fleet, err);
 	attempt->previous = wb_entry_source(previous.list.at);
 	wb_entries_free(&previous);
 	attempt->is_rollback = !rollout->source;
 	attempt->source = rollout->source ? rollout->source : attempt->previous;
-	attempt->old = json_incref(standing->source);
-	attempt->replaced = standing->digest;
+	attempt->old = json_incref(stable->source);
+	attempt->replaced = stable->digest;
 	if (attempt->old)
 		wb_source_parse(attempt->old, &attempt->old_config, &ignored);
 	if (!attempt->roll)
@@ -189,15 +188,15 @@ static bool prepare(struct wb_operator *op, const struct wb_rollout *rollout,
 	if (!attempt->source)
 		return wb_fail(err, "the fleet has no earlier file to go back to");
 	if (rollout->replaces &&
-	    strncmp(standing->digest.s, rollout->replaces, strlen(rollout->replaces)) != 0)
+	    strncmp(stable->digest.s, rollout->replaces, strlen(rollout->replaces)) != 0)
 		return wb_fail(err,
 			       "the fleet's file is %.12s, not %.64s; someone has changed it, so "
 			       "start from theirs",
-			       attempt->old ? standing->digest.s : "missing", rollout->replaces);
-	return load(attempt->source, standing->drains, &attempt->config, err) &&
+			       attempt->old ? stable->digest.s : "missing", rollout->replaces);
+	return load(attempt->source, stable->drains, &attempt->config, err) &&
 	       keeps_nodes(attempt, err) &&
 	       (rollout->force ||
-		passes_guards(op, attempt->source, standing->drains, attempt->is_rollback, err));
+		passes_guards(fleet, attempt->source, stable->drains, attempt->is_rollback, err));
 }
 
 static bool rehearse_node(const struct attempt *attempt, const char *node, json_t *choices,
@@ -221,11 +220,11 @@ static bool rehearse_node(const struct attempt *attempt, const char *node, json_
 	return true;
 }
 
-static json_t *rehearse(const struct wb_operator *op, const struct attempt *attempt,
+static json_t *rehearse(const struct wb_fleet *fleet, const struct attempt *attempt,
 			struct wb_error *err)
 {
-	json_t *choices = json_pack("{sO}", "drains", op->orders.standing.drains), *row;
-	json_t *result = result_of(op, json_incref(attempt->roll));
+	json_t *choices = json_pack("{sO}", "drains", fleet->desired.stable.drains), *row;
+	json_t *result = result_of(fleet, json_incref(attempt->roll));
 	size_t i;
 
 	json_object_update_new(result, json_pack("{s[] si si}", "changes", "change_count", 0,
@@ -249,17 +248,17 @@ static const json_t *objector(const json_t *before, const json_t *after)
 		const json_t *row = json_array_get(after, i);
 
 		if (wb_node_is(row, WB_REFUSED) &&
-		    !wb_node_is(wb_roll_find(before, wb_json_text(row, "node")), WB_REFUSED))
+		    !wb_node_is(wb_status_find(before, wb_json_text(row, "node")), WB_REFUSED))
 			return row;
 	}
 	return NULL;
 }
 
 /* A fleet's first file, as after etcd was lost, must not put drained links back into use. */
-static bool inherit_drains(struct wb_operator *op, const struct attempt *attempt,
+static bool inherit_drains(struct wb_fleet *fleet, const struct attempt *attempt,
 			   struct wb_error *err)
 {
-	json_t *drains = op->orders.standing.drains, *row, *name;
+	json_t *drains = fleet->desired.stable.drains, *row, *name;
 	struct wb_txn txn;
 	size_t i, at;
 
@@ -270,13 +269,14 @@ static bool inherit_drains(struct wb_operator *op, const struct attempt *attempt
 		return true;
 	if (!bears_drains(attempt->source, drains, err))
 		return wb_fail(err, "with the drains that the nodes have, %s", err->text);
-	wb_operator_say(op, "Keeping the drains that the nodes have; `waybill drain` lists them.");
-	txn = wb_txn_begin(op->etcd);
+	wb_fleet_progress(fleet,
+			  "Keeping the drains that the nodes have; `waybill drain` lists them.");
+	txn = wb_txn_begin(fleet->etcd);
 	wb_txn_put_lines(&txn, WB_KEY_DRAINS, drains, 0);
 	return wb_txn_commit(&txn, err) > 0;
 }
 
-static json_t *roll_out(struct wb_operator *op, const struct attempt *attempt, struct wb_error *err)
+static json_t *roll_out(struct wb_fleet *fleet, const struct attempt *attempt, struct wb_error *err)
 {
 	struct wb_digest digest = wb_source_digest(attempt->source);
 	bool can_undo = attempt->old_config.is_fabric && strcmp(digest.s, attempt->replaced.s) != 0,
@@ -288,16 +288,16 @@ static json_t *roll_out(struct wb_operator *op, const struct attempt *attempt, s
 	const json_t *refuser;
 	json_t *result;
 
-	if ((!attempt->old && !inherit_drains(op, attempt, err)) ||
-	    !publish(op, attempt->source, previous, attempt->replaced, err))
+	if ((!attempt->old && !inherit_drains(fleet, attempt, err)) ||
+	    !publish(fleet, attempt->source, previous, attempt->replaced, err))
 		return NULL;
-	result = await_result(op, err);
+	result = await_result(fleet, err);
 	refuser = objector(attempt->roll, json_object_get(result, "nodes"));
 	if (!refuser || !can_undo)
 		return result;
-	undone = publish(op, attempt->old, attempt->previous, digest, err);
+	undone = publish(fleet, attempt->old, attempt->previous, digest, err);
 	if (undone)
-		json_decref(wb_roll_await(op, err));
+		json_decref(wb_fleet_await(fleet, err));
 	wb_fail(err, "%s refused it: %.600s; %s%s", wb_json_text(refuser, "node"),
 		wb_json_text(refuser, "refusal"),
 		undone ? "the fleet is back on the file before" : "going back failed too: ",
@@ -306,7 +306,7 @@ static json_t *roll_out(struct wb_operator *op, const struct attempt *attempt, s
 	return NULL;
 }
 
-enum wb_status wb_fleet_apply(struct wb_operator *op, const struct wb_rollout *rollout,
+enum wb_status wb_fleet_apply(struct wb_fleet *fleet, const struct wb_rollout *rollout,
 			      json_t **result, struct wb_error *err)
 {
 	const char *doing = rollout->canaries ? "trying a file on canaries"
@@ -316,16 +316,16 @@ enum wb_status wb_fleet_apply(struct wb_operator *op, const struct wb_rollout *r
 	enum wb_status status = WB_BAD;
 
 	*result = NULL;
-	if ((rollout->dry_run || wb_operator_take_turn(op, doing, err)) &&
-	    prepare(op, rollout, &attempt, err))
+	if ((rollout->dry_run || wb_fleet_lock(fleet, doing, err)) &&
+	    prepare(fleet, rollout, &attempt, err))
 		status = rollout->canaries
-				 ? wb_canary_trial(op, rollout->dry_run ? NULL : attempt.source,
+				 ? wb_canary_trial(fleet, rollout->dry_run ? NULL : attempt.source,
 						   &attempt.config.fabric.clos, rollout->canaries,
 						   rollout->trial_time, err)
 				 : WB_DONE;
 	if (status == WB_DONE) {
-		*result = rollout->dry_run ? rehearse(op, &attempt, err)
-					   : roll_out(op, &attempt, err);
+		*result = rollout->dry_run ? rehearse(fleet, &attempt, err)
+					   : roll_out(fleet, &attempt, err);
 		status = *result ? WB_DONE : WB_BAD;
 	}
 	wb_config_free(&attempt.config);
@@ -337,13 +337,13 @@ enum wb_status wb_fleet_apply(struct wb_operator *op, const struct wb_rollout *r
 }
 
 /* The revision, or 0 if another change came first, or -1. */
-static int64_t write_drains(struct wb_operator *op, const json_t *names, bool drain,
+static int64_t write_drains(struct wb_fleet *fleet, const json_t *names, bool drain,
 			    struct wb_error *err)
 {
-	json_t *drains = op->orders.standing.drains;
-	const json_t *trial = op->orders.trial.source;
+	json_t *drains = fleet->desired.stable.drains;
+	const json_t *trial = fleet->desired.trial.source;
 	struct wb_config config;
-	bool sound = wb_orders_fabric(&op->orders, &config, err) &&
+	bool sound = wb_desired_fabric(&fleet->desired, &config, err) &&
 		     wb_drain_set_edit(drains, &config.fabric, names, drain, err) &&
 		     wb_drain_set_impose(drains, &config.fabric, err) &&
 		     (!trial || bears_drains(trial, drains, err));
@@ -352,20 +352,20 @@ static int64_t write_drains(struct wb_operator *op, const json_t *names, bool dr
 	wb_config_free(&config);
 	if (!sound)
 		return -1;
-	txn = begin_change(op);
+	txn = begin_change(fleet);
 	wb_txn_put_lines(&txn, WB_KEY_DRAINS, drains, 0);
 	return wb_txn_commit(&txn, err);
 }
 
 /* A survey reads the orders again, so this works on copies. */
-static bool may_drain(struct wb_operator *op, const json_t *names, struct wb_error *err)
+static bool may_drain(struct wb_fleet *fleet, const json_t *names, struct wb_error *err)
 {
-	json_t *source = json_incref(op->orders.standing.source);
-	json_t *drains = json_copy(op->orders.standing.drains);
+	json_t *source = json_incref(fleet->desired.stable.source);
+	json_t *drains = json_copy(fleet->desired.stable.drains);
 	struct wb_config config;
-	bool may = wb_orders_fabric(&op->orders, &config, err) &&
+	bool may = wb_desired_fabric(&fleet->desired, &config, err) &&
 		   wb_drain_set_edit(drains, &config.fabric, names, true, err) &&
-		   passes_guards(op, source, drains, false, err);
+		   passes_guards(fleet, source, drains, false, err);
 
 	wb_config_free(&config);
 	json_decref(drains);
@@ -374,7 +374,7 @@ static bool may_drain(struct wb_operator *op, const json_t *names, struct wb_err
 }
 
 /* It needs no turn: a link can fail while a file is on trial, and two drains both hold. */
-json_t *wb_fleet_drain(struct wb_operator *op, const json_t *names, bool drain, bool force,
+json_t *wb_fleet_drain(struct wb_fleet *fleet, const json_t *names, bool drain, bool force,
 		       struct wb_error *err)
 {
 	uint64_t began = wb_now();
@@ -382,18 +382,19 @@ json_t *wb_fleet_drain(struct wb_operator *op, const json_t *names, bool drain, 
 	int64_t revision = 0;
 	json_t *result;
 
-	if (drain && !force && json_array_size(names) && !may_drain(op, names, err))
+	if (drain && !force && json_array_size(names) && !may_drain(fleet, names, err))
 		return NULL;
-	while (json_array_size(names) && (revision = write_drains(op, names, drain, err)) == 0)
-		if (!wb_operator_pause(op, began, err) ||
-		    !wb_orders_read(op->etcd, &op->orders, err))
+	while (json_array_size(names) && (revision = write_drains(fleet, names, drain, err)) == 0)
+		if (!wb_fleet_backoff(fleet, began, err) ||
+		    !wb_desired_read(fleet->etcd, &fleet->desired, err))
 			return NULL;
 	if (revision < 0)
 		return NULL;
-	result = revision ? await_result(op, err) : result_of(op, wb_roll_call(op, err));
-	if (result && wb_orders_fabric(&op->orders, &config, err)) {
+	result =
+		revision ? await_result(fleet, err) : result_of(fleet, wb_fleet_status(fleet, err));
+	if (result && wb_desired_fabric(&fleet->desired, &config, err)) {
 		json_object_update_new(
-			result, wb_drain_set_list(op->orders.standing.drains, &config.fabric));
+			result, wb_drain_set_list(fleet->desired.stable.drains, &config.fabric));
 	} else {
 		json_decref(result);
 		result = NULL;

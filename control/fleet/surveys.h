@@ -1,7 +1,7 @@
 /* Has a fleet's nodes survey the fabric (health/survey.h), and hears them all. */
 #pragma once
 
-#include "operator.h"
+#include "client.h"
 
 /*
  * The diagnosis (health/diagnosis.h), with "silent", the lines of paths to `peers` that gave no
@@ -9,7 +9,7 @@
  * "failure" stands in the diagnosis' place. The keys of `nodes` are those to ask. It and `peers`
  * may be NULL, for all nodes and no peers.
  */
-json_t *wb_fleet_survey(struct wb_operator *op, const struct wb_clos *clos, json_t *nodes,
+json_t *wb_fleet_survey(struct wb_fleet *fleet, const struct wb_clos *clos, json_t *nodes,
 			json_t *peers, struct wb_error *err);
-/* The verdict (health/verdict.h) on the whole fleet and its standing file, with "unheard". */
-json_t *wb_fleet_diagnose(struct wb_operator *op, struct wb_error *err);
+/* The verdict (health/verdict.h) on the whole fleet and its stable file, with "unheard". */
+json_t *wb_fleet_diagnose(struct wb_fleet *fleet, struct wb_error *err);

@@ -1,5 +1,5 @@
 control_sources += files(
-  'apart.c',
+  'isolated_thread.c',
   'capture_stream.c',
   'instance.c',
   'liveness.c',

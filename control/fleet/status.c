@@ -1,4 +1,4 @@
-#include "roll.h"
+#include "status.h"
 
 #include <waybill/channel.h>
 #include <waybill/clock.h>
@@ -14,7 +14,7 @@ static bool has_drains(const json_t *report, const json_t *drains)
 	return same;
 }
 
-static const char *state_of(const json_t *report, const struct wb_order *order)
+static const char *state_of(const json_t *report, const struct wb_desired_config *order)
 {
 	if (strcmp(wb_json_text(report, "order"), order->stamp.s) != 0)
 		return WB_BEHIND;
@@ -44,7 +44,7 @@ static bool has_stopped(const struct wb_entry *seen, const struct wb_entries *st
 	       (!wb_name_is_valid(node) && strcmp(node, WB_LAB) != 0);
 }
 
-static json_t *make_roll(const struct wb_orders *orders, const struct wb_entries *reports,
+static json_t *make_roll(const struct wb_desired_state *desired, const struct wb_entries *reports,
 			 const struct wb_entries *seen, const struct wb_entries *stopped)
 {
 	json_t *roll = json_array(), *present = json_object();
@@ -55,8 +55,9 @@ static json_t *make_roll(const struct wb_orders *orders, const struct wb_entries
 		const char *node = wb_json_text(row, "node");
 
 		if (node[0]) {
-			json_object_set_new(row, "state",
-					    json_string(state_of(row, wb_order_for(orders, node))));
+			json_object_set_new(
+				row, "state",
+				json_string(state_of(row, wb_desired_for(desired, node))));
 			json_object_del(row, "order");
 			json_object_set_new(present, node, json_null());
 			*WB_APPEND(rows) = json_incref(row);
@@ -81,35 +82,36 @@ static json_t *make_roll(const struct wb_orders *orders, const struct wb_entries
 	return roll;
 }
 
-json_t *wb_roll_call(struct wb_operator *op, struct wb_error *err)
+json_t *wb_fleet_status(struct wb_fleet *fleet, struct wb_error *err)
 {
 	struct wb_entries reports = {0}, seen = {0}, stopped = {0};
 	json_t *roll = NULL;
 
-	if (wb_orders_read(op->etcd, &op->orders, err) &&
-	    wb_etcd_read(op->etcd, WB_KEY_NODES, &reports, err) &&
-	    wb_etcd_read(op->etcd, WB_KEY_SEEN, &seen, err) &&
-	    wb_etcd_read(op->etcd, WB_KEY_STOPPED, &stopped, err))
-		roll = make_roll(&op->orders, &reports, &seen, &stopped);
+	if (wb_desired_read(fleet->etcd, &fleet->desired, err) &&
+	    wb_etcd_read(fleet->etcd, WB_KEY_NODES, &reports, err) &&
+	    wb_etcd_read(fleet->etcd, WB_KEY_SEEN, &seen, err) &&
+	    wb_etcd_read(fleet->etcd, WB_KEY_STOPPED, &stopped, err))
+		roll = make_roll(&fleet->desired, &reports, &seen, &stopped);
 	wb_entries_free(&reports);
 	wb_entries_free(&seen);
 	wb_entries_free(&stopped);
 	return roll;
 }
 
-json_t *wb_roll_await(struct wb_operator *op, struct wb_error *err)
+json_t *wb_fleet_await(struct wb_fleet *fleet, struct wb_error *err)
 {
 	uint64_t began = wb_now();
 
 	for (;;) {
-		json_t *roll = wb_roll_call(op, err), *behind = wb_roll_names(roll, WB_BEHIND);
+		json_t *roll = wb_fleet_status(fleet, err),
+		       *behind = wb_status_names(roll, WB_BEHIND);
 		bool settled = json_array_size(behind) == 0;
 
 		json_decref(behind);
-		if (settled || wb_now() > began + op->patience)
+		if (settled || wb_now() > began + fleet->timeout)
 			return roll;
 		json_decref(roll);
-		if (!wb_operator_pause(op, began, err))
+		if (!wb_fleet_backoff(fleet, began, err))
 			return NULL;
 	}
 }
@@ -119,7 +121,7 @@ bool wb_node_is(const json_t *row, const char *state)
 	return strcmp(wb_json_text(row, "state"), state) == 0;
 }
 
-const json_t *wb_roll_find(const json_t *roll, const char *node)
+const json_t *wb_status_find(const json_t *roll, const char *node)
 {
 	for (size_t i = 0; i < json_array_size(roll); i++)
 		if (strcmp(wb_json_text(json_array_get(roll, i), "node"), node) == 0)
@@ -127,7 +129,7 @@ const json_t *wb_roll_find(const json_t *roll, const char *node)
 	return NULL;
 }
 
-json_t *wb_roll_names(const json_t *roll, const char *state)
+json_t *wb_status_names(const json_t *roll, const char *state)
 {
 	json_t *names = json_array(), *row;
 	size_t i;

@@ -1,4 +1,4 @@
-#include "orders.h"
+#include "desired.h"
 
 #include <inttypes.h>
 
@@ -70,12 +70,12 @@ void wb_txn_put_lines(struct wb_txn *txn, const char *key, json_t *set, int64_t 
 	free(text);
 }
 
-static struct wb_order read_order(const struct wb_entries *entries, const char *key)
+static struct wb_desired_config read_order(const struct wb_entries *entries, const char *key)
 {
 	const struct wb_entry *file = wb_entries_find(entries, key),
 			      *drains = wb_entries_find(entries, WB_KEY_DRAINS);
-	struct wb_order order = {wb_entry_source(file), .drains = read_lines(drains),
-				 .is_trial = strcmp(key, WB_KEY_TRIAL) == 0};
+	struct wb_desired_config order = {wb_entry_source(file), .drains = read_lines(drains),
+					  .is_trial = strcmp(key, WB_KEY_TRIAL) == 0};
 
 	if (file) {
 		order.digest = wb_source_digest(order.source);
@@ -85,43 +85,44 @@ static struct wb_order read_order(const struct wb_entries *entries, const char *
 	return order;
 }
 
-bool wb_orders_read(struct wb_etcd *etcd, struct wb_orders *orders, struct wb_error *err)
+bool wb_desired_read(struct wb_etcd *etcd, struct wb_desired_state *desired, struct wb_error *err)
 {
 	bool read;
 
-	wb_orders_free(orders);
-	read = wb_etcd_read(etcd, WB_KEY_ORDERS, &orders->entries, err);
-	orders->standing = read_order(&orders->entries, WB_KEY_FABRIC);
-	orders->trial = read_order(&orders->entries, WB_KEY_TRIAL);
-	orders->canaries = read_lines(wb_entries_find(&orders->entries, WB_KEY_CANARIES));
+	wb_desired_free(desired);
+	read = wb_etcd_read(etcd, WB_KEY_DESIRED, &desired->entries, err);
+	desired->stable = read_order(&desired->entries, WB_KEY_FABRIC);
+	desired->trial = read_order(&desired->entries, WB_KEY_TRIAL);
+	desired->canaries = read_lines(wb_entries_find(&desired->entries, WB_KEY_CANARIES));
 	return read;
 }
 
-void wb_orders_free(struct wb_orders *orders)
+void wb_desired_free(struct wb_desired_state *desired)
 {
-	wb_entries_free(&orders->entries);
-	json_decref(orders->standing.source);
-	json_decref(orders->standing.drains);
-	json_decref(orders->trial.source);
-	json_decref(orders->trial.drains);
-	json_decref(orders->canaries);
-	*orders = (struct wb_orders){0};
+	wb_entries_free(&desired->entries);
+	json_decref(desired->stable.source);
+	json_decref(desired->stable.drains);
+	json_decref(desired->trial.source);
+	json_decref(desired->trial.drains);
+	json_decref(desired->canaries);
+	*desired = (struct wb_desired_state){0};
 }
 
-const struct wb_order *wb_order_for(const struct wb_orders *orders, const char *node)
+const struct wb_desired_config *wb_desired_for(const struct wb_desired_state *desired,
+					       const char *node)
 {
-	return orders->trial.source && json_object_get(orders->canaries, node) ? &orders->trial
-									       : &orders->standing;
+	return desired->trial.source && json_object_get(desired->canaries, node) ? &desired->trial
+										 : &desired->stable;
 }
 
-bool wb_orders_fabric(const struct wb_orders *orders, struct wb_config *config,
-		      struct wb_error *err)
+bool wb_desired_fabric(const struct wb_desired_state *desired, struct wb_config *config,
+		       struct wb_error *err)
 {
 	*config = (struct wb_config){0};
-	if (!orders->standing.source)
+	if (!desired->stable.source)
 		return wb_fail(
 			err, "the fleet has no fabric file yet; give it one with `waybill apply`");
-	return wb_source_parse(orders->standing.source, config, err) &&
+	return wb_source_parse(desired->stable.source, config, err) &&
 	       (config->is_fabric ||
 		wb_fail(err,
 			"the fleet has a node file; give it a fabric file with `waybill apply`"));

@@ -1,9 +1,9 @@
-#include "answers.h"
+#include "responder.h"
 
 #include <stdatomic.h>
 
 #include "control/health/survey.h"
-#include "control/instance/apart.h"
+#include "control/instance/isolated_thread.h"
 #include "rebalance.h"
 
 #define ANSWER_SECONDS 120 /* for which an answer that nobody collects stays in etcd */
@@ -48,7 +48,7 @@ static void survey(void *context)
 	surveyor->is_done = true;
 }
 
-bool wb_answers_end(struct wb_answers *answers)
+bool wb_responder_stop(struct wb_responder *answers)
 {
 	struct wb_surveyor *surveyor = answers->surveyor;
 
@@ -64,7 +64,7 @@ bool wb_answers_end(struct wb_answers *answers)
 	return true;
 }
 
-static void take_up(struct wb_answers *answers, const struct wb_entry *entry)
+static void take_up(struct wb_responder *answers, const struct wb_entry *entry)
 {
 	json_t *question = wb_entry_json(entry);
 	const json_t *nodes = json_object_get(question, "nodes");
@@ -78,11 +78,11 @@ static void take_up(struct wb_answers *answers, const struct wb_entry *entry)
 	surveyor = answers->surveyor = wb_alloc(1, sizeof(*surveyor));
 	surveyor->node = answers->node;
 	surveyor->key =
-		wb_format(WB_KEY_ANSWERS "%s/%s", entry->key + strlen(WB_KEY_SURVEYS), answers->id);
+		wb_format(WB_KEY_REPLIES "%s/%s", entry->key + strlen(WB_KEY_QUERIES), answers->id);
 	surveyor->question = question;
-	surveyor->thread = wb_thread_apart("survey", survey, surveyor);
+	surveyor->thread = wb_isolated_thread("survey", survey, surveyor);
 	if (!surveyor->thread)
-		wb_answers_end(answers);
+		wb_responder_stop(answers);
 }
 
 static bool send_answer(struct wb_etcd *etcd, const struct wb_surveyor *surveyor,
@@ -98,8 +98,8 @@ static bool send_answer(struct wb_etcd *etcd, const struct wb_surveyor *surveyor
 	return wb_txn_commit(&txn, err) > 0;
 }
 
-bool wb_answers_attend(struct wb_answers *answers, struct wb_etcd *etcd,
-		       const struct wb_orders *orders, struct wb_error *err)
+bool wb_responder_poll(struct wb_responder *answers, struct wb_etcd *etcd,
+		       const struct wb_desired_state *desired, struct wb_error *err)
 {
 	const struct wb_entry *next = NULL;
 
@@ -108,14 +108,14 @@ bool wb_answers_attend(struct wb_answers *answers, struct wb_etcd *etcd,
 	if (answers->surveyor) {
 		bool sent = send_answer(etcd, answers->surveyor, err);
 
-		wb_answers_end(answers);
+		wb_responder_stop(answers);
 		return sent;
 	}
 	/* Revisions go back when etcd is restored. */
-	if (answers->revision > orders->entries.revision)
+	if (answers->revision > desired->entries.revision)
 		answers->revision = 0;
-	WB_EACH(entry, orders->entries.list)
-		if (strncmp(entry->key, WB_KEY_SURVEYS, strlen(WB_KEY_SURVEYS)) == 0 &&
+	WB_EACH(entry, desired->entries.list)
+		if (strncmp(entry->key, WB_KEY_QUERIES, strlen(WB_KEY_QUERIES)) == 0 &&
 		    entry->revision > answers->revision &&
 		    (!next || entry->revision < next->revision))
 			next = entry;

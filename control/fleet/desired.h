@@ -6,7 +6,7 @@
 #include "keys.h"
 
 /* What one node is to run. */
-struct wb_order {
+struct wb_desired_config {
 	json_t *source; /* NULL while the fleet has no file */
 	struct wb_digest digest;
 	json_t *drains; /* fabric/drain_set.h */
@@ -14,20 +14,21 @@ struct wb_order {
 	struct wb_text stamp; /* differs whenever the order is given anew, even in the same words */
 };
 
-struct wb_orders {
+struct wb_desired_state {
 	struct wb_entries entries;
-	struct wb_order standing, trial;
+	struct wb_desired_config stable, trial;
 	json_t *canaries; /* its keys are names */
 };
 
 /* Replaces what `orders` held, which may be all zeros. Free it either way. */
-bool wb_orders_read(struct wb_etcd *etcd, struct wb_orders *orders, struct wb_error *err);
-void wb_orders_free(struct wb_orders *orders);
+bool wb_desired_read(struct wb_etcd *etcd, struct wb_desired_state *desired, struct wb_error *err);
+void wb_desired_free(struct wb_desired_state *desired);
 
-const struct wb_order *wb_order_for(const struct wb_orders *orders, const char *node);
-/* Parses the standing file, and fails if there is none. */
-bool wb_orders_fabric(const struct wb_orders *orders, struct wb_config *config,
-		      struct wb_error *err);
+const struct wb_desired_config *wb_desired_for(const struct wb_desired_state *desired,
+					       const char *node);
+/* Parses the stable file, and fails if there is none. */
+bool wb_desired_fabric(const struct wb_desired_state *desired, struct wb_config *config,
+		       struct wb_error *err);
 
 /* What others wrote must not get to steer the terminal. This changes the value's strings in place.
  */

@@ -1,4 +1,4 @@
-#include "apart.h"
+#include "isolated_thread.h"
 
 #include <unistd.h>
 
@@ -23,7 +23,7 @@ static void *begin(void *argument)
 	return NULL;
 }
 
-pthread_t wb_thread_apart(const char *what, void (*run)(void *context), void *context)
+pthread_t wb_isolated_thread(const char *what, void (*run)(void *context), void *context)
 {
 	struct task *task = wb_alloc(1, sizeof(*task));
 	pthread_t thread;

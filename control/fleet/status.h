@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "operator.h"
+#include "client.h"
 
 #define WB_IN_STEP "in_step"
 #define WB_CANARY "canary"   /* in step with a file on trial */
@@ -14,12 +14,12 @@
 #define WB_ABSENT "absent"   /* its lease has ended; it may be forwarding, unless it is "stopped" */
 
 /* Reads the orders again too. */
-json_t *wb_roll_call(struct wb_operator *op, struct wb_error *err);
-/* The roll once no node is behind, or when patience runs out. */
-json_t *wb_roll_await(struct wb_operator *op, struct wb_error *err);
+json_t *wb_fleet_status(struct wb_fleet *fleet, struct wb_error *err);
+/* The roll once no node is behind, or when timeout runs out. */
+json_t *wb_fleet_await(struct wb_fleet *fleet, struct wb_error *err);
 
 bool wb_node_is(const json_t *row, const char *state);
 /* The node's row, or NULL. */
-const json_t *wb_roll_find(const json_t *roll, const char *node);
+const json_t *wb_status_find(const json_t *roll, const char *node);
 /* An array of the names of those in a state. */
-json_t *wb_roll_names(const json_t *roll, const char *state);
+json_t *wb_status_names(const json_t *roll, const char *state);

@@ -10,10 +10,10 @@
  * Checks the settings, and sends nothing yet. `first`, which may be NULL, is a source to start from
  * if neither etcd nor this machine has one.
  */
-struct wb_member *wb_member_new(const struct wb_etcd_access *access, const char *node,
-				json_t *first, struct wb_error *err);
-void wb_member_start(struct wb_member *member);
+struct wb_agent *wb_agent_new(const struct wb_etcd_access *access, const char *node, json_t *first,
+			      struct wb_error *err);
+void wb_agent_start(struct wb_agent *agent);
 /* Has it take its order again, in place of any local change. */
-void wb_member_refresh(struct wb_member *member);
+void wb_agent_refresh(struct wb_agent *agent);
 /* Has it give up its lease if it can do so soon, and frees it. NULL passes. */
-void wb_member_stop(struct wb_member *member);
+void wb_agent_stop(struct wb_agent *agent);
