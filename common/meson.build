@@ -1,6 +1,6 @@
 common_sources = files(
   'address.c', 'channel.c', 'clock.c', 'counters.c', 'drops.c', 'error.c', 'file.c', 'image.c',
-  'intern.c', 'memory.c', 'netns.c', 'run_dir.c', 'schema.c', 'size.c', 'state.c', 'undo.c', 'user_file.c',
+  'intern.c', 'memory.c', 'netns.c', 'probes.c', 'requests.c', 'run_dir.c', 'schema.c', 'size.c', 'state.c', 'undo.c', 'user_file.c',
 )
 
 common = declare_dependency(

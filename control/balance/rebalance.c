@@ -19,9 +19,9 @@ static json_t *list_moves(const struct wb_evenness *evenness)
 	json_t *moves = json_array();
 
 	WB_EACH(move, evenness->moves)
-		json_array_append_new(moves, json_pack(WB_MOVE_FORMAT, move->flow->slot,
-						       move->flow->record.qp, move->to,
-						       (int)(move->pause / WB_MICROSECOND)));
+		json_array_append_new(moves,
+				      json_pack("[iiii]", move->flow->slot, move->flow->record.qp,
+						move->to, (int)(move->pause / WB_MICROSECOND)));
 	return moves;
 }
 

@@ -1,14 +1,8 @@
 #include "moves.h"
 
-#include <waybill/moves.h>
-
 #include "generation.h"
 
-struct move {
-	int slot, qp, ev, pause;
-};
-
-static enum wb_move_outcome outcome_of(struct wb_flow_slot slot, const struct move *move,
+static enum wb_move_outcome outcome_of(struct wb_flow_slot slot, const struct wb_qp_move *move,
 				       uint64_t now)
 {
 	uint64_t entry = __atomic_load_n(slot.entry, __ATOMIC_ACQUIRE);
@@ -30,39 +24,31 @@ static struct wb_flow_slot kernel_slot(const struct wb_generation *generation,
 	return slot;
 }
 
-static enum wb_move_outcome attend(struct wb_live *live, const json_t *listed, uint64_t within)
+static enum wb_move_outcome apply_move(struct wb_live *live, const struct wb_qp_move *move,
+				       uint64_t within)
 {
 	struct wb_flow_file *file = live->flows.at;
 	struct wb_flow_slot own, kernel;
 	uint64_t now = wb_now();
-	struct move move;
 
-	if (json_unpack((json_t *)listed, WB_MOVE_FORMAT, &move.slot, &move.qp, &move.ev,
-			&move.pause) != 0 ||
-	    (unsigned)move.slot >= WB_FLOW_SLOTS ||
-	    file->records[move.slot].qp != (uint32_t)move.qp)
+	if (move->slot >= WB_FLOW_SLOTS || file->records[move->slot].qp != move->qp)
 		return WB_MOVE_STAYED;
-	own = (struct wb_flow_slot){&file->flows.pairs[move.slot], &file->flows.states[move.slot]};
-	kernel = kernel_slot(live->generation, &file->records[move.slot]);
+	own = (struct wb_flow_slot){&file->flows.pairs[move->slot],
+				    &file->flows.states[move->slot]};
+	kernel = kernel_slot(live->generation, &file->records[move->slot]);
 	if (within) {
-		const struct wb_flow_order order = {(uint16_t)move.ev, (uint32_t)move.pause,
-						    within};
+		const struct wb_flow_order order = {(uint16_t)move->ev, move->pause, within};
 
 		wb_flow_send(own, order, now);
 		if (kernel.entry)
 			wb_flow_send(kernel, order, now);
 	}
-	return outcome_of(kernel.entry ? kernel : own, &move, now);
+	return outcome_of(kernel.entry ? kernel : own, move, now);
 }
 
-json_t *wb_moves_answer(struct wb_live *live, const json_t *request)
+void wb_moves_apply(struct wb_live *live, const struct wb_qp_moves *request,
+		    struct wb_move_outcomes *result)
 {
-	const json_t *moves = json_object_get(request, "moves");
-	uint64_t within = (uint64_t)wb_json_number(request, "within");
-	json_t *outcomes = json_array();
-
-	for (size_t i = 0; i < json_array_size(moves); i++)
-		json_array_append_new(outcomes,
-				      json_integer(attend(live, json_array_get(moves, i), within)));
-	return json_pack("{so}", "outcomes", outcomes);
+	WB_EACH(move, request->moves)
+		*WB_APPEND(result->outcomes) = apply_move(live, move, request->within);
 }

@@ -1,6 +1,6 @@
 #include "probe_test.h"
 
-#include "dataplane/probe/report.h"
+#include "dataplane/probe/status.h"
 #include "poller.h"
 
 #define MOST_ROUNDS 10000
@@ -18,80 +18,87 @@ static bool post(struct wb_live *live, const struct wb_probe_request *request)
 	return false;
 }
 
-static bool is_named(const struct wb_node *node, const json_t *request)
+static bool is_named(const struct wb_node *node, const struct wb_probe_query *query)
 {
-	return !wb_json_text(request, "node")[0] ||
-	       strcmp(wb_json_text(request, "node"), wb_node_name(node)) == 0;
+	return !query->node.s[0] || strcmp(query->node.s, wb_node_name(node)) == 0;
 }
 
-static struct wb_subject subject_of(const struct wb_node *node, const json_t *request)
+static struct wb_subject subject_of(const struct wb_node *node, const struct wb_probe_query *query)
 {
 	struct wb_subject subject = {node->table->name_hash};
 
-	if (!wb_prefix_parse(wb_json_text(request, "destination"), &subject.destination))
+	if (!wb_prefix_parse(query->destination.s, &subject.destination))
 		subject.destination = (struct wb_prefix){0};
 	return subject;
 }
 
-json_t *wb_probe_test_start(struct wb_live *live, const json_t *request, struct wb_error *err)
+/* The key of the node's session that the query names, or 0. */
+static uint64_t key_of(const struct wb_node *node, const struct wb_probe_query *query)
 {
-	uint32_t rounds = (uint32_t)WB_MIN(WB_MAX(wb_json_number(request, "rounds"), 1),
-					   MOST_ROUNDS),
-		 sessions = 0;
+	struct wb_subject subject = subject_of(node, query);
 
-	live->tests++;
-	WB_EACH(node, live->generation->nodes) {
-		struct wb_probe_request test = {
-			.subject = subject_of(*node, request), live->tests, rounds};
-
-		if (!is_named(*node, request) ||
-		    !wb_session_paths_of((*node)->table, &test.subject).key)
-			continue;
-		if (!post(live, &test)) {
-			wb_fail(err,
-				"the first worker does not answer; is the machine overloaded?");
-			return NULL;
-		}
-		sessions++;
-	}
-	return json_pack("{si si}", "exam", live->tests, "watches", sessions);
+	return is_named(node, query) ? wb_session_paths_of(node->table, &subject).key : 0;
 }
 
-json_t *wb_probe_test_report(struct wb_live *live, const json_t *request)
+bool wb_probe_test_start(struct wb_live *live, const struct wb_probe_query *query,
+			 struct wb_probe_test *test, struct wb_error *err)
+{
+	uint32_t rounds = WB_MIN(WB_MAX(query->rounds, 1), MOST_ROUNDS);
+
+	test->id = ++live->tests;
+	WB_EACH(node, live->generation->nodes) {
+		struct wb_probe_request request = {
+			.subject = subject_of(*node, query), test->id, rounds};
+
+		if (!key_of(*node, query))
+			continue;
+		if (!post(live, &request))
+			return wb_fail(
+				err,
+				"the first worker does not answer; is the machine overloaded?");
+		test->sessions++;
+	}
+	return true;
+}
+
+static void add_session(wb_sessions *list, struct wb_health *health,
+			const struct wb_session *session, const struct wb_node *node, uint32_t test)
+{
+	struct wb_session_status status;
+
+	if (session && wb_session_status_of(health, session, node->table, test, &status))
+		*WB_APPEND(*list) = status;
+}
+
+void wb_probe_status_fill(struct wb_live *live, const struct wb_probe_query *query,
+			  struct wb_probe_status *status)
 {
 	struct wb_health *health = &live->prober->health;
-	uint32_t test = (uint32_t)wb_json_number(request, "exam");
-	bool with_loops = json_is_true(json_object_get(request, "loops"));
 	uint64_t refused = WB_READ(health->refused_at);
-	json_t *sessions = json_array(), *loops = json_array();
 
 	/* An on-demand test names its sessions; otherwise they are all listed. */
-	for (size_t i = 0; test && i < live->generation->nodes.count; i++) {
+	for (size_t i = 0; query->test && i < live->generation->nodes.count; i++) {
 		const struct wb_node *node = live->generation->nodes.at[i];
-		struct wb_subject subject = subject_of(node, request);
-		uint64_t key = is_named(node, request)
-				       ? wb_session_paths_of(node->table, &subject).key
-				       : 0;
-		const struct wb_session *session = key ? wb_session_find(health, key) : NULL;
+		uint64_t key = key_of(node, query);
 
-		if (session)
-			json_array_append_new(
-				sessions, wb_session_report(health, session, node->table, test));
+		if (key)
+			add_session(&status->sessions, health, wb_session_find(health, key), node,
+				    query->test);
 	}
 	for (const struct wb_session *session = health->sessions;
-	     !test && session < health->sessions + WB_SESSION_SLOTS; session++) {
+	     !query->test && session < health->sessions + WB_SESSION_SLOTS; session++) {
 		const struct wb_node *node =
-			WB_READ(session->key) && (with_loops || !wb_is_loop(&session->subject))
+			WB_READ(session->key) && (query->loops || !wb_is_loop(&session->subject))
 				? wb_generation_node(live->generation, session->subject.node)
 				: NULL;
 
-		if (node && is_named(node, request))
-			json_array_append_new(wb_is_loop(&session->subject) ? loops : sessions,
-					      wb_session_report(health, session, node->table, 0));
+		if (node && is_named(node, query))
+			add_session(wb_is_loop(&session->subject) ? &status->loops
+								  : &status->sessions,
+				    health, session, node, 0);
 	}
-	return json_pack("{so so sI sb}", "watches", sessions, "loops", loops, "marks",
-			 (json_int_t)WB_READ(health->marks), "unwatched",
-			 refused && wb_now() < refused + WB_SESSION_IDLE);
+	status->marks = WB_READ(health->marks);
+	status->unwatched = refused && wb_now() < refused + WB_SESSION_IDLE;
 }
 
 static void log_change(const struct wb_path_change *change)

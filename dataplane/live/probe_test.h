@@ -1,19 +1,13 @@
-/*
- * The main thread's side of path health: exams for `ping` and `doctor`, reports, and the log.
- *
- *   {"request": "examine", "node"?, "destination"?, "rounds"} -> {"on-demand test": N, "sessions":
- * count}
- *   {"request": "health", "node"?, "destination"?, "on-demand test"?, "loops"?}
- *       -> {"sessions": [report.h], "loops": [report.h], "marks", "unwatched": BOOL}
- *
- * An on-demand test with no destination is of loops. With no node, it is of every node's.
- * "unwatched" says that some traffic has lately found no room for a probe session.
- */
+/* The main thread's side of path health: on-demand tests, the sessions' status, and the log. */
 #pragma once
+
+#include <waybill/probes.h>
 
 #include "live.h"
 
-json_t *wb_probe_test_start(struct wb_live *live, const json_t *request, struct wb_error *err);
-json_t *wb_probe_test_report(struct wb_live *live, const json_t *request);
+bool wb_probe_test_start(struct wb_live *live, const struct wb_probe_query *query,
+			 struct wb_probe_test *test, struct wb_error *err);
+void wb_probe_status_fill(struct wb_live *live, const struct wb_probe_query *query,
+			  struct wb_probe_status *status);
 /* Logs the paths that have changed state since the last call. */
 void wb_log_path_changes(struct wb_live *live);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <waybill/clock.h>
+#include <waybill/requests.h>
 
 #include "link.h"
 #include "monitor.h"
@@ -65,6 +66,72 @@ static json_t *set_faults(struct wb_live *live, json_t *faults)
 	return json_object();
 }
 
+/* A request that is being served. Its arguments and result are of the types that requests.h names.
+ */
+struct call {
+	struct wb_live *live;
+	void *arguments, *result;
+	struct wb_error *err;
+};
+
+static bool load_table(const struct call *call)
+{
+	bool loaded = wb_live_reload(call->live, call->err);
+
+	((struct wb_loaded *)call->result)->generation = call->live->generation->number;
+	return loaded;
+}
+
+static bool start_probe_test(const struct call *call)
+{
+	/* Whoever asks is about to judge the ports by their carrier. */
+	check_devices(call->live, true);
+	return wb_probe_test_start(call->live, call->arguments, call->result, call->err);
+}
+
+static bool get_probe_status(const struct call *call)
+{
+	wb_probe_status_fill(call->live, call->arguments, call->result);
+	return true;
+}
+
+static bool move_queue_pairs(const struct call *call)
+{
+	wb_moves_apply(call->live, call->arguments, call->result);
+	return true;
+}
+
+static const struct handler {
+	const struct wb_dataplane_request *type;
+	bool (*serve)(const struct call *call); /* NULL if the refresh after each request is all */
+} handlers[] = {
+	{&wb_load_request, load_table},
+	{&wb_count_request, NULL},
+	{&wb_probe_test_request, start_probe_test},
+	{&wb_probe_status_request, get_probe_status},
+	{&wb_move_request, move_queue_pairs},
+};
+
+static json_t *handle(struct wb_live *live, const struct handler *handler, const json_t *request,
+		      struct wb_error *err)
+{
+	const struct wb_schema nothing = {1, (const struct wb_property[]){{0}}};
+	const struct wb_schema *in = handler->type->arguments ?: &nothing,
+			       *out = handler->type->result ?: &nothing;
+	const struct call call = {live, wb_alloc(1, in->size), wb_alloc(1, out->size), err};
+	json_t *result = NULL;
+
+	if (!wb_from_json(in, request, call.arguments))
+		wb_fail(err, "the dataplane cannot read this request; restart it with this build");
+	else if (!handler->serve || handler->serve(&call))
+		result = wb_to_json(out, call.result);
+	wb_schema_free(in, call.arguments);
+	wb_schema_free(out, call.result);
+	free(call.arguments);
+	free(call.result);
+	return result;
+}
+
 static void answer(struct wb_live *live, int listener)
 {
 	struct wb_error err = {
@@ -75,27 +142,17 @@ static void answer(struct wb_live *live, int listener)
 
 	if (!request)
 		return;
-	/* Whoever asks may be about to judge the workers by their heartbeats, and ports by carrier.
-	 */
+	/* Whoever asks may be about to judge the workers by their heartbeats. */
 	for (unsigned i = 0; i < live->options.workers; i++)
 		wb_poller_wake(live->pollers[i]);
-	if (strcmp(name, "examine") == 0)
-		check_devices(live, true);
-	if (strcmp(name, "load") == 0 && wb_live_reload(live, &err))
-		result = json_pack("{sI}", "generation", (json_int_t)live->generation->number);
-	else if (strcmp(name, "faults") == 0)
+	for (size_t i = 0; i < WB_COUNT(handlers); i++)
+		if (strcmp(name, handlers[i].type->name) == 0)
+			result = handle(live, &handlers[i], request, &err);
+	if (strcmp(name, "faults") == 0)
 		result = set_faults(live, json_object_get(request, "faults"));
-	else if (strcmp(name, "count") == 0)
-		result = json_object();
-	else if (strcmp(name, "move") == 0)
-		result = wb_moves_answer(live, request);
-	else if (strcmp(name, "examine") == 0)
-		result = wb_probe_test_start(live, request, &err);
-	else if (strcmp(name, "health") == 0)
-		result = wb_probe_test_report(live, request);
 	wb_log_path_changes(live);
 	wb_state_refresh(live);
-	if (strcmp(name, "capture") == 0)
+	if (strcmp(name, wb_capture_request.name) == 0)
 		wb_monitor_start(live, request, &channel);
 	else
 		wb_role_answer(&channel, result, &err);
@@ -141,7 +198,7 @@ static void loop(struct wb_live *live, struct pollfd sources[SOURCES])
 }
 
 /* These two only hasten what the housekeeping would find, so either may be missing. */
-static int watch_tables(const char *dir)
+static int table_events(const char *dir)
 {
 	int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 
@@ -149,7 +206,7 @@ static int watch_tables(const char *dir)
 	return fd;
 }
 
-static int watch_interfaces(void)
+static int interface_events(void)
 {
 	const struct sockaddr_nl links = {AF_NETLINK, .nl_groups = RTMGRP_LINK};
 	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_ROUTE);
@@ -166,8 +223,8 @@ bool wb_serve(struct wb_live *live, struct wb_error *err)
 	struct pollfd sources[SOURCES] = {
 		[SIGNALS] = {dup(live->signals), POLLIN},
 		[REQUESTS] = {wb_role_listen(live->options.dir, WB_DATAPLANE, err), POLLIN},
-		[TABLES] = {watch_tables(live->options.dir), POLLIN},
-		[INTERFACES] = {watch_interfaces(), POLLIN},
+		[TABLES] = {table_events(live->options.dir), POLLIN},
+		[INTERFACES] = {interface_events(), POLLIN},
 	};
 	bool ready = sources[REQUESTS].fd >= 0 &&
 		     (sources[SIGNALS].fd >= 0 ||

@@ -1,12 +1,7 @@
 /*
- * The main thread of a live dataplane. Its socket takes these requests:
+ * The main thread of a live dataplane. Its socket takes the requests of waybill/requests.h, and:
  *
- *   {"request": "load"}                      -> {"generation": N}, once the table is in use
- *   {"request": "count"}                     -> {}, once the state has the tc placer's counts
  *   {"request": "faults", "faults": {...}}   merges "A>B" keys into the lab's faults; null mends
- *   {"request": "capture", ...}              -> {}, and then pcapng (monitor.h)
- *
- * and those of exam.h.
  */
 #pragma once
 

@@ -2,6 +2,6 @@ dataplane_sources += files(
   'judge.c',
   'mtu.c',
   'prober.c',
-  'report.c',
+  'status.c',
   'round.c',
 )

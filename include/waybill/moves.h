@@ -1,20 +1,29 @@
-/*
- * How `rebalance` has a dataplane move queue pairs:
- *
- *     {"request": "move", "within": NANOSECONDS, "moves": [[SLOT, QP, EV, PAUSE]...]}
- *     -> {"outcomes": [enum wb_move_outcome...]}
- *
- * The queue pair in that slot of the flow file moves to the EV once it has been silent for PAUSE
- * microseconds, or else when `within` has passed. With a `within` of 0 nothing is begun, and the
- * answer only says how the moves stand.
- */
+/* How `rebalance` has a dataplane move queue pairs to other paths. */
 #pragma once
 
-#define WB_MOVE_FORMAT "[iiii]"
+#include <stdint.h>
+#include <waybill/memory.h>
+
+/* The queue pair in this slot of the flow file moves to `ev` once it has been silent for a while.
+ */
+struct wb_qp_move {
+	uint32_t slot, qp, ev;
+	uint32_t pause; /* that while, in microseconds */
+};
+
+struct wb_qp_moves {
+	/* Nanoseconds after which they move without a pause. 0 only asks how the moves stand. */
+	uint64_t within;
+	WB_LIST(struct wb_qp_move) moves;
+};
 
 enum wb_move_outcome {
 	WB_MOVE_STAYED,
 	WB_MOVE_WAITING,
 	WB_MOVE_IN_PAUSE,
 	WB_MOVE_IN_STREAM,
+};
+
+struct wb_move_outcomes {
+	WB_LIST(enum wb_move_outcome) outcomes; /* one for each move */
 };

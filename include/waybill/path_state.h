@@ -31,21 +31,23 @@ static inline enum wb_path_state wb_state_for(enum wb_cause cause)
 					    WB_SKIPPED, WB_SKIPPED,     WB_ASSUMED_BAD}[cause];
 }
 
+/* By value, up to a NULL. The last says why a destination is unreachable: "" if it is not. */
+extern const char *const wb_path_state_names[], *const wb_cause_names[],
+							*const wb_unreachable_names[];
+
 static inline const char *wb_state_name(enum wb_path_state state)
 {
-	return (const char *const[]){"good", "skipped", "assumed_bad", "denied"}[state];
+	return wb_path_state_names[state];
 }
 
 static inline const char *wb_cause_name(enum wb_cause cause)
 {
-	return (const char *const[]){"answers", "silent", "no carrier",
-				     "lossy",   "slow",   "small MTU"}[cause];
+	return wb_cause_names[cause];
 }
 
 static inline const char *wb_reachability_name(enum wb_reachability reachability)
 {
-	return (const char *const[]){"reachable", "NIC down", "wrong host",
-				     "no answer"}[reachability];
+	return reachability == WB_REACHABLE ? "reachable" : wb_unreachable_names[reachability];
 }
 
 /* A round trip counts as slow once it is this much longer than twice the best, in nanoseconds. */

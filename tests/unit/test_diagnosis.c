@@ -1,12 +1,24 @@
 /* What `doctor` makes of an on-demand test of a fabric with known faults, in virtual time. */
 #include "control/health/diagnosis.h"
-#include "dataplane/probe/report.h"
+#include "dataplane/probe/status.h"
 #include "virtual.h"
 
 #define ROUNDS 160
 #define GRACE (10 * WB_MILLISECOND) /* for the last probes to come back */
 #define PAIRS 40
 #define FAINT_FAULTS 150
+
+static json_t *wb_session_report(struct wb_health *health, const struct wb_session *session,
+				 const struct wb_table *table, uint32_t test)
+{
+	struct wb_session_status status;
+	json_t *json = wb_session_status_of(health, session, table, test, &status)
+			       ? wb_to_json(&wb_session_status_schema, &status)
+			       : NULL;
+
+	free(status.paths.at);
+	return json;
+}
 
 static const struct shape {
 	const char *keys;

@@ -4,7 +4,7 @@
 #include <waybill/channel.h>
 
 #include "control/health/diagnosis.h"
-#include "dataplane/probe/report.h"
+#include "dataplane/probe/status.h"
 #include "dataplane/slow/probe.h"
 #include "virtual.h"
 
@@ -15,6 +15,18 @@
 /* A path is checked every 64 rounds, and four losses condemn it. */
 #define TO_NOTICE ((64 + 4 + PATHS + 2) * INTERVAL)
 #define TO_MEASURE (64 * INTERVAL)
+
+static json_t *wb_session_report(struct wb_health *health, const struct wb_session *session,
+				 const struct wb_table *table, uint32_t test)
+{
+	struct wb_session_status status;
+	json_t *json = wb_session_status_of(health, session, table, test, &status)
+			       ? wb_to_json(&wb_session_status_schema, &status)
+			       : NULL;
+
+	free(status.paths.at);
+	return json;
+}
 
 static const struct flow across = {0, 1};
 
