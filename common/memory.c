@@ -39,3 +39,33 @@ void *wb_grow(void *at, size_t count, size_t *capacity, size_t size)
 	memset((char *)at + count * size, 0, size);
 	return at;
 }
+
+void wb_strings_add(wb_strings *list, const char *text)
+{
+	*WB_APPEND(*list) = wb_format("%s", text);
+}
+
+bool wb_strings_have(const wb_strings *list, const char *text)
+{
+	WB_EACH(item, *list)
+		if (strcmp(*item, text) == 0)
+			return true;
+	return false;
+}
+
+wb_strings wb_strings_copy(const wb_strings *list)
+{
+	wb_strings copy = {0};
+
+	WB_EACH(item, *list)
+		wb_strings_add(&copy, *item);
+	return copy;
+}
+
+void wb_strings_free(wb_strings *list)
+{
+	WB_EACH(item, *list)
+		free(*item);
+	free(list->at);
+	*list = (wb_strings){0};
+}

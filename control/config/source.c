@@ -7,40 +7,66 @@
 
 #include "tree.h"
 
-json_t *wb_source_read(const char *file, struct wb_error *err)
+#undef wb_source_read
+#undef wb_source_parse
+#undef wb_source_node
+#undef wb_source_digest
+
+struct wb_source wb_source_from_text(const char *name, const char *text, size_t size)
+{
+	return (struct wb_source){.name = wb_format("%s", name),
+				  .text = memcpy(wb_alloc(size + 1, 1), text, size),
+				  .size = size};
+}
+
+bool wb_source_read(const char *file, struct wb_source *source, struct wb_error *err)
 {
 	size_t size;
 	char *text = wb_file_read(file, WB_YAML_MAX_BYTES, &size, err);
-	/* Not realpath(): a link that is later pointed elsewhere should be followed then. */
-	char *path = wb_absolute(file);
-	json_t *source = text ? json_pack("{so so so}", "file", wb_json_bytes(path), "name",
-					  wb_json_bytes(file), "text", wb_json_blob(text, size))
-			      : NULL;
 
-	free(text);
-	free(path);
-	return source;
+	/* Not realpath(): a symbolic link that is later pointed elsewhere should be followed then.
+	 */
+	*source = text ? (struct wb_source){wb_absolute(file), wb_format("%s", file), text, size}
+		       : (struct wb_source){0};
+	return text != NULL;
 }
 
-bool wb_source_parse(const json_t *source, struct wb_config *config, struct wb_error *err)
+struct wb_source wb_source_copy(const struct wb_source *source)
 {
-	size_t size;
-	char *name = wb_json_to_bytes(json_object_get(source, "name"));
-	char *text = wb_json_to_blob(json_object_get(source, "text"), &size);
-	bool parsed = wb_config_parse(name, text, size, config, err);
+	struct wb_source copy = {0};
 
-	free(text);
-	free(name);
-	return parsed;
+	if (wb_source_is_present(source)) {
+		copy = wb_source_from_text(source->name, source->text, source->size);
+		copy.file = source->file ? wb_format("%s", source->file) : NULL;
+	}
+	return copy;
 }
 
-bool wb_source_node(const json_t *source, const char *node, char name[WB_NAME_SIZE],
+void wb_source_free(struct wb_source *source)
+{
+	free(source->file);
+	free(source->name);
+	free(source->text);
+	*source = (struct wb_source){0};
+}
+
+bool wb_source_same_text(const struct wb_source *a, const struct wb_source *b)
+{
+	return a->size == b->size && (!a->size || memcmp(a->text, b->text, a->size) == 0);
+}
+
+bool wb_source_parse(const struct wb_source *source, struct wb_config *config, struct wb_error *err)
+{
+	return wb_config_parse(source->name ?: "", source->text ?: "", source->size, config, err);
+}
+
+bool wb_source_node(const struct wb_source *source, const char *node, char name[WB_NAME_SIZE],
 		    struct wb_error *err)
 {
 	struct wb_config config;
 	bool found;
 
-	if (!source) {
+	if (!wb_source_is_present(source)) {
 		snprintf(name, WB_NAME_SIZE, "%s", node ? node : "");
 		return (node && wb_name_is_valid(node)) ||
 		       wb_fail(err, "give a file, or name a node that has run here with --node");
@@ -56,19 +82,92 @@ bool wb_source_node(const json_t *source, const char *node, char name[WB_NAME_SI
 	return found;
 }
 
-struct wb_digest wb_source_digest(const json_t *source)
+struct wb_digest wb_source_digest(const struct wb_source *source)
 {
-	size_t size;
-	char *text = wb_json_to_blob(json_object_get(source, "text"), &size);
 	uint8_t bytes[SHA256_DIGEST_SIZE];
 	struct sha256_ctx state;
 	struct wb_digest digest;
 
 	sha256_init(&state);
-	sha256_update(&state, size, (const uint8_t *)text);
+	sha256_update(&state, source->size, (const uint8_t *)(source->text ?: ""));
 	sha256_digest(&state, sizeof(bytes), bytes);
 	for (size_t i = 0; i < sizeof(bytes); i++)
 		snprintf(digest.s + 2 * i, 3, "%02x", bytes[i]);
-	free(text);
+	return digest;
+}
+
+static json_t *write_source(const void *value)
+{
+	const struct wb_source *source = value;
+
+	if (!wb_source_is_present(source))
+		return NULL;
+	return json_pack("{so* so so}", "file", source->file ? wb_json_bytes(source->file) : NULL,
+			 "name", wb_json_bytes(source->name), "text",
+			 wb_json_blob(source->text, source->size));
+}
+
+static bool read_source(const json_t *json, void *value)
+{
+	const json_t *file = json_object_get(json, "file"), *text = json_object_get(json, "text");
+	struct wb_source *source = value;
+
+	if (!json_is_string(text))
+		return false;
+	wb_source_free(source);
+	source->file = json_is_string(file) ? wb_json_to_bytes(file) : NULL;
+	source->name = wb_json_to_bytes(json_object_get(json, "name"));
+	source->text = wb_json_to_blob(text, &source->size);
+	return true;
+}
+
+static void free_source(void *value)
+{
+	wb_source_free(value);
+}
+
+const struct wb_codec wb_source_codec = {write_source, read_source, free_source};
+
+/* Deprecated. */
+json_t *wb_source_read_json(const char *file, struct wb_error *err)
+{
+	struct wb_source source;
+	json_t *json = wb_source_read(file, &source, err) ? write_source(&source) : NULL;
+
+	wb_source_free(&source);
+	return json;
+}
+
+bool wb_source_parse_json(const json_t *json, struct wb_config *config, struct wb_error *err)
+{
+	struct wb_source source = {0};
+	bool parsed;
+
+	read_source(json, &source);
+	parsed = wb_source_parse(&source, config, err);
+	wb_source_free(&source);
+	return parsed;
+}
+
+bool wb_source_node_json(const json_t *json, const char *node, char name[WB_NAME_SIZE],
+			 struct wb_error *err)
+{
+	struct wb_source source = {0};
+	bool found;
+
+	read_source(json, &source);
+	found = wb_source_node(&source, node, name, err);
+	wb_source_free(&source);
+	return found;
+}
+
+struct wb_digest wb_source_digest_json(const json_t *json)
+{
+	struct wb_source source = {0};
+	struct wb_digest digest;
+
+	read_source(json, &source);
+	digest = wb_source_digest(&source);
+	wb_source_free(&source);
 	return digest;
 }

@@ -1,22 +1,58 @@
-/*
- * A source is a file as it was read, so that it can be used again whatever becomes of the file:
- * {"file": its absolute path, "name": as it was typed, "text": its bytes}.
+/* A configuration file as it was read, so that it can be used again whatever becomes of the file.
  */
 #pragma once
 
-#include <jansson.h>
+#include <waybill/schema.h>
 
 #include "config.h"
 
-json_t *wb_source_read(const char *file, struct wb_error *err);
-bool wb_source_parse(const json_t *source, struct wb_config *config, struct wb_error *err);
-/* The node that a source and a --node flag come to. Either may be NULL. */
-bool wb_source_node(const json_t *source, const char *node, char name[WB_NAME_SIZE],
-		    struct wb_error *err);
+/* It owns its strings. A zeroed source is absent. */
+struct wb_source {
+	char *file; /* the absolute path; NULL if the text came from elsewhere, such as etcd */
+	char *name; /* as the user typed it, for errors */
+	char *text; /* any bytes, and a NUL after them */
+	size_t size;
+};
 
+/* {"file", "name", "text"}. An absent source has no key. */
+extern const struct wb_codec wb_source_codec;
+
+/* SHA-256, as sha256sum prints it. */
 struct wb_digest {
 	char s[65];
 };
 
-/* Of its bytes, as sha256sum prints it. */
-struct wb_digest wb_source_digest(const json_t *source);
+static inline bool wb_source_is_present(const struct wb_source *source)
+{
+	return source && source->text;
+}
+
+/* Copies the name and the text. */
+struct wb_source wb_source_from_text(const char *name, const char *text, size_t size);
+/* On failure the source is absent. */
+bool wb_source_read(const char *file, struct wb_source *source, struct wb_error *err);
+struct wb_source wb_source_copy(const struct wb_source *source);
+void wb_source_free(struct wb_source *source);
+
+bool wb_source_same_text(const struct wb_source *a, const struct wb_source *b);
+struct wb_digest wb_source_digest(const struct wb_source *source);
+
+bool wb_source_parse(const struct wb_source *source, struct wb_config *config,
+		     struct wb_error *err);
+/* The node that a source and a --node flag select. The source may be absent, and `node` NULL. */
+bool wb_source_node(const struct wb_source *source, const char *node, char name[WB_NAME_SIZE],
+		    struct wb_error *err);
+
+/* Deprecated: the same calls on a source's JSON. */
+json_t *wb_source_read_json(const char *file, struct wb_error *err);
+bool wb_source_parse_json(const json_t *json, struct wb_config *config, struct wb_error *err);
+bool wb_source_node_json(const json_t *json, const char *node, char name[WB_NAME_SIZE],
+			 struct wb_error *err);
+struct wb_digest wb_source_digest_json(const json_t *json);
+/* clang-format off */
+#define WB_SOURCE_FORM(f, s) _Generic((s), json_t *: f##_json, const json_t *: f##_json, default: f)
+#define wb_source_read(...) WB_FOURTH(__VA_ARGS__, wb_source_read, wb_source_read_json, 0)(__VA_ARGS__)
+#define wb_source_parse(s, ...) WB_SOURCE_FORM(wb_source_parse, s)(s, __VA_ARGS__)
+#define wb_source_node(s, ...) WB_SOURCE_FORM(wb_source_node, s)(s, __VA_ARGS__)
+#define wb_source_digest(s) WB_SOURCE_FORM(wb_source_digest, s)(s)
+/* clang-format on */

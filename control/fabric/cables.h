@@ -10,11 +10,9 @@
 /* Works them out from the `devices` rules. Call it once, after the last rule has been added. */
 void wb_fabric_find_unplugged(struct wb_fabric *fabric);
 
-/* The ends may come in either order. */
-static inline bool wb_link_is_unplugged(const struct wb_fabric *fabric, struct wb_id a,
-					struct wb_id b)
+static inline bool wb_link_is_unplugged(const struct wb_fabric *fabric, struct wb_fabric_link link)
 {
-	return wb_link_set_has(&fabric->unplugged_links, &fabric->clos, a, b);
+	return wb_link_set_has(&fabric->unplugged_links, &fabric->clos, link);
 }
 
 static inline bool wb_walk_is_unplugged(const struct wb_fabric *fabric, const struct wb_walk *walk)
@@ -30,3 +28,6 @@ static inline bool wb_nic_is_unplugged(const struct wb_fabric *fabric, uint32_t 
 /* It has a cable to its NIC, and one into some plane. */
 bool wb_host_is_present(const struct wb_fabric *fabric, uint32_t host);
 uint32_t wb_hosts_present(const struct wb_fabric *fabric);
+
+/* Deprecated. */
+#define wb_link_is_unplugged(...) WB_LINK_FORM3(wb_link_is_unplugged, __VA_ARGS__)

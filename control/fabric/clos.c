@@ -89,6 +89,29 @@ struct wb_id wb_clos_above(const struct wb_clos *clos, struct wb_id id, uint32_t
 	}
 }
 
+struct wb_fabric_link wb_clos_downlink(const struct wb_clos *clos, struct wb_id id, uint32_t index)
+{
+	return (struct wb_fabric_link){wb_clos_below(clos, id, index), id};
+}
+
+struct wb_fabric_link wb_clos_uplink(const struct wb_clos *clos, struct wb_id id, uint32_t index)
+{
+	return (struct wb_fabric_link){id, wb_clos_above(clos, id, index)};
+}
+
+uint32_t wb_clos_degree(const struct wb_clos *clos, enum wb_tier tier)
+{
+	return wb_clos_downlinks(clos, tier) + wb_clos_uplinks(clos, tier);
+}
+
+struct wb_fabric_link wb_clos_link_of(const struct wb_clos *clos, struct wb_id id, uint32_t index)
+{
+	uint32_t downlinks = wb_clos_downlinks(clos, id.tier);
+
+	return index < downlinks ? wb_clos_downlink(clos, id, index)
+				 : wb_clos_uplink(clos, id, index - downlinks);
+}
+
 uint32_t wb_clos_downlink_to(const struct wb_clos *clos, struct wb_id id)
 {
 	if (id.tier == WB_HOST)

@@ -36,6 +36,13 @@ struct wb_id {
 	uint32_t tier, plane, index;
 };
 
+/* A cable between two nodes of adjacent tiers. It has no padding, so its bytes can be a key. */
+struct wb_fabric_link {
+	struct wb_id lower, upper;
+	uint32_t
+		member; /* its number among the parallel links of these nodes; 0 for a single one */
+};
+
 /* Where a host is plugged in, the same on every plane. */
 struct wb_seat {
 	uint32_t leaf, port;
@@ -64,11 +71,39 @@ static inline bool wb_id_equal(struct wb_id a, struct wb_id b)
 	return a.tier == b.tier && a.plane == b.plane && a.index == b.index;
 }
 
+static inline bool wb_link_equal(struct wb_fabric_link a, struct wb_fabric_link b)
+{
+	return wb_id_equal(a.lower, b.lower) && wb_id_equal(a.upper, b.upper) &&
+	       a.member == b.member;
+}
+
+/* The node at the other end from `id`. */
+static inline struct wb_id wb_link_peer(struct wb_fabric_link link, struct wb_id id)
+{
+	return id.tier == link.lower.tier ? link.upper : link.lower;
+}
+
+/* The link from hops[step] to hops[step + 1]. */
+static inline struct wb_fabric_link wb_walk_link(const struct wb_walk *walk, unsigned step)
+{
+	struct wb_id from = walk->hops[step], to = walk->hops[step + 1];
+
+	return from.tier < to.tier ? (struct wb_fabric_link){from, to}
+				   : (struct wb_fabric_link){to, from};
+}
+
 /* Hosts in all, or switches of the tier in one plane. */
 uint32_t wb_clos_count(const struct wb_clos *clos, enum wb_tier tier);
 uint64_t wb_clos_switches(const struct wb_clos *clos);
 uint64_t wb_clos_links(const struct wb_clos *clos);
 
+/* Deprecated: see names.h. */
+#define WB_FOURTH(a, b, c, d, ...) d
+#define WB_FIFTH(a, b, c, d, e, ...) e
+static inline struct wb_fabric_link wb_link_between(struct wb_id a, struct wb_id b)
+{
+	return a.tier < b.tier ? (struct wb_fabric_link){a, b} : (struct wb_fabric_link){b, a};
+}
 struct wb_text wb_id_text(struct wb_id id);
 struct wb_text wb_link_text(struct wb_id lower, struct wb_id upper);
 bool wb_clos_find(const struct wb_clos *clos, const char *name, struct wb_id *id,
@@ -90,6 +125,11 @@ uint32_t wb_clos_downlinks(const struct wb_clos *clos, enum wb_tier tier);
 uint32_t wb_clos_uplinks(const struct wb_clos *clos, enum wb_tier tier);
 struct wb_id wb_clos_below(const struct wb_clos *clos, struct wb_id id, uint32_t link);
 struct wb_id wb_clos_above(const struct wb_clos *clos, struct wb_id id, uint32_t link);
+struct wb_fabric_link wb_clos_downlink(const struct wb_clos *clos, struct wb_id id, uint32_t index);
+struct wb_fabric_link wb_clos_uplink(const struct wb_clos *clos, struct wb_id id, uint32_t index);
+/* All of a node's links: its downlinks, then its uplinks. */
+uint32_t wb_clos_degree(const struct wb_clos *clos, enum wb_tier tier);
+struct wb_fabric_link wb_clos_link_of(const struct wb_clos *clos, struct wb_id id, uint32_t index);
 /* Which downlink of the node above it leads to `id`, and which uplink of the node below it does. */
 uint32_t wb_clos_downlink_to(const struct wb_clos *clos, struct wb_id id);
 uint32_t wb_clos_uplink_to(const struct wb_clos *clos, struct wb_id id);

@@ -1,91 +1,203 @@
 #include "drain_set.h"
 
-#include <waybill/channel.h>
-
 #include "drains.h"
 
+#undef wb_drain_set_edit
+#undef wb_drain_set_impose
+#undef wb_drain_set_list
+
+static void add_once(wb_strings *names, const char *name)
+{
+	if (!wb_strings_have(names, name))
+		wb_strings_add(names, name);
+}
+
+void wb_drain_set_add(struct wb_drain_set *set, const char *name)
+{
+	add_once(&set->names, name);
+}
+
+struct wb_drain_set wb_drain_set_copy(const struct wb_drain_set *set)
+{
+	return (struct wb_drain_set){wb_strings_copy(&set->names)};
+}
+
+void wb_drain_set_free(struct wb_drain_set *set)
+{
+	wb_strings_free(&set->names);
+}
+
+bool wb_drain_set_equal(const struct wb_drain_set *a, const struct wb_drain_set *b)
+{
+	bool equal = a->names.count == b->names.count;
+
+	WB_EACH(name, a->names)
+		equal = equal && wb_strings_have(&b->names, *name);
+	return equal;
+}
+
+static void remove_at(wb_strings *names, size_t index)
+{
+	free(names->at[index]);
+	names->count--;
+	memmove(&names->at[index], &names->at[index + 1], (names->count - index) * sizeof(char *));
+}
+
 /* However it is spelt: the set may have been edited in etcd. */
-static void remove_drain(json_t *set, const struct wb_clos *clos, const struct wb_drain *drain)
+static void remove_drain(struct wb_drain_set *set, const struct wb_fabric *fabric,
+			 const struct wb_drain *drain)
 {
 	struct wb_error ignored;
 	struct wb_drain other;
-	const char *name;
-	json_t *value;
-	void *next;
 
-	json_object_foreach_safe(set, next, name, value)
-		if (wb_drain_parse(clos, name, &other, &ignored) &&
+	for (size_t i = set->names.count; i-- > 0;)
+		if (wb_drain_parse(&fabric->clos, set->names.at[i], &other, &ignored) &&
 		    memcmp(drain, &other, sizeof(other)) == 0)
-			json_object_del(set, name);
+			remove_at(&set->names, i);
 }
 
-static bool edit(json_t *set, const struct wb_fabric *fabric, const char *name, bool drain,
-		 struct wb_error *err)
+static bool edit(struct wb_drain_set *set, const struct wb_fabric *fabric, const char *name,
+		 bool drain, struct wb_error *err)
 {
 	struct wb_drain parsed;
 
-	if (!drain && json_object_del(set, name) == 0)
-		return true;
+	/* A moot drain does not parse, and goes by its exact spelling. */
+	for (size_t i = 0; !drain && i < set->names.count; i++) {
+		if (strcmp(set->names.at[i], name) == 0) {
+			remove_at(&set->names, i);
+			return true;
+		}
+	}
 	if (!wb_drain_parse(&fabric->clos, name, &parsed, err))
 		return false;
-	if (drain)
-		return json_object_set_new(set, wb_drain_text(&parsed).s, json_null()) == 0;
+	if (drain) {
+		wb_drain_set_add(set, wb_drain_text(&parsed).s);
+		return true;
+	}
 	WB_EACH(stated, fabric->drains)
 		if (memcmp(stated, &parsed, sizeof(parsed)) == 0)
 			return wb_fail(err,
 				       "%s is under 'drained' in the fabric file; take it out, and "
 				       "apply that",
 				       name);
-	remove_drain(set, &fabric->clos, &parsed);
+	remove_drain(set, fabric, &parsed);
 	return true;
 }
 
-bool wb_drain_set_edit(json_t *set, const struct wb_fabric *fabric, const json_t *names, bool drain,
-		       struct wb_error *err)
+bool wb_drain_set_edit(struct wb_drain_set *set, const struct wb_fabric *fabric,
+		       const wb_strings *names, bool drain, struct wb_error *err)
 {
-	bool sound = true;
-
-	for (size_t i = 0; sound && i < json_array_size(names); i++) {
-		char *name = wb_json_to_bytes(json_array_get(names, i));
-
-		sound = edit(set, fabric, name, drain, err);
-		free(name);
-	}
-	return sound;
+	WB_EACH(name, *names)
+		if (!edit(set, fabric, *name, drain, err))
+			return false;
+	return true;
 }
 
-bool wb_drain_set_impose(json_t *set, struct wb_fabric *fabric, struct wb_error *err)
+bool wb_drain_set_impose(const struct wb_drain_set *set, struct wb_fabric *fabric,
+			 struct wb_error *err)
 {
 	struct wb_error moot;
 	struct wb_drain drain;
-	const char *name;
-	json_t *value;
 
-	json_object_foreach(set, name, value)
-		if (wb_drain_parse(&fabric->clos, name, &drain, &moot) &&
-		    !wb_fabric_drain(fabric, name, err))
+	WB_EACH(name, set->names)
+		if (wb_drain_parse(&fabric->clos, *name, &drain, &moot) &&
+		    !wb_fabric_drain(fabric, *name, err))
 			return false;
-	return json_object_size(set) == 0 || wb_drains_leave_paths(fabric, err);
+	return set->names.count == 0 || wb_drains_leave_paths(fabric, err);
 }
 
-json_t *wb_drain_set_list(json_t *set, const struct wb_fabric *fabric)
+struct wb_drain_listing wb_drain_set_list(const struct wb_drain_set *set,
+					  const struct wb_fabric *fabric)
 {
-	json_t *drained = json_object(), *moot = json_array(), *lists, *value;
-	struct wb_error ignored;
+	struct wb_drain_listing listing = {0};
+	struct wb_error moot;
 	struct wb_drain drain;
-	const char *name;
 
 	WB_EACH(stated, fabric->drains)
-		json_object_set_new(drained, wb_drain_text(stated).s, json_null());
-	json_object_foreach(set, name, value) {
-		if (wb_drain_parse(&fabric->clos, name, &drain, &ignored))
-			json_object_set_new(drained, wb_drain_text(&drain).s, json_null());
+		wb_strings_add(&listing.drained, wb_drain_text(stated).s);
+	WB_EACH(name, set->names) {
+		if (wb_drain_parse(&fabric->clos, *name, &drain, &moot))
+			add_once(&listing.drained, wb_drain_text(&drain).s);
 		else
-			json_array_append_new(moot, json_string(name));
+			wb_strings_add(&listing.moot, *name);
 	}
-	lists = json_pack("{so sO*}", "drained", wb_json_keys(drained), "moot",
-			  json_array_size(moot) ? moot : NULL);
-	json_decref(moot);
-	json_decref(drained);
-	return lists;
+	return listing;
+}
+
+WB_SCHEMA(wb_drain_listing_schema, struct wb_drain_listing,
+	  WB_LIST_PROPERTY(struct wb_drain_listing, drained),
+	  WB_LIST_PROPERTY(struct wb_drain_listing, moot, .omit_empty = true));
+
+static json_t *write_set(const void *value)
+{
+	const struct wb_drain_set *set = value;
+	json_t *object = json_object();
+
+	WB_EACH(name, set->names)
+		json_object_set_new(object, *name, json_null());
+	return object;
+}
+
+static bool read_set(const json_t *json, void *value)
+{
+	struct wb_drain_set *set = value;
+	const char *name;
+	json_t *ignored;
+
+	wb_drain_set_free(set);
+	json_object_foreach((json_t *)json, name, ignored)
+		wb_strings_add(&set->names, name);
+	return json_is_object(json);
+}
+
+static void free_set(void *value)
+{
+	wb_drain_set_free(value);
+}
+
+const struct wb_codec wb_drain_set_codec = {write_set, read_set, free_set};
+
+/* Deprecated. */
+#include <waybill/channel.h>
+
+bool wb_drain_set_edit_json(json_t *json, const struct wb_fabric *fabric, const json_t *names,
+			    bool drain, struct wb_error *err)
+{
+	struct wb_drain_set set = {0};
+	wb_strings list = {0};
+	bool sound;
+
+	read_set(json, &set);
+	for (size_t i = 0; i < json_array_size(names); i++)
+		*WB_APPEND(list) = wb_json_to_bytes(json_array_get(names, i));
+	sound = wb_drain_set_edit(&set, fabric, &list, drain, err);
+	json_object_clear(json);
+	json_object_update_new(json, write_set(&set));
+	wb_strings_free(&list);
+	wb_drain_set_free(&set);
+	return sound;
+}
+
+bool wb_drain_set_impose_json(json_t *json, struct wb_fabric *fabric, struct wb_error *err)
+{
+	struct wb_drain_set set = {0};
+	bool sound;
+
+	read_set(json, &set);
+	sound = wb_drain_set_impose(&set, fabric, err);
+	wb_drain_set_free(&set);
+	return sound;
+}
+
+json_t *wb_drain_set_list_json(json_t *json, const struct wb_fabric *fabric)
+{
+	struct wb_drain_set set = {0};
+	struct wb_drain_listing listing;
+
+	read_set(json, &set);
+	listing = wb_drain_set_list(&set, fabric);
+	json = wb_to_json(&wb_drain_listing_schema, &listing);
+	wb_schema_free(&wb_drain_listing_schema, &listing);
+	wb_drain_set_free(&set);
+	return json;
 }

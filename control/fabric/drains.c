@@ -5,6 +5,9 @@
 #include "cables.h"
 #include "reach.h"
 
+#undef wb_link_is_drained
+#undef wb_link_is_in_service
+
 bool wb_drain_parse(const struct wb_clos *clos, const char *text, struct wb_drain *drain,
 		    struct wb_error *err)
 {
@@ -85,14 +88,14 @@ bool wb_walk_is_drained(const struct wb_fabric *fabric, const struct wb_walk *wa
 	return wb_link_set_meets(&fabric->drained_links, &fabric->clos, walk);
 }
 
-bool wb_link_is_drained(const struct wb_fabric *fabric, struct wb_id lower, struct wb_id upper)
+bool wb_link_is_drained(const struct wb_fabric *fabric, struct wb_fabric_link link)
 {
-	return wb_link_set_has(&fabric->drained_links, &fabric->clos, lower, upper);
+	return wb_link_set_has(&fabric->drained_links, &fabric->clos, link);
 }
 
-bool wb_link_is_in_service(const struct wb_fabric *fabric, struct wb_id a, struct wb_id b)
+bool wb_link_is_in_service(const struct wb_fabric *fabric, struct wb_fabric_link link)
 {
-	return !wb_link_is_drained(fabric, a, b) && !wb_link_is_unplugged(fabric, a, b);
+	return !wb_link_is_drained(fabric, link) && !wb_link_is_unplugged(fabric, link);
 }
 
 bool wb_walk_is_in_service(const struct wb_fabric *fabric, const struct wb_walk *walk)

@@ -15,9 +15,9 @@ struct wb_text wb_drain_text(const struct wb_drain *drain);
 bool wb_fabric_drain(struct wb_fabric *fabric, const char *text, struct wb_error *err);
 bool wb_walk_is_drained(const struct wb_fabric *fabric, const struct wb_walk *walk);
 /* By itself, or with its plane or a switch at either end. */
-bool wb_link_is_drained(const struct wb_fabric *fabric, struct wb_id lower, struct wb_id upper);
+bool wb_link_is_drained(const struct wb_fabric *fabric, struct wb_fabric_link link);
 /* Neither drained nor unplugged. */
-bool wb_link_is_in_service(const struct wb_fabric *fabric, struct wb_id a, struct wb_id b);
+bool wb_link_is_in_service(const struct wb_fabric *fabric, struct wb_fabric_link link);
 bool wb_walk_is_in_service(const struct wb_fabric *fabric, const struct wb_walk *walk);
 
 /* Fails, naming the two, if the drains would part some hosts of one tenant with every cable laid.
@@ -25,3 +25,7 @@ bool wb_walk_is_in_service(const struct wb_fabric *fabric, const struct wb_walk 
 bool wb_drains_leave_paths(const struct wb_fabric *fabric, struct wb_error *err);
 /* Fails as well if they take the last path that the unplugged cables have left to two hosts. */
 bool wb_fabric_is_connected(const struct wb_fabric *fabric, struct wb_error *err);
+
+/* Deprecated. */
+#define wb_link_is_drained(...) WB_LINK_FORM3(wb_link_is_drained, __VA_ARGS__)
+#define wb_link_is_in_service(...) WB_LINK_FORM3(wb_link_is_in_service, __VA_ARGS__)

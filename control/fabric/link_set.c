@@ -2,15 +2,18 @@
 
 #include <waybill/memory.h>
 
+#undef wb_link_set_add
+#undef wb_link_set_has
+
 struct place {
 	enum wb_distance distance;
 	size_t word;
 	uint64_t mask;
 };
 
-static struct place place_of(const struct wb_clos *clos, struct wb_id a, struct wb_id b)
+static struct place place_of(const struct wb_clos *clos, struct wb_fabric_link link)
 {
-	struct wb_id lower = a.tier < b.tier ? a : b, upper = a.tier < b.tier ? b : a;
+	struct wb_id lower = link.lower, upper = link.upper;
 	enum wb_distance distance = (enum wb_distance)lower.tier;
 	uint32_t group = lower.tier == WB_SPINE ? lower.index / clos->spines : lower.index;
 	uint32_t bit = upper.plane;
@@ -31,12 +34,12 @@ void wb_link_set_free(struct wb_link_set *set)
 	*set = (struct wb_link_set){0};
 }
 
-void wb_link_set_add(struct wb_link_set *set, const struct wb_clos *clos, struct wb_id a,
-		     struct wb_id b)
+void wb_link_set_add(struct wb_link_set *set, const struct wb_clos *clos,
+		     struct wb_fabric_link link)
 {
 	const size_t groups[] = {wb_clos_count(clos, WB_HOST), wb_clos_count(clos, WB_LEAF),
 				 clos->pods};
-	struct place place = place_of(clos, a, b);
+	struct place place = place_of(clos, link);
 	uint64_t **rows = &set->rows[place.distance];
 
 	if (!*rows)
@@ -46,22 +49,22 @@ void wb_link_set_add(struct wb_link_set *set, const struct wb_clos *clos, struct
 	(*rows)[place.word] |= place.mask;
 }
 
-bool wb_link_set_has(const struct wb_link_set *set, const struct wb_clos *clos, struct wb_id a,
-		     struct wb_id b)
+bool wb_link_set_has(const struct wb_link_set *set, const struct wb_clos *clos,
+		     struct wb_fabric_link link)
 {
 	struct place place;
 
-	if (!set->rows[WB_MIN(a.tier, b.tier)])
+	if (!set->rows[link.lower.tier])
 		return false;
-	place = place_of(clos, a, b);
+	place = place_of(clos, link);
 	return set->rows[place.distance][place.word] & place.mask;
 }
 
 bool wb_link_set_meets(const struct wb_link_set *set, const struct wb_clos *clos,
 		       const struct wb_walk *walk)
 {
-	for (unsigned hop = 1; set->count && hop < walk->count; hop++)
-		if (wb_link_set_has(set, clos, walk->hops[hop - 1], walk->hops[hop]))
+	for (unsigned step = 0; set->count && step + 1 < walk->count; step++)
+		if (wb_link_set_has(set, clos, wb_walk_link(walk, step)))
 			return true;
 	return false;
 }

@@ -7,6 +7,7 @@ control_sources += files(
   'drains.c',
   'fabric.c',
   'link_set.c',
+  'names.c',
   'numbering.c',
   'patterns.c',
   'reach.c',

@@ -1,6 +1,7 @@
 /* Heap memory and growing arrays, for code off the fast path. Running out aborts. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -30,3 +31,13 @@ __attribute__((returns_nonnull, format(printf, 1, 2))) char *wb_format(const cha
 
 __attribute__((returns_nonnull)) void *wb_grow(void *at, size_t count, size_t *capacity,
 					       size_t size);
+
+/* A list that owns its strings. */
+typedef WB_LIST(char *) wb_strings;
+
+/* Appends a copy. */
+void wb_strings_add(wb_strings *list, const char *text);
+/* By linear search. */
+bool wb_strings_have(const wb_strings *list, const char *text);
+wb_strings wb_strings_copy(const wb_strings *list);
+void wb_strings_free(wb_strings *list);
