@@ -49,16 +49,15 @@ static char *scalar_text(const json_t *json, enum wb_cell_style style)
 	return wb_format("%s", (style == WB_CELL_BYTES ? wb_bytes_text : wb_count_text)(number).s);
 }
 
-/* For the caller to free. */
-static char *cell_text(const struct column *column, const char *row)
+char *wb_report_cell(const struct wb_property *property, const void *parent)
 {
 	json_t *json;
 	char *text;
 
-	if (column->property->cell)
-		return column->property->cell(row + column->within);
-	json = wb_property_to_json(column->property, row + column->within);
-	text = scalar_text(json, column->property->style);
+	if (property->cell)
+		return property->cell(parent);
+	json = wb_property_to_json(property, parent);
+	text = scalar_text(json, property->style);
 	json_decref(json);
 	return text;
 }
@@ -96,8 +95,9 @@ void wb_report_table(const struct wb_schema *schema, const void *rows, size_t co
 		align[x] = is_number(columns.at[x].property) ? 'r' : 'l';
 		headings[x] = "";
 		for (size_t y = 0; y < count; y++) {
-			char *cell =
-				cell_text(&columns.at[x], (const char *)rows + y * schema->size);
+			char *cell = wb_report_cell(columns.at[x].property,
+						    (const char *)rows + y * schema->size +
+							    columns.at[x].within);
 
 			cells[y * columns.count + x] = wb_printable(cell);
 			headings[x] = cell[0] ? columns.at[x].property->heading : headings[x];

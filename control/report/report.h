@@ -10,3 +10,5 @@ void wb_report_json(const struct wb_schema *schema, const void *value);
  * flattened. Numbers are aligned right. A column in which no row has anything is left out.
  */
 void wb_report_table(const struct wb_schema *schema, const void *rows, size_t count);
+/* One cell of such a table, for the caller to free. */
+char *wb_report_cell(const struct wb_property *property, const void *parent);
