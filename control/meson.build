@@ -1,8 +1,9 @@
 control_sources = []
 # Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
-  'table', 'fabric', 'config', 'report', 'etcd', 'args', 'process', 'plan', 'export', 'sim',
-  'instance', 'balance', 'health', 'metrics', 'deploy', 'lab', 'fleet', 'daemon', 'cli',
+  'table', 'fabric', 'config', 'report', 'etcd', 'args', 'process', 'offline', 'replay', 'plan',
+  'export', 'sim', 'instance', 'balance', 'health', 'metrics', 'deploy', 'lab', 'fleet', 'daemon',
+  'cli',
 ]
   subdir(folder)
 endforeach

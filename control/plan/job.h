@@ -1,11 +1,12 @@
 /* A training job's traffic: its flows, each one queue pair, and which of them wait for which. */
 #pragma once
 
+#include <waybill/sim.h>
+
 #include "control/fabric/fabric.h"
 
 #define WB_MAX_FLOWS (1u << 22)
 #define WB_MAX_QPS 256 /* of one pair */
-#define WB_NO_FLOW UINT32_MAX
 
 enum wb_collective {
 	WB_RING,
@@ -31,6 +32,11 @@ struct wb_training_job {
 	uint32_t ranks;
 	WB_LIST(struct wb_job_flow) flows; /* a pair's are next to each other, by channel */
 };
+
+static inline const char *wb_training_job_name(const struct wb_training_job *job)
+{
+	return job->collective == WB_PAIRS ? "pairs" : wb_collective_names[job->collective];
+}
 
 struct wb_job_shape {
 	enum wb_collective collective;

@@ -1,14 +1,14 @@
 #include "scenario.h"
 
 #include <waybill/clock.h>
-#include <waybill/sim.h>
+#include <waybill/wire.h>
 
 #include "adaptive.h"
 #include "control/fabric/describe.h"
 #include "control/table/compile.h"
 
-const char *const wb_strategy_names[] = {"plan",    "qp",       "hash",    "spray",
-					 "flowlet", "adaptive", "entropy", NULL};
+#define NAME(id, name, traits) name,
+const char *const wb_strategy_names[] = {"plan", WB_PLACEMENT_TABLE(NAME) "adaptive", NULL};
 
 /* A flow, by the hosts that it joins in either direction. */
 struct wb_scenario_pair {
@@ -62,22 +62,26 @@ static void list_peers(struct wb_scenario *scenario)
 	}
 }
 
-void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabric,
-		      const struct wb_training_job *job, enum wb_strategy strategy)
+static enum wb_placement placement_of(wb_strategy strategy)
 {
-	static const enum wb_placement placements[] = {
-		WB_PLACE_QP,      WB_PLACE_QP,    WB_PLACE_HASH,   WB_PLACE_SPRAY,
-		WB_PLACE_FLOWLET, WB_PLACE_SPRAY, WB_PLACE_ENTROPY};
+	if (strategy == WB_STRATEGY_PLAN)
+		return WB_PLACE_QP;
+	return strategy == WB_STRATEGY_ADAPTIVE ? WB_PLACE_SPRAY : strategy - wb_strategy_of(0);
+}
+
+void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabric,
+		      const struct wb_training_job *job, wb_strategy strategy)
+{
 	struct wb_fabric *own = &scenario->fabric;
 
 	*scenario = (struct wb_scenario){*fabric, job, strategy};
-	own->placement = placements[strategy];
-	own->style = strategy == WB_BY_SWITCHES ? WB_STYLE_UN : own->style;
+	own->placement = placement_of(strategy);
+	own->style = strategy == WB_STRATEGY_ADAPTIVE ? WB_STYLE_UN : own->style;
 	/* Hosts have their IPv6 addresses by formula, and no machine's devices. */
 	own->by_host.count = own->by_address.count = own->wirings.count = 0;
 	if (!own->queues.rate)
 		own->queues = wb_usual_queueing(own->speed, WB_DEFAULT_BUFFER);
-	if (strategy == WB_BY_PLAN)
+	if (strategy == WB_STRATEGY_PLAN)
 		pin_the_plan(own, job);
 	for (uint32_t i = 0, channel = 0; i < job->flows.count; i++) {
 		const struct wb_job_flow *flow = &job->flows.at[i];
@@ -92,7 +96,7 @@ void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabr
 
 void wb_scenario_close(struct wb_scenario *scenario)
 {
-	if (scenario->strategy == WB_BY_PLAN) {
+	if (scenario->strategy == WB_STRATEGY_PLAN) {
 		free(scenario->fabric.pins.at);
 		free(scenario->fabric.pinned_evs.at);
 	}
@@ -102,89 +106,82 @@ void wb_scenario_close(struct wb_scenario *scenario)
 	free(scenario->pairs.at);
 }
 
-/* The host's place in `hosts`, to which it is added if it is new. */
-static int place_of(const struct wb_fabric *fabric, uint32_t host, uint32_t *places, json_t *hosts)
+/* Adds the host to the request if it is new. `indexes` has one more than each known host's index.
+ */
+static uint32_t index_of(const struct wb_fabric *fabric, uint32_t host, uint32_t *indexes,
+			 struct wb_sim_request *request)
 {
 	struct wb_host_addresses addresses;
 
-	if (!places[host]) {
+	if (!indexes[host]) {
 		wb_fabric_addresses(fabric, host, &addresses);
-		json_array_append_new(
-			hosts, json_pack("{ss ss}", "name", wb_id_text(wb_host(host)).s, "address",
-					 wb_prefix_text(&addresses.at[WB_IPV6].address).s));
-		places[host] = (uint32_t)json_array_size(hosts);
+		*WB_APPEND(request->hosts) = (struct wb_sim_host_spec){
+			wb_id_text(wb_host(host)), addresses.at[WB_IPV6].address};
+		indexes[host] = (uint32_t)request->hosts.count;
 	}
-	return (int)places[host] - 1;
+	return indexes[host] - 1;
 }
 
-static json_t *list_flows(const struct wb_scenario *scenario, json_t *hosts)
+static void add_flows(const struct wb_scenario *scenario, struct wb_sim_request *request)
 {
 	const struct wb_fabric *fabric = &scenario->fabric;
-	uint32_t *places = wb_alloc(wb_clos_count(&fabric->clos, WB_HOST), sizeof(*places));
-	json_t *rows = json_array();
+	uint32_t *indexes = wb_alloc(wb_clos_count(&fabric->clos, WB_HOST), sizeof(*indexes));
 
 	WB_EACH(flow, scenario->job->flows) {
-		int src = place_of(fabric, flow->src, places, hosts);
+		uint32_t src = index_of(fabric, flow->src, indexes, request);
+		uint32_t dst = index_of(fabric, flow->dst, indexes, request);
 
-		json_array_append_new(
-			rows, json_pack("[iiiii]", src, place_of(fabric, flow->dst, places, hosts),
-					(int)flow->after[0], (int)flow->after[1], -1));
+		*WB_APPEND(request->flows) = (struct wb_sim_flow_spec){
+			src, dst, {flow->after[0], flow->after[1]}, WB_NO_FLOW};
 	}
-	for (size_t i = 1; i < scenario->pairs.count; i++) {
+	/* The two directions of a queue pair are next to each other in `pairs`. */
+	for (size_t i = 1; request->flows.at && i < scenario->pairs.count; i++) {
 		const struct wb_scenario_pair *two = &scenario->pairs.at[i - 1];
 
 		for (int way = 0; by_channel(&two[0], &two[1]) == 0 && way < 2; way++)
-			json_array_set_new(json_array_get(rows, two[way].flow), 4,
-					   json_integer(two[!way].flow));
+			request->flows.at[two[way].flow].reverse = two[!way].flow;
 	}
-	free(places);
-	return rows;
+	free(indexes);
 }
 
 /* Long enough for probes to find a cut, and for a sender to time out a few times. */
-static json_int_t patience_of(const struct wb_fabric *fabric, const struct wb_schedule *schedule)
+static uint64_t stall_limit(const struct wb_fabric *fabric, const struct wb_schedule *schedule)
 {
 	uint64_t slow_packets =
-		100000 * wb_sim_wire_bits(schedule->mtu) * WB_SECOND / fabric->speed;
+		100000 * wb_roce_wire_bits(schedule->mtu) * WB_SECOND / fabric->speed;
 
-	return (json_int_t)(WB_SECOND / 4 + 20 * WB_MICROSECOND * fabric->probing.interval +
-			    10000 * schedule->delay + 5 * slow_packets);
+	return WB_SECOND / 4 + 20 * WB_MICROSECOND * fabric->probing.interval +
+	       10000 * schedule->delay + 5 * slow_packets;
 }
 
-json_t *wb_scenario_request(const struct wb_scenario *scenario, const struct wb_schedule *schedule,
-			    uint32_t seed, struct wb_error *err)
+bool wb_scenario_fill_request(const struct wb_scenario *scenario, struct wb_sim_request *request,
+			      struct wb_error *err)
 {
 	const struct wb_training_job *job = scenario->job;
-	uint64_t packets = wb_schedule_packets(schedule);
-	json_t *hosts;
+	uint64_t packets = wb_schedule_packets(&request->schedule);
 
-	if (job->ranks > WB_SIM_MAX_HOSTS || job->flows.count > WB_SIM_MAX_FLOWS) {
-		wb_fail(err,
+	if (job->ranks > WB_SIM_MAX_HOSTS || job->flows.count > WB_SIM_MAX_FLOWS)
+		return wb_fail(
+			err,
 			"a simulation has %d hosts and %u flows at most, not %u and %zu; choose "
 			"fewer with --ranks",
 			WB_SIM_MAX_HOSTS, WB_SIM_MAX_FLOWS, job->ranks, job->flows.count);
-		return NULL;
-	}
-	if (packets * job->flows.count > WB_SIM_MAX_PACKETS || packets >= 1 << 23) {
-		wb_fail(err,
+	if (packets * job->flows.count > WB_SIM_MAX_PACKETS || packets >= 1 << 23)
+		return wb_fail(
+			err,
 			"this job has too many packets: the limits are %llu in all, and %d in a "
 			"flow; lower --size",
 			(unsigned long long)WB_SIM_MAX_PACKETS, (1 << 23) - 1);
-		return NULL;
-	}
-	hosts = json_array();
-	return json_pack("{ss so so si sI si si sI sI sI sb sI}", "job", "sim", "flows",
-			 list_flows(scenario, hosts), "hosts", hosts, "steps", schedule->steps,
-			 "chunk", (json_int_t)schedule->chunk, "lag", schedule->lag, "mtu",
-			 schedule->mtu, "speed", (json_int_t)scenario->fabric.speed, "delay",
-			 (json_int_t)schedule->delay, "seed", (json_int_t)seed, "selective",
-			 scenario->fabric.placement == WB_PLACE_SPRAY, "patience",
-			 patience_of(&scenario->fabric, schedule));
+	add_flows(scenario, request);
+	request->speed = scenario->fabric.speed;
+	request->selective = wb_placement_is(scenario->fabric.placement, WB_REORDERS);
+	request->stall_limit = stall_limit(&scenario->fabric, &request->schedule);
+	return true;
 }
 
 /* A NIC holds back what the uplinks cannot take, so those obey pauses, and neither mark nor drop.
  */
-static void fit_host(struct wb_description *node)
+static void adapt_host(struct wb_description *node)
 {
 	size_t kept = 0;
 
@@ -200,20 +197,21 @@ static void fit_host(struct wb_description *node)
 			.pfc = port->queues.pfc};
 }
 
-struct wb_image *wb_scenario_compile(void *scenario, const char *name, struct wb_error *err)
+struct wb_image *wb_scenario_compile(void *scenario, const struct wb_table_query *query,
+				     struct wb_error *err)
 {
 	const struct wb_scenario *own = scenario;
 	struct wb_description node;
 	struct wb_image *image;
 	struct wb_id id;
 
-	if (!wb_clos_find(&own->fabric.clos, name, &id, err))
+	if (!wb_clos_find(&own->fabric.clos, query->node.s, &id, err))
 		return NULL;
 	node = wb_fabric_describe_for(&own->fabric, id,
 				      id.tier == WB_HOST ? &own->peers[id.index] : NULL);
 	if (id.tier == WB_HOST)
-		fit_host(&node);
-	if (own->strategy == WB_BY_SWITCHES)
+		adapt_host(&node);
+	if (own->strategy == WB_STRATEGY_ADAPTIVE)
 		wb_make_adaptive(&own->fabric, id, &node);
 	image = wb_compile(&node);
 	wb_description_free(&node);

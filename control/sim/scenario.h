@@ -1,7 +1,7 @@
-/* One run of the simulator: a job on a fabric, in one way of placing it. */
+/* One run of the simulator: a job on a fabric, under one strategy. */
 #pragma once
 
-#include <jansson.h>
+#include <waybill/placement.h>
 
 #include "schedule.h"
 
@@ -10,34 +10,43 @@
 #define WB_SIM_MAX_SIZE (UINT64_C(1) << 33)
 #define WB_SIM_MAX_PACKETS (UINT64_C(1) << 28) /* of data, in all */
 
-enum wb_strategy {
-	WB_BY_PLAN,
-	WB_BY_QP,
-	WB_BY_HASH,
-	WB_BY_SPRAY,
-	WB_BY_FLOWLET,
-	WB_BY_SWITCHES,
-	WB_COMPARED, /* those before it */
-	WB_BY_ENTROPY = WB_COMPARED,
+/*
+ * What `sim --placement` names, as an index of wb_strategy_names: `qp` with the planner's pins,
+ * each of the placements, or adaptive routing in the switches.
+ */
+typedef uint32_t wb_strategy;
+enum {
+	WB_STRATEGY_PLAN,
+	WB_STRATEGY_ADAPTIVE = 1 + WB_PLACEMENTS,
 };
 extern const char *const wb_strategy_names[];
+
+static inline wb_strategy wb_strategy_of(enum wb_placement placement)
+{
+	return 1 + placement;
+}
 
 struct wb_scenario {
 	struct wb_fabric fabric; /* shares its lists with the original, but for a plan's pins */
 	const struct wb_training_job *job;
-	enum wb_strategy strategy;
+	wb_strategy strategy;
 	WB_LIST(struct wb_scenario_pair) pairs;
 	wb_numbers *peers; /* of each host: its table needs no others */
 };
 
-/* For WB_BY_PLAN the job must have been planned. The fabric and the job must outlive the scenario.
+/* For WB_STRATEGY_PLAN the job must have been planned. The fabric and the job must outlive the
+ * scenario.
  */
 void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabric,
-		      const struct wb_training_job *job, enum wb_strategy strategy);
+		      const struct wb_training_job *job, wb_strategy strategy);
 void wb_scenario_close(struct wb_scenario *scenario);
 
-/* The request of waybill/sim.h, less its cuts. NULL if the job is too large. */
-json_t *wb_scenario_request(const struct wb_scenario *scenario, const struct wb_schedule *schedule,
-			    uint32_t seed, struct wb_error *err);
-/* A node's table, given the scenario. */
-struct wb_image *wb_scenario_compile(void *scenario, const char *name, struct wb_error *err);
+/*
+ * Completes a request that has its schedule, seed and cuts. The caller frees its hosts and flows.
+ * False if the job is too large.
+ */
+bool wb_scenario_fill_request(const struct wb_scenario *scenario, struct wb_sim_request *request,
+			      struct wb_error *err);
+/* The `compile` of a runner whose context is the scenario. */
+struct wb_image *wb_scenario_compile(void *scenario, const struct wb_table_query *query,
+				     struct wb_error *err);

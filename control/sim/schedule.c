@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include <waybill/sim.h>
+#include <waybill/wire.h>
 
 #define TREE_CHUNK (128u << 10)
 
@@ -35,9 +35,9 @@ static void time_a_step(struct timing *timing, uint64_t speed)
 {
 	const struct wb_schedule *schedule = timing->schedule;
 	uint64_t full_packets = (schedule->chunk - 1) / schedule->mtu;
-	double full = 1e9 * (double)wb_sim_wire_bits(schedule->mtu) / (double)speed;
+	double full = 1e9 * (double)wb_roce_wire_bits(schedule->mtu) / (double)speed;
 	double last = 1e9 *
-		      (double)wb_sim_wire_bits(schedule->chunk - full_packets * schedule->mtu) /
+		      (double)wb_roce_wire_bits(schedule->chunk - full_packets * schedule->mtu) /
 		      (double)speed;
 
 	timing->step = (double)full_packets * full + last;

@@ -10,9 +10,8 @@
 #include "job.h"
 
 struct wb_replay_host {
-	char name[WB_NAME_SIZE];
-	uint32_t number;      /* in the fabric */
-	json_t *peers;        /* their numbers */
+	struct wb_owner id;
+	wb_host_numbers peers;
 	struct wb_node *node; /* for the caller to keep */
 };
 
@@ -20,15 +19,15 @@ struct wb_hosts {
 	struct wb_job *job;
 	WB_LIST(struct wb_replay_host) list;
 	struct wb_intern by_address, by_name, pairs;
-	struct wb_prefix *strangers; /* a cache of addresses that no host owns */
+	struct wb_prefix *unowned; /* a direct-mapped cache of addresses that no host owns */
 };
 
 void wb_hosts_open(struct wb_hosts *hosts, struct wb_job *job);
 void wb_hosts_close(struct wb_hosts *hosts);
 
-/* Asks who owns the addresses, and makes them each other's peers, since errors go back. */
-void wb_hosts_introduce(struct wb_hosts *hosts, struct wb_prefix src, struct wb_prefix dst);
+/* Looks up the owners, and makes each the other's peer: ICMP errors go back to the source. */
+void wb_hosts_add_pair(struct wb_hosts *hosts, struct wb_prefix src, struct wb_prefix dst);
 
-/* These know only what has been introduced, and otherwise return NULL. */
+/* These know only the hosts that have been added, and otherwise return NULL. */
 struct wb_replay_host *wb_hosts_owner(const struct wb_hosts *hosts, struct wb_prefix address);
-json_t *wb_hosts_peers(const struct wb_hosts *hosts, const char *name);
+const wb_host_numbers *wb_hosts_peers(const struct wb_hosts *hosts, const char *name);

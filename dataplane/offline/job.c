@@ -1,7 +1,9 @@
 #include "job.h"
 
 #include <waybill/file.h>
-#include <waybill/memory.h>
+#include <waybill/replay.h>
+#include <waybill/sim.h>
+#include <waybill/trace.h>
 
 #include "dataplane/base/pages.h"
 #include "dataplane/engine/eal.h"
@@ -9,44 +11,96 @@
 
 #define POOL_SIZE 511
 
-static const struct {
-	const char *name;
-	wb_job_fn *run;
-} jobs[] = {
-	{"replay node", wb_replay_node},
-	{"replay fabric", wb_replay_fabric},
-	{"trace", wb_trace},
-	{"bench", wb_bench},
-	{"sim", wb_sim},
-};
-
-json_t *wb_job_ask(struct wb_job *job, json_t *question)
+/* UNTYPED: from here to the table of jobs. */
+static json_t *write_json(const void *value)
 {
-	json_t *answer =
-		wb_channel_send(job->channel, question) ? wb_channel_receive(job->channel) : NULL;
-
-	if (!answer)
-		wb_fail(job->err, "the control side has gone");
-	else if (!wb_error_from_json(answer, job->err))
-		return answer;
-	json_decref(answer);
-	job->failed = true;
-	return NULL;
+	return json_incref(*(json_t *const *)value);
 }
 
-struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_t *peers)
+static void free_json(void *value)
 {
-	json_t *answer = wb_job_ask(job, json_pack("{ss sO*}", "table", node, "peers", peers));
-	char *path = wb_json_to_bytes(json_object_get(answer, "path"));
+	json_decref(*(json_t **)value);
+}
+
+struct untyped {
+	json_t *json;
+};
+
+static const struct wb_codec json_codec = {write_json, NULL, free_json};
+static WB_SCHEMA(untyped_schema, struct untyped,
+		 WB_PROPERTY(struct untyped, json, .codec = &json_codec, .flatten = true));
+static const struct wb_job_type bench_job = {"bench", &untyped_schema, &untyped_schema};
+
+static bool bench(struct wb_job *job, const void *request, void *result)
+{
+	return (((struct untyped *)result)->json = wb_bench(job)) != NULL;
+}
+
+static const struct job_kind {
+	const struct wb_job_type *type;
+	wb_job_fn *run;
+} jobs[] = {
+	{&wb_replay_node_job, wb_replay_node},
+	{&wb_replay_fabric_job, wb_replay_fabric},
+	{&wb_trace_job, wb_trace},
+	{&bench_job, bench},
+	{&wb_sim_job, wb_sim},
+};
+
+static bool tell(struct wb_job *job, const struct wb_job_message *message)
+{
+	return wb_job_send(job->channel, &wb_job_message_schema, message);
+}
+
+/* False if the job has failed. Free the answer either way. */
+static bool ask(struct wb_job *job, const struct wb_job_message *query,
+		struct wb_job_answer *answer)
+{
+	if (!tell(job, query) || !wb_job_receive(job->channel, &wb_job_answer_schema, answer))
+		wb_fail(job->err, "the control side has gone");
+	else if (answer->error.present)
+		*job->err = answer->error.value;
+	else
+		return true;
+	job->failed = true;
+	return false;
+}
+
+struct wb_table *wb_job_table(struct wb_job *job, const char *node, const wb_host_numbers *peers)
+{
+	struct wb_table_query query = {wb_text_of(node), peers ? *peers : (wb_host_numbers){0}};
+	struct wb_job_answer answer = {0};
 	size_t size;
-	void *bytes = answer ? wb_file_read(path, WB_MAX_IMAGE_BYTES, &size, job->err) : NULL;
+	void *bytes = ask(job, &(struct wb_job_message){.table = {query, true}}, &answer)
+			      ? wb_file_read(answer.table_path, WB_MAX_IMAGE_BYTES, &size, job->err)
+			      : NULL;
 	struct wb_table *table = bytes ? wb_table_load(bytes, size, job->err) : NULL;
 
 	job->failed |= !table;
 	free(bytes);
-	free(path);
-	json_decref(answer);
+	wb_schema_free(&wb_job_answer_schema, &answer);
 	return table;
+}
+
+bool wb_job_owner(struct wb_job *job, struct wb_owner_query query, struct wb_owner *owner)
+{
+	struct wb_job_answer answer = {0};
+	bool owned = ask(job, &(struct wb_job_message){.owner = {query, true}}, &answer) &&
+		     answer.owner.present;
+
+	*owner = answer.owner.value;
+	wb_schema_free(&wb_job_answer_schema, &answer);
+	return owned;
+}
+
+void wb_job_progress(struct wb_job *job, struct wb_job_progress progress)
+{
+	tell(job, &(struct wb_job_message){.progress = {progress, true}});
+}
+
+void wb_job_warn(struct wb_job *job, struct wb_error *warning)
+{
+	tell(job, &(struct wb_job_message){.warning = warning->text});
 }
 
 static unsigned refuse(struct wb_tx_port *tx_port, struct wb_worker *worker,
@@ -66,42 +120,59 @@ void wb_job_unplug(struct wb_node *node)
 	}
 }
 
-static json_t *run(struct wb_job *job, wb_job_fn *function)
+static bool run_on_worker(struct wb_job *job, wb_job_fn *function, const void *request,
+			  void *result)
 {
 	struct rte_mempool *pool =
 		wb_pool_new((struct wb_pool_shape){POOL_SIZE, WB_MAX_FRAME + 512,
 						   sizeof(struct wb_stamp), SOCKET_ID_ANY},
 			    job->err);
 	struct wb_flows *flows = wb_pages_dense(sizeof(*flows));
-	json_t *result = NULL;
+	bool done;
 
 	job->worker = pool ? wb_worker_new(0, pool, flows, job->err) : NULL;
-	if (job->worker)
-		result = function(job);
+	done = job->worker && function(job, request, result);
 	wb_worker_free(job->worker);
 	wb_pages_free(flows);
 	rte_mempool_free(pool);
-	return result;
+	return done;
+}
+
+/* True once the result has been sent. */
+static bool serve(struct wb_job *job, const struct job_kind *kind, const struct wb_job_start *start)
+{
+	struct wb_eal_options eal = {
+		.workers = start->workers, .pin = true, .verbose = start->verbose};
+	const struct wb_job_type *type = kind->type;
+	void *request = wb_alloc(1, type->request->size), *result = wb_alloc(1, type->result->size);
+	json_t *json = wb_channel_receive(job->channel); /* UNTYPED: use wb_job_receive() */
+	bool done = false;
+
+	job->request = json;
+	if (wb_from_json(type->request, json, request) && wb_eal_start(&eal, job->err)) {
+		done = run_on_worker(job, kind->run, request, result);
+		wb_eal_stop();
+	}
+	json_decref(json);
+	wb_schema_free(type->request, request);
+	done = done && tell(job, &(struct wb_job_message){.done = true}) &&
+	       wb_job_send(job->channel, type->result, result);
+	wb_schema_free(type->result, result);
+	free(request);
+	free(result);
+	return done;
 }
 
 bool wb_job_serve(struct wb_channel *channel)
 {
 	struct wb_error err = {
 		"the job is not one that this dataplane knows; rebuild both programs"};
-	json_t *request = wb_channel_receive(channel), *result = NULL;
-	struct wb_job job = {.channel = channel, .request = request, .err = &err};
-	struct wb_eal_options eal = {.workers = (unsigned)wb_json_number(request, "workers"),
-				     .pin = true,
-				     .verbose = json_is_true(json_object_get(request, "verbose"))};
+	struct wb_job job = {.channel = channel, .err = &err};
+	struct wb_job_start start = {0};
 
-	for (size_t i = 0; i < WB_COUNT(jobs); i++) {
-		if (strcmp(jobs[i].name, wb_json_text(request, "job")) == 0 &&
-		    wb_eal_start(&eal, &err)) {
-			result = run(&job, jobs[i].run);
-			wb_eal_stop();
-		}
-	}
-	json_decref(request);
-	return wb_channel_send(channel, result ? json_pack("{so}", "result", result)
-					       : wb_error_to_json(&err));
+	wb_job_receive(channel, &wb_job_start_schema, &start);
+	for (const struct job_kind *kind = jobs; kind < jobs + WB_COUNT(jobs); kind++)
+		if (strcmp(kind->type->name, start.name.s) == 0 && serve(&job, kind, &start))
+			return true;
+	return tell(&job, &(struct wb_job_message){.error = {err, true}});
 }

@@ -1,7 +1,7 @@
 /* An offline job: one worker, on the main lcore, with `waybill` at the other end of a channel. */
 #pragma once
 
-#include <waybill/channel.h>
+#include <waybill/job.h>
 
 #include "dataplane/engine/worker.h"
 
@@ -14,23 +14,31 @@ struct wb_stamp {
 
 struct wb_job {
 	struct wb_channel *channel;
-	const json_t *request;
+	const json_t *request; /* UNTYPED: for bench, and sim/network.c */
 	struct wb_worker *worker;
 	struct wb_error *err;
 	bool failed; /* for a tx port, which cannot return an error */
 };
 
-/* Each returns its result, or NULL with `job->err` filled in. */
-typedef json_t *wb_job_fn(struct wb_job *job);
-wb_job_fn wb_replay_node, wb_replay_fabric, wb_trace, wb_bench, wb_sim;
+/*
+ * `request` and `result` are the structs of the job's type, and the caller frees both. False, with
+ * `job->err` filled in, if the job has failed.
+ */
+typedef bool wb_job_fn(struct wb_job *job, const void *request, void *result);
+wb_job_fn wb_replay_node, wb_replay_fabric, wb_trace, wb_sim;
+json_t *wb_bench(struct wb_job *job); /* UNTYPED */
 
 /* Starts DPDK, runs the job that the channel asks for, and sends back its result or error. */
 bool wb_job_serve(struct wb_channel *channel);
 
-/* Sends a question, which it takes over, and returns the answer; or NULL with the job failed. */
-json_t *wb_job_ask(struct wb_job *job, json_t *question);
-/* Has the node's table published, and loads it. `peers` is as in channel.h, or NULL. */
-struct wb_table *wb_job_table(struct wb_job *job, const char *node, json_t *peers);
+/* Has the control side compile the node's table, and loads it. NULL if the job has failed. */
+struct wb_table *wb_job_table(struct wb_job *job, const char *node, const wb_host_numbers *peers);
+/* False if no host owns the address, or the job has failed. */
+bool wb_job_owner(struct wb_job *job, struct wb_owner_query query, struct wb_owner *owner);
+
+/* For the user to see. */
+void wb_job_progress(struct wb_job *job, struct wb_job_progress progress);
+void wb_job_warn(struct wb_job *job, struct wb_error *warning);
 
 /* Takes down the ports whose device is `none`, as they are live. Call it after setting tx ports. */
 void wb_job_unplug(struct wb_node *node);

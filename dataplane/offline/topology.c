@@ -51,18 +51,36 @@ struct wb_node *wb_topology_get(struct wb_topology *topology, const char *name)
 	return node;
 }
 
+static bool is_cut(const struct wb_topology *topology, const char *from, const char *to)
+{
+	WB_EACH(cut, topology->cuts)
+		for (int end = 0; end < 2; end++)
+			if (strcmp(cut->ends[end].s, from) == 0 &&
+			    strcmp(cut->ends[!end].s, to) == 0)
+				return true;
+	return false;
+}
+
 bool wb_topology_wire(struct wb_topology *topology, struct wb_tx_port *tx_port)
 {
 	const struct wb_port *port = wb_tx_port_config(tx_port);
-	const json_t *cuts = json_object_get(topology->job->request, "cuts");
 
 	if (tx_port->peer)
 		return true;
-	if (json_object_get(cuts, wb_tx_port_direction(tx_port).s))
+	if (is_cut(topology, wb_node_name(tx_port->node), port->peer_node))
 		return false;
 	tx_port->peer = wb_topology_get(topology, port->peer_node);
 	if (tx_port->peer)
 		tx_port->peer_port =
 			(uint16_t)wb_image_port(&tx_port->peer->table->image, port->peer_port);
 	return tx_port->peer != NULL;
+}
+
+struct wb_link_totals wb_topology_link_totals(const struct wb_node *node, size_t port)
+{
+	const struct wb_port_counters *counters = &wb_node_counters(node, 0)->ports[port];
+
+	return (struct wb_link_totals){wb_text_of(wb_node_name(node)),
+				       wb_text_of(node->table->image.ports.at[port].peer_node),
+				       counters->tx_packets, counters->tx_bytes};
 }

@@ -18,8 +18,7 @@ struct replay {
 	struct wb_topology topology;
 	struct wb_flow_stats flow_stats;
 	struct wb_capture_out delivered, links;
-	struct wb_prober *prober; /* NULL unless probes are asked for */
-	uint64_t out;
+	struct wb_prober *prober;  /* NULL unless probes are asked for */
 	struct wb_flow_stat *flow; /* of the packet under way, until it has been placed */
 };
 
@@ -29,7 +28,6 @@ static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
 	struct replay *replay = worker->context;
 
 	wb_feed_deliver(&replay->feed, &replay->delivered, packets, count);
-	replay->out += count;
 	return count;
 }
 
@@ -93,7 +91,7 @@ static bool scan(struct replay *replay)
 
 	while ((m = wb_feed_next(&replay->feed, &port))) {
 		if (read_addresses(m, &src, &dst) == WB_DROP_NONE)
-			wb_hosts_introduce(&replay->hosts, src, dst);
+			wb_hosts_add_pair(&replay->hosts, src, dst);
 		rte_pktmbuf_free(m);
 	}
 	return wb_feed_rewind(&replay->feed);
@@ -105,7 +103,7 @@ static struct wb_node *node_at(struct replay *replay, struct wb_prefix address)
 	struct wb_replay_host *host = wb_hosts_owner(&replay->hosts, address);
 
 	if (host && !host->node)
-		host->node = wb_topology_get(&replay->topology, host->name);
+		host->node = wb_topology_get(&replay->topology, host->id.node.s);
 	return host ? host->node : NULL;
 }
 
@@ -138,7 +136,7 @@ static void probe_until(struct replay *replay, struct wb_worker *worker, uint64_
 	}
 }
 
-static void pump(struct replay *replay, struct wb_worker *worker)
+static void forward_all(struct replay *replay, struct wb_worker *worker)
 {
 	struct wb_arrival at = {0}; /* a host's first port is `nic` */
 	struct rte_mbuf *m;
@@ -151,7 +149,7 @@ static void pump(struct replay *replay, struct wb_worker *worker)
 		replay->flow = wb_flow_stats_count(&replay->flow_stats, m);
 		worker->burst->now = wb_stamp(m)->time;
 		if (fault) {
-			replay->feed.drops[fault]++;
+			replay->feed.counts.totals.drops[fault]++;
 			rte_pktmbuf_free(m);
 		} else {
 			/* Whomever the captured frame was for, this NIC sends it to its gateway. */
@@ -163,55 +161,46 @@ static void pump(struct replay *replay, struct wb_worker *worker)
 	}
 }
 
-static json_t *report(const struct replay *replay)
+static void report(const struct replay *replay, struct wb_replay_result *result)
 {
-	json_t *result = wb_feed_result(&replay->feed, replay->out), *links = json_array();
-
+	result->counts = replay->feed.counts;
 	WB_EACH(member, replay->topology.members) {
 		const struct wb_node *node = member->node;
 		const struct wb_counters *counters = wb_node_counters(node, 0);
 
-		wb_counters_to_json(counters, result);
+		wb_totals_add(&result->counts.totals, counters);
 		for (size_t i = 0; i < node->table->image.ports.count; i++)
 			if (node->tx_ports[i].peer)
-				json_array_append_new(
-					links,
-					json_pack("{ss ss sI sI}", "from", wb_node_name(node), "to",
-						  wb_node_name(node->tx_ports[i].peer), "packets",
-						  (json_int_t)counters->ports[i].tx_packets,
-						  "bytes",
-						  (json_int_t)counters->ports[i].tx_bytes));
+				*WB_APPEND(result->links) = wb_topology_link_totals(node, i);
 	}
-	json_object_set_new(result, "links", links);
 	wb_flow_stats_report(&replay->flow_stats, result);
-	return result;
 }
 
-json_t *wb_replay_fabric(struct wb_job *job)
+bool wb_replay_fabric(struct wb_job *job, const void *replay_request, void *result)
 {
+	const struct wb_replay_request *request = replay_request;
 	struct replay replay = {0};
-	json_t *result;
 
-	/* The secret is no secret, so that the same input gives the same bytes. */
-	if (json_is_true(json_object_get(job->request, "probes")))
+	/* The probes' key is fixed, so that the same input gives the same bytes. */
+	if (request->probes)
 		replay.prober = wb_prober_new((const uint64_t[]){1, 2});
 	job->worker->burst->node.health = replay.prober ? &replay.prober->health : NULL;
 	job->worker->context = &replay;
 	wb_topology_open(&replay.topology, job, cross_link, deliver);
 	wb_hosts_open(&replay.hosts, job);
 	replay.topology.hosts = &replay.hosts;
-	job->failed = !wb_flow_stats_open(
-		&replay.flow_stats, json_is_true(json_object_get(job->request, "verify_icrc")),
-		job->err);
-	if (!job->failed && wb_feed_open(&replay.feed, job, NULL) && scan(&replay) &&
-	    wb_feed_create_output(&replay.feed, &replay.delivered, "delivered.pcap",
+	replay.topology.cuts = request->cuts;
+	job->failed = !wb_flow_stats_open(&replay.flow_stats, request->verify_icrc, job->err);
+	if (!job->failed && wb_feed_open(&replay.feed, job, request, NULL) && scan(&replay) &&
+	    wb_feed_create_output(&replay.feed, &replay.delivered, WB_DELIVERED_CAPTURE,
 				  OUTPUT_BUFFER) &&
-	    wb_feed_create_output(&replay.feed, &replay.links, "links.pcapng", OUTPUT_BUFFER))
-		pump(&replay, job->worker);
+	    wb_feed_create_output(&replay.feed, &replay.links, WB_LINKS_CAPTURE, OUTPUT_BUFFER))
+		forward_all(&replay, job->worker);
 
 	job->failed |= !wb_capture_finish(&replay.delivered, job->err);
 	job->failed |= !wb_capture_finish(&replay.links, job->err);
-	result = job->failed ? NULL : report(&replay);
+	if (!job->failed)
+		report(&replay, result);
 	WB_EACH(member, replay.topology.members)
 		for (size_t i = 0; i < member->node->table->image.ports.count; i++)
 			free(member->node->tx_ports[i].context);
@@ -221,5 +210,5 @@ json_t *wb_replay_fabric(struct wb_job *job)
 	wb_topology_close(&replay.topology);
 	wb_hosts_close(&replay.hosts);
 	job->worker->context = NULL;
-	return result;
+	return !job->failed;
 }

@@ -14,32 +14,29 @@ static void advance(struct wb_feed *feed, struct wb_input *input)
 	input->has_next = read == WB_READ_RECORD;
 	job->failed |= read == WB_READ_FAILED;
 	if (read == WB_READ_CUT)
-		wb_channel_send(job->channel,
-				json_pack("{so}", "warning", wb_json_bytes(job->err->text)));
+		wb_job_warn(job, job->err);
 }
 
-bool wb_feed_open(struct wb_feed *feed, struct wb_job *job, const struct wb_table *table)
+bool wb_feed_open(struct wb_feed *feed, struct wb_job *job, const struct wb_replay_request *request,
+		  const struct wb_table *table)
 {
 	/* A pipe is spooled beside the output, which will be several times its size. */
-	char *spool = table ? NULL : wb_json_to_bytes(json_object_get(job->request, "out"));
-	const json_t *entries = json_object_get(job->request, "inputs");
+	const char *spool = table ? NULL : request->out;
 
-	*feed = (struct wb_feed){.job = job, .scanning = !table, .reported = rte_rdtsc()};
-	for (size_t i = 0; !job->failed && i < json_array_size(entries); i++) {
-		const json_t *entry = json_array_get(entries, i);
+	*feed = (struct wb_feed){job, request, .scanning = !table, .reported = rte_rdtsc()};
+	for (size_t i = 0; !job->failed && i < request->inputs.count; i++) {
+		const struct wb_replay_input *given = &request->inputs.at[i];
 		struct wb_input *input = WB_APPEND(feed->inputs);
 
-		input->path = wb_json_to_bytes(json_object_get(entry, "path"));
-		input->port = (uint16_t)wb_json_number(entry, "port");
+		input->port = given->port;
 		input->vlan = table ? table->image.ports.at[input->port].vlan : 0;
 		input->unplugged = table && table->ingress[input->port].down;
 		input->limit = UINT64_MAX;
 		job->failed =
-			!wb_capture_open_spooled(&input->capture, input->path, spool, job->err);
+			!wb_capture_open_spooled(&input->capture, given->path, spool, job->err);
 		if (!job->failed)
 			advance(feed, input);
 	}
-	free(spool);
 	return !job->failed;
 }
 
@@ -47,7 +44,7 @@ bool wb_feed_rewind(struct wb_feed *feed)
 {
 	struct wb_job *job = feed->job;
 
-	*feed = (struct wb_feed){job, feed->inputs, .reported = feed->reported};
+	*feed = (struct wb_feed){job, feed->request, feed->inputs, .reported = feed->reported};
 	WB_EACH(input, feed->inputs) {
 		input->limit = input->capture.records;
 		job->failed = job->failed || !wb_capture_rewind(&input->capture, job->err);
@@ -59,10 +56,8 @@ bool wb_feed_rewind(struct wb_feed *feed)
 
 void wb_feed_close(struct wb_feed *feed)
 {
-	WB_EACH(input, feed->inputs) {
+	WB_EACH(input, feed->inputs)
 		wb_capture_close(&input->capture);
-		free(input->path);
-	}
 	free(feed->inputs.at);
 }
 
@@ -78,9 +73,10 @@ static void report_progress(struct wb_feed *feed)
 		done += input->capture.stream.size ? (uint64_t)gzoffset(input->capture.stream.file)
 						   : 0;
 	}
-	wb_channel_send(feed->job->channel,
-			json_pack("{sI sb si}", "progress", (json_int_t)feed->records, "scanning",
-				  feed->scanning, "percent", size ? (int)(100 * done / size) : -1));
+	wb_job_progress(feed->job, (struct wb_job_progress){
+					   feed->counts.in,
+					   {size ? (uint32_t)(100 * done / size) : 0, size > 0},
+					   feed->scanning});
 }
 
 /* Of records with the same time, that of the earlier input goes first. */
@@ -107,14 +103,14 @@ struct rte_mbuf *wb_feed_next(struct wb_feed *feed, uint16_t *port)
 
 		if (input->unplugged)
 			fault = WB_DROP_LINK_DOWN;
-		if (++feed->records % 1024 == 0)
+		if (++feed->counts.in % 1024 == 0)
 			report_progress(feed);
 		if (!fault) {
-			*wb_stamp(m) = (struct wb_stamp){input->next.time, feed->records, m};
+			*wb_stamp(m) = (struct wb_stamp){input->next.time, feed->counts.in, m};
 			*port = input->port;
 			return m;
 		}
-		feed->drops[fault]++;
+		feed->counts.totals.drops[fault]++;
 		rte_pktmbuf_free(m);
 	}
 	return NULL;
@@ -123,11 +119,9 @@ struct rte_mbuf *wb_feed_next(struct wb_feed *feed, uint16_t *port)
 bool wb_feed_create_output(const struct wb_feed *feed, struct wb_capture_out *out, const char *name,
 			   size_t buffer_bytes)
 {
-	char *directory = wb_json_to_bytes(json_object_get(feed->job->request, "out"));
-	char *path = wb_format("%s/%s", directory, name);
+	char *path = wb_format("%s/%s", feed->request->out, name);
 	enum wb_capture_format format = WB_PCAP_MICRO;
 
-	free(directory);
 	WB_EACH(input, feed->inputs)
 		if (wb_capture_is_fine(&input->capture))
 			format = WB_PCAP_NANO;
@@ -142,19 +136,8 @@ void wb_feed_deliver(struct wb_feed *feed, struct wb_capture_out *out, struct rt
 {
 	for (unsigned i = 0; i < count; i++) {
 		wb_pcap_write(out, packets[i], wb_stamp(packets[i])->time);
-		feed->delivered += wb_stamp(packets[i])->original == packets[i];
+		feed->counts.delivered += wb_stamp(packets[i])->original == packets[i];
 	}
+	feed->counts.out += count;
 	rte_pktmbuf_free_bulk(packets, count);
-}
-
-json_t *wb_feed_result(const struct wb_feed *feed, uint64_t out)
-{
-	json_t *result = json_pack("{sI sI s{}}", "in", (json_int_t)feed->records, "out",
-				   (json_int_t)out, "drops");
-	struct wb_counters unreceived = {0};
-
-	wb_json_add(result, "delivered", (json_int_t)feed->delivered);
-	memcpy(unreceived.drops, feed->drops, sizeof(unreceived.drops));
-	wb_counters_to_json(&unreceived, result);
-	return result;
 }

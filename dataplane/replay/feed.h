@@ -1,12 +1,13 @@
 /* A replay's input: its captures, merged by time, as stamped mbufs. */
 #pragma once
 
+#include <waybill/replay.h>
+
 #include "dataplane/offline/job.h"
 #include "dataplane/port/capture_in.h"
 #include "dataplane/port/capture_out.h"
 
 struct wb_input {
-	char *path;
 	uint16_t port;
 	uint32_t vlan;
 	bool unplugged; /* its port has no cable */
@@ -18,20 +19,20 @@ struct wb_input {
 
 struct wb_feed {
 	struct wb_job *job;
+	const struct wb_replay_request *request;
 	WB_LIST(struct wb_input) inputs;
-	struct wb_input *taken; /* whose `next` has been used */
-	uint64_t delivered;     /* records that came out, as opposed to errors about them */
-	uint64_t records;
-	uint64_t drops[WB_DROP_END]; /* of records that reached no node */
-	bool scanning;               /* it has yet to be rewound */
-	uint64_t reported;           /* when progress was, in TSC cycles */
+	struct wb_input *taken;         /* whose `next` has been used */
+	struct wb_replay_counts counts; /* its drops are of records that reached no node */
+	bool scanning;                  /* it has yet to be rewound */
+	uint64_t reported;              /* when progress was, in TSC cycles */
 };
 
 /*
- * Opens the job's inputs, on the ports of `table`. With no table they are a fabric's, and can be
- * rewound once. Close the feed either way.
+ * Opens the request's inputs, on the ports of `table`. With no table they are a fabric's, and can
+ * be rewound once. Close the feed either way.
  */
-bool wb_feed_open(struct wb_feed *feed, struct wb_job *job, const struct wb_table *table);
+bool wb_feed_open(struct wb_feed *feed, struct wb_job *job, const struct wb_replay_request *request,
+		  const struct wb_table *table);
 /* Starts again. It gives the same records, even if a file has grown meanwhile. */
 bool wb_feed_rewind(struct wb_feed *feed);
 void wb_feed_close(struct wb_feed *feed);
@@ -39,13 +40,10 @@ void wb_feed_close(struct wb_feed *feed);
 /* The next frame and its port. NULL at the end, or when the job has failed. */
 struct rte_mbuf *wb_feed_next(struct wb_feed *feed, uint16_t *port);
 
-/* Creates a file in the job's output directory; a pcap is as fine in its times as the inputs. */
+/* Creates a file in the output directory. A pcap has nanosecond timestamps if any input does. */
 bool wb_feed_create_output(const struct wb_feed *feed, struct wb_capture_out *out, const char *name,
 			   size_t buffer_bytes);
 
 /* Writes packets that leave the replay to a pcap, and frees them. */
 void wb_feed_deliver(struct wb_feed *feed, struct wb_capture_out *out, struct rte_mbuf **packets,
 		     unsigned count);
-
-/* Starts a replay's result. */
-json_t *wb_feed_result(const struct wb_feed *feed, uint64_t out);

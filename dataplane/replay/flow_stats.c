@@ -3,9 +3,6 @@
 #include <rte_errno.h>
 #include <rte_hash.h>
 
-#include <waybill/channel.h>
-#include <waybill/memory.h>
-
 #include "dataplane/net/craft.h"
 #include "dataplane/net/icrc.h"
 #include "dataplane/path/placer.h"
@@ -21,7 +18,7 @@ bool wb_flow_stats_open(struct wb_flow_stats *flow_stats, bool verify_icrc, stru
 {
 	*flow_stats = (struct wb_flow_stats){
 		.index = rte_hash_create(&(struct rte_hash_parameters){
-			.name = "census",
+			.name = "flow_stats",
 			.entries = WB_FLOW_STATS_FLOWS,
 			.key_len = sizeof(struct wb_flow_stat_key),
 			.socket_id = SOCKET_ID_ANY,
@@ -37,7 +34,8 @@ void wb_flow_stats_close(struct wb_flow_stats *flow_stats)
 	free(flow_stats->flows);
 }
 
-static bool look(const void *start, unsigned readable, enum wb_family family, struct view *view)
+static bool view_header(const void *start, unsigned readable, enum wb_family family,
+			struct view *view)
 {
 	if (readable < wb_ip_fixed_bytes(family) ||
 	    wb_ip_header_bytes(start, family) < wb_ip_fixed_bytes(family))
@@ -53,7 +51,7 @@ static bool find_innermost(const struct rte_mbuf *m, struct view *view)
 	enum wb_family family = wb_ether_family(type);
 
 	if (type != wb_ether_type(family) ||
-	    !look(rte_pktmbuf_mtod_offset(m, void *, at), m->data_len - at, family, view))
+	    !view_header(rte_pktmbuf_mtod_offset(m, void *, at), m->data_len - at, family, view))
 		return false;
 	for (;;) {
 		uint8_t protocol;
@@ -61,7 +59,7 @@ static bool find_innermost(const struct rte_mbuf *m, struct view *view)
 		at = wb_upper_layer(view->ip, view->family, view->readable, &protocol);
 		family = protocol == IPPROTO_IPIP ? WB_IPV4 : WB_IPV6;
 		if (!at || at > view->readable || protocol != wb_tunnel_protocol(family) ||
-		    !look((const char *)view->ip + at, view->readable - at, family, view))
+		    !view_header((const char *)view->ip + at, view->readable - at, family, view))
 			return true;
 	}
 }
@@ -135,36 +133,34 @@ void wb_flow_stats_placed(struct wb_flow_stat *flow, const struct rte_mbuf *enca
 	flow->several_evs |= ev != flow->ev;
 }
 
-static void add_icrc(json_t *object, const struct wb_flow_stat *flow)
+static struct wb_replay_flow describe(const struct wb_flow_stat *flow, bool verified)
 {
-	wb_json_add(object, "icrc_errors", (json_int_t)flow->corrupt);
-	wb_json_add(object, "icrc_unchecked", (json_int_t)flow->unchecked);
+	const struct wb_flow_stat_key *key = &flow->key;
+
+	return (struct wb_replay_flow){.src = wb_host_prefix(key->src, key->family),
+				       .dst = wb_host_prefix(key->dst, key->family),
+				       .qp = {key->qp, key->qp != WB_NOT_ROCE},
+				       .packets = flow->packets,
+				       .bytes = flow->bytes,
+				       .icrc_errors = {flow->corrupt, verified},
+				       .icrc_unchecked = {flow->unchecked, verified},
+				       .ev = {flow->ev, flow->placed > 0},
+				       .several_evs = {flow->several_evs, flow->placed > 0}};
 }
 
-void wb_flow_stats_report(const struct wb_flow_stats *flow_stats, json_t *result)
+void wb_flow_stats_report(const struct wb_flow_stats *flow_stats, struct wb_replay_result *result)
 {
-	json_t *flows = json_array();
+	const struct wb_flow_stat *others = &flow_stats->others;
+	struct wb_replay_flows *all = &result->flow_stats.value;
+	bool verified = flow_stats->verify_icrc;
 
-	for (const struct wb_flow_stat *flow = flow_stats->flows;
-	     flow < flow_stats->flows + flow_stats->count; flow++) {
-		const struct wb_flow_stat_key *key = &flow->key;
-		json_t *entry = json_pack(
-			"{ss ss so sI sI}", "src", wb_ip_text(key->src, key->family).s, "dst",
-			wb_ip_text(key->dst, key->family).s, "qp",
-			key->qp == WB_NOT_ROCE ? json_null() : json_integer(key->qp), "packets",
-			(json_int_t)flow->packets, "bytes", (json_int_t)flow->bytes);
-
-		if (flow->placed)
-			json_object_update_new(entry, json_pack("{si sb}", "ev", flow->ev,
-								"several_evs", flow->several_evs));
-		if (flow_stats->verify_icrc) {
-			add_icrc(entry, flow);
-			add_icrc(result, flow);
-		}
-		json_array_append_new(flows, entry);
+	result->flow_stats.present = flow_stats->index != NULL;
+	*all = (struct wb_replay_flows){.packets_in_unlisted_flows = others->packets,
+					.icrc_errors = {others->corrupt, verified},
+					.icrc_unchecked = {others->unchecked, verified}};
+	for (size_t i = 0; i < flow_stats->count; i++) {
+		*WB_APPEND(all->flows) = describe(&flow_stats->flows[i], verified);
+		all->icrc_errors.value += flow_stats->flows[i].corrupt;
+		all->icrc_unchecked.value += flow_stats->flows[i].unchecked;
 	}
-	if (flow_stats->verify_icrc)
-		add_icrc(result, &flow_stats->others);
-	json_object_set_new(result, "flows", flows);
-	wb_json_add(result, "packets_in_unlisted_flows", (json_int_t)flow_stats->others.packets);
 }

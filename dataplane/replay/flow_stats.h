@@ -1,8 +1,7 @@
-/* The flows in a replay's input, for its summary. This only sessions: it has no say in placement.
- */
+/* Per-flow statistics of a replay's input, for its report. They have no effect on placement. */
 #pragma once
 
-#include <jansson.h>
+#include <waybill/replay.h>
 
 #include "dataplane/net/frame.h"
 
@@ -41,4 +40,5 @@ void wb_flow_stats_close(struct wb_flow_stats *flow_stats);
 struct wb_flow_stat *wb_flow_stats_count(struct wb_flow_stats *flow_stats,
 					 const struct rte_mbuf *m);
 void wb_flow_stats_placed(struct wb_flow_stat *flow, const struct rte_mbuf *encapsulated);
-void wb_flow_stats_report(const struct wb_flow_stats *flow_stats, json_t *result);
+/* Adds nothing unless they have been opened. */
+void wb_flow_stats_report(const struct wb_flow_stats *flow_stats, struct wb_replay_result *result);

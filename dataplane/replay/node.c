@@ -41,11 +41,11 @@ static bool create_outputs(struct replay *replay)
 	return true;
 }
 
-/* The core's clock moves in steps, so that a burst can be long; only flowlets need fine ones. */
+/* The core's clock moves in steps, so that a burst can be long; timed placements need fine ones. */
 static uint64_t clock_step(const struct wb_table *table)
 {
 	WB_EACH(set, table->image.sets)
-		if (set->placement == WB_PLACE_FLOWLET)
+		if (wb_placement_is(set->placement, WB_TIMED))
 			return WB_MICROSECOND;
 	return WB_MILLISECOND;
 }
@@ -56,7 +56,7 @@ static uint64_t clock_of(struct rte_mbuf *m, uint64_t step)
 }
 
 /* A burst is a run of packets with the same port and clock. */
-static void pump(struct replay *replay)
+static void forward_all(struct replay *replay)
 {
 	struct wb_worker *worker = replay->job->worker;
 	struct wb_arrival at = {replay->node};
@@ -83,57 +83,50 @@ static void pump(struct replay *replay)
 	} while (m);
 }
 
-static json_t *report(const struct replay *replay)
+static void report(const struct replay *replay, struct wb_replay_result *result)
 {
 	const struct wb_counters *counters = wb_node_counters(replay->node, 0);
 	const struct wb_image_view *image = &replay->node->table->image;
-	json_t *ports = json_array(), *result;
-	uint64_t out = 0;
 
+	result->counts = replay->feed.counts;
+	wb_totals_add(&result->counts.totals, counters);
 	for (size_t i = 0; i < image->ports.count; i++) {
 		const struct wb_port_counters *port = &counters->ports[i];
 
-		out += port->tx_packets;
-		json_array_append_new(ports,
-				      json_pack("{ss sI sI sI sI}", "name", image->ports.at[i].name,
-						"rx_packets", (json_int_t)port->rx_packets,
-						"rx_bytes", (json_int_t)port->rx_bytes,
-						"tx_packets", (json_int_t)port->tx_packets,
-						"tx_bytes", (json_int_t)port->tx_bytes));
+		*WB_APPEND(result->ports) = (struct wb_replay_port){
+			wb_text_of(image->ports.at[i].name), port->rx_packets, port->rx_bytes,
+			port->tx_packets, port->tx_bytes};
 	}
-	result = wb_feed_result(&replay->feed, out);
-	wb_counters_to_json(counters, result);
-	json_object_set_new(result, "ports", ports);
-	if (replay->flow_stats.index)
-		wb_flow_stats_report(&replay->flow_stats, result);
-	return result;
+	wb_flow_stats_report(&replay->flow_stats, result);
 }
 
-json_t *wb_replay_node(struct wb_job *job)
+bool wb_replay_node(struct wb_job *job, const void *replay_request, void *result)
 {
-	struct wb_table *table = wb_job_table(job, wb_json_text(job->request, "node"), NULL);
+	const struct wb_replay_request *request = replay_request;
+	struct wb_table *table = wb_job_table(job, request->node.s, NULL);
 	struct replay replay = {.job = job};
-	json_t *result;
 
 	if (!table)
-		return NULL;
+		return false;
 	job->worker->context = &replay;
 	replay.node = wb_node_new(table, (struct wb_tx_port){.send = write_packets});
 	replay.outputs = wb_alloc(table->image.ports.count, sizeof(*replay.outputs));
 	wb_node_invent_macs(replay.node);
 	wb_job_unplug(replay.node);
-	if (json_is_true(json_object_get(job->request, "verify_icrc")))
+	if (request->verify_icrc)
 		job->failed = !wb_flow_stats_open(&replay.flow_stats, true, job->err);
-	if (!job->failed && wb_feed_open(&replay.feed, job, table) && create_outputs(&replay))
-		pump(&replay);
+	if (!job->failed && wb_feed_open(&replay.feed, job, request, table) &&
+	    create_outputs(&replay))
+		forward_all(&replay);
 
 	for (size_t i = 0; i < table->image.ports.count; i++)
 		job->failed |= !wb_capture_finish(&replay.outputs[i], job->err);
-	result = job->failed ? NULL : report(&replay);
+	if (!job->failed)
+		report(&replay, result);
 	free(replay.outputs);
 	wb_flow_stats_close(&replay.flow_stats);
 	wb_feed_close(&replay.feed);
 	wb_node_free(replay.node);
 	job->worker->context = NULL;
-	return result;
+	return !job->failed;
 }

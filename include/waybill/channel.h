@@ -1,17 +1,6 @@
 /*
- * How the programs talk to each other: one JSON object a line, over a stream socket.
- *
- * For an offline job, `waybill` starts `waybill-dp` with one end of a socket pair and sends
- * {"job": ...}. The dataplane answers with any number of these, the last being a result or error:
- *
- *   {"table": NODE, "peers": [HOST]}    -> {"path": FILE}    publish this node's table
- *   {"owner": ADDRESS, "peer": ADDRESS} -> {"node": NODE, "host": HOST}, or {} if it has no owner
- *   {"progress": PACKETS, "percent": N, "scanning": BOOL}
- *   {"warning": TEXT}
- *   {"error": TEXT, "placed": BOOL}
- *   {"result": {...}}
- *
- * A HOST is a number. In a fabric's replay, a host's table has policies for its peers alone.
+ * How the programs talk to each other: one JSON object a line, over a stream socket. A request is
+ * answered with {"result": {...}}, or with {"error": TEXT, "placed": BOOL}.
  */
 #pragma once
 

@@ -1,25 +1,60 @@
-/*
- * What `waybill sim` asks of the dataplane, as the job "sim" (channel.h):
- *
- *   "hosts": [{"name", "address"}]
- *   "flows": [[source, destination, after, after, mate]]   indexes; -1 where there is none
- *   "steps", "chunk"     each flow sends so many messages of so many bytes
- *   "lag"                a step waits for the flows `after` to deliver the one this much earlier
- *   "mtu", "speed", "delay", "seed", "selective"
- *   "cuts": [{"ends": [A, B], "time"}]
- *   "patience"           after so long with nothing delivered, give up
- *
- * A flow's mate goes the other way on the same queue pair. Times are nanoseconds.
- */
+/* The job "sim": RoCE flows across a fabric, in virtual time. Times are in nanoseconds. */
 #pragma once
 
-#include <waybill/image.h>
+#include <waybill/job.h>
+#include <waybill/totals.h>
 
-/* Ethernet, the inner IPv6 header, UDP, BTH and ICRC. */
-#define WB_SIM_HEADERS (14 + 40 + 8 + 12 + 4)
+#define WB_NO_FLOW UINT32_MAX
 
-/* What a packet with this payload takes of a fabric's link. */
-static inline uint64_t wb_sim_wire_bits(uint64_t payload)
+struct wb_sim_host_spec {
+	struct wb_text name;
+	struct wb_prefix address;
+};
+
+struct wb_sim_flow_spec {
+	uint32_t src, dst; /* indexes of the request's hosts */
+	/* Indexes of its flows, or WB_NO_FLOW. */
+	uint32_t after[2]; /* those whose data this one passes on */
+	uint32_t reverse;  /* the other direction of the same queue pair */
+};
+
+/* How every flow is cut into messages. */
+struct wb_schedule {
+	uint64_t chunk; /* bytes in each step, which is one message */
+	uint32_t steps;
+	uint32_t lag; /* step N starts when the flows `after` have delivered step N - lag */
+	uint32_t mtu;
+	uint64_t delay; /* of each link */
+};
+
+struct wb_sim_request {
+	WB_LIST(struct wb_sim_host_spec) hosts;
+	WB_LIST(struct wb_sim_flow_spec) flows;
+	struct wb_schedule schedule;
+	uint64_t speed; /* of each link, in bits a second */
+	uint64_t seed;
+	bool selective;       /* the NICs use selective retransmission, and not go-back-N */
+	uint64_t stall_limit; /* the run ends after so long with nothing delivered */
+	wb_cuts cuts;
+};
+
+struct wb_sim_counts {
+	struct wb_totals totals;
+	wb_links_totals links;
+	uint64_t marks, pauses, trimmed;                              /* by the egress queues */
+	uint64_t delivered, reordered, retransmitted, timeouts, cnps; /* as the NICs saw them */
+};
+
+struct wb_sim_result {
+	struct wb_sim_counts counts;
+	WB_LIST(uint64_t) times; /* each flow's completion time; 0 if it never finished */
+};
+
+extern const struct wb_job_type wb_sim_job;
+extern const struct wb_schema wb_sim_counts_schema;
+
+/* Of each flow. */
+static inline uint64_t wb_schedule_packets(const struct wb_schedule *schedule)
 {
-	return 8 * ((payload + 3) / 4 * 4 + WB_SIM_HEADERS + WB_OUTER_BYTES + WB_WIRE_OVERHEAD);
+	return (schedule->chunk + schedule->mtu - 1) / schedule->mtu * schedule->steps;
 }

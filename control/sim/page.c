@@ -1,11 +1,12 @@
-/* The web page of a simulation: HTML and SVG, with no script. */
+#include "page.h"
+
 #include <math.h>
 
-#include <waybill/channel.h>
 #include <waybill/user_file.h>
 
 #include "control/fabric/drains.h"
-#include "sim_report.h"
+#include "control/report/report.h"
+#include "report.h"
 
 #define WIDTH 1000
 #define TIER_HEIGHT 70
@@ -22,8 +23,7 @@ static const char head[] =
 	"<style>\n"
 	"body{font:15px/1.5 system-ui,sans-serif;max-width:1000px;margin:2em auto;padding:0 "
 	"1em;color:#222}\n"
-	"h1{overflow-encapsulate:anywhere}table{border-collapse:collapse;width:100%}th{font-size:"
-	"11px}\n"
+	"h1{overflow-wrap:anywhere}table{border-collapse:collapse;width:100%}th{font-size:11px}\n"
 	"th,td{padding:.3em .5em;text-align:right;border-bottom:1px solid #ddd}\n"
 	"th:first-child,td:first-child{text-align:left}svg{width:100%}text{font-size:12px;fill:#"
 	"555}\n"
@@ -31,8 +31,8 @@ static const char head[] =
 	"</style>\n";
 
 /* Okabe and Ito's, which the colour-blind can tell apart. */
-static const char *const inks[] = {"#009e73", "#0072b2", "#d55e00",
-				   "#cc79a7", "#e69f00", "#56b4e9"};
+static const char *const palette[] = {"#009e73", "#0072b2", "#d55e00",
+				      "#cc79a7", "#e69f00", "#56b4e9"};
 
 static void put_text(FILE *out, const char *text)
 {
@@ -40,60 +40,51 @@ static void put_text(FILE *out, const char *text)
 		fprintf(out, strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
 }
 
-static void put_row(FILE *out, const char *tag, const char *cells)
+/* The headings, if `run` is NULL. */
+static void put_row(FILE *out, const struct wb_sim_run *run)
 {
-	fprintf(out, "<tr><%s>", tag);
-	for (; *cells; cells++) {
-		if (*cells == '\t')
-			fprintf(out, "</%s><%s>", tag, tag);
-		else
-			fputc(*cells, out);
+	fputs("<tr>", out);
+	for (const struct wb_property *column = wb_sim_run_schema.properties; column->member;
+	     column++) {
+		char *cell = run && column->heading ? wb_report_cell(column, run) : NULL;
+
+		if (column->heading)
+			fprintf(out, cell ? "<td>%s</td>" : "<th>%s</th>",
+				cell ? cell : column->heading);
+		free(cell);
 	}
-	fprintf(out, "</%s></tr>\n", tag);
-}
-
-static double last_time(const json_t *run)
-{
-	return json_number_value(json_object_get(json_object_get(run, "flow_us"), "max"));
-}
-
-static int in_order(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
+	fputs("</tr>\n", out);
 }
 
 /* The share of its flows that had finished by each time. */
-static void put_curve(FILE *out, const json_t *run, size_t index, double scale)
+static void put_curve(FILE *out, const struct wb_sim_run *run, size_t index, double scale)
 {
-	const json_t *flows = json_object_get(run, "flows");
-	size_t count = json_array_size(flows), stride = count / MOST_POINTS + 1;
+	size_t count = run->flows.count, stride = count / MOST_POINTS + 1;
+	const char *colour = palette[index % WB_COUNT(palette)];
 	double *times = wb_alloc(count, sizeof(*times));
 
-	for (size_t i = 0; i < count; i++) {
-		const json_t *time = json_object_get(json_array_get(flows, i), "time_us");
-
-		times[i] = json_is_null(time) ? INFINITY : json_number_value(time);
-	}
-	qsort(times, count, sizeof(*times), in_order);
+	for (size_t i = 0; i < count; i++)
+		times[i] = run->flows.at[i].time_us.present ? run->flows.at[i].time_us.value
+							    : INFINITY;
+	qsort(times, count, sizeof(*times), wb_compare_doubles);
 	/* Each is thinner than the one before, so that curves that coincide both show. */
 	fprintf(out, "<path fill=\"none\" stroke-width=\"%.1f\" stroke=\"%s\" d=\"M%d %d",
-		6.5 - (double)index, inks[index], MARGIN, PLOT_HEIGHT);
+		fmax(6.5 - (double)index, 1), colour, MARGIN, PLOT_HEIGHT);
 	for (size_t i = (count - 1) % stride; i < count && isfinite(times[i]); i += stride)
 		fprintf(out, "H%.1fV%.1f", MARGIN + times[i] * scale,
 			PLOT_HEIGHT * (1 - (double)(i + 1) / (double)count));
 	fprintf(out, "\"/><text x=\"%d\" y=\"%zu\" style=\"fill:%s;font-weight:bold\">%s</text>\n",
-		WIDTH - MARGIN, 150 + 18 * index, inks[index], wb_json_text(run, "placement"));
+		WIDTH - MARGIN, 150 + 18 * index, colour, run->placement);
 	free(times);
 }
 
-static void put_times(FILE *out, const json_t *runs)
+static void put_times(FILE *out, const struct wb_experiment *experiment)
 {
-	double ideal = json_number_value(json_object_get(json_array_get(runs, 0), "ideal_us"));
+	double ideal = experiment->runs.at[0].ideal_us;
 	double longest = ideal, scale, tick;
 
-	for (size_t i = 0; i < json_array_size(runs); i++)
-		longest = fmax(longest, last_time(json_array_get(runs, i)));
+	WB_EACH(run, experiment->runs)
+		longest = fmax(longest, run->flow_us.value.max);
 	scale = (WIDTH - 2.2 * MARGIN) / longest;
 	tick = pow(10, floor(log10(longest / 2)));
 	tick *= longest / tick > 10 ? 2 : longest / tick < 4 ? 0.5 : 1;
@@ -113,8 +104,8 @@ static void put_times(FILE *out, const json_t *runs)
 		"<path stroke=\"#888\" stroke-dasharray=\"4\" d=\"M%.1f -6V%d\"/>"
 		"<text x=\"%.1f\" y=\"-10\" text-anchor=\"middle\">ideal</text>\n",
 		MARGIN + ideal * scale, PLOT_HEIGHT, MARGIN + ideal * scale);
-	for (size_t i = 0; i < json_array_size(runs); i++)
-		put_curve(out, json_array_get(runs, i), i, scale);
+	for (size_t i = 0; i < experiment->runs.count; i++)
+		put_curve(out, &experiment->runs.at[i], i, scale);
 	fputs("</svg>\n", out);
 }
 
@@ -134,7 +125,7 @@ static void put_colour(FILE *out, double load)
 struct stroke {
 	double load; /* first, for sorting */
 	struct wb_id ends[2];
-	const json_t *link;
+	const struct wb_link_totals *link;
 };
 
 static unsigned tiers_of(const struct wb_clos *clos)
@@ -164,50 +155,43 @@ static void put_line(FILE *out, const struct wb_clos *clos, const struct wb_id e
 	put_point(out, clos, ends[1], plane, "x2", "y2");
 }
 
-static void put_links(FILE *out, const struct wb_fabric *fabric, const json_t *run)
+static void put_links(FILE *out, const struct wb_fabric *fabric, const struct wb_sim_run *run)
 {
-	const json_t *links = json_object_get(run, "links");
-	size_t count = json_array_size(links);
+	size_t count = run->counts.links.count;
 	struct stroke *strokes = wb_alloc(count, sizeof(*strokes));
-	double full =
-		json_number_value(json_object_get(run, "ideal_us")) * (double)fabric->speed / 8e6;
+	double full = run->ideal_us * (double)fabric->speed / 8e6;
 	struct wb_error ignored;
 
 	for (size_t i = 0; i < count; i++) {
-		const json_t *link = json_array_get(links, i);
+		const struct wb_link_totals *link = &run->counts.links.at[i];
 
-		strokes[i] =
-			(struct stroke){(double)wb_json_number(link, "bytes") / full, .link = link};
-		wb_clos_find(&fabric->clos, wb_json_text(link, "from"), &strokes[i].ends[0],
-			     &ignored);
-		wb_clos_find(&fabric->clos, wb_json_text(link, "to"), &strokes[i].ends[1],
-			     &ignored);
+		strokes[i] = (struct stroke){(double)link->bytes / full, .link = link};
+		wb_clos_find(&fabric->clos, link->from.s, &strokes[i].ends[0], &ignored);
+		wb_clos_find(&fabric->clos, link->to.s, &strokes[i].ends[1], &ignored);
 	}
-	qsort(strokes, count, sizeof(*strokes), in_order);
+	qsort(strokes, count, sizeof(*strokes), wb_compare_doubles);
 	for (const struct stroke *one = strokes + count - WB_MIN(count, MOST_LINKS);
 	     one < strokes + count; one++) {
 		put_line(out, &fabric->clos, one->ends);
 		fprintf(out, " stroke-width=\"%.1f\" stroke=\"", 0.7 + 0.6 * fmin(one->load, 3));
 		put_colour(out, one->load);
-		fprintf(out, "\"><title>%s to %s: load %.2f, %lld marks</title></line>\n",
-			wb_json_text(one->link, "from"), wb_json_text(one->link, "to"), one->load,
-			wb_json_number(one->link, "marks"));
+		fprintf(out, "\"><title>%s to %s: load %.2f, %llu marks</title></line>\n",
+			one->link->from.s, one->link->to.s, one->load,
+			(unsigned long long)one->link->marks.value);
 	}
 	if (count > MOST_LINKS)
 		fprintf(out, "<text y=\"44\">The busiest %d of %zu</text>\n", MOST_LINKS, count);
 	free(strokes);
 }
 
-static void put_cuts(FILE *out, const struct wb_clos *clos, const json_t *cuts)
+static void put_cuts(FILE *out, const struct wb_clos *clos, const wb_cuts *cuts)
 {
-	for (size_t i = 0; i < json_array_size(cuts); i++) {
-		const json_t *names = json_object_get(json_array_get(cuts, i), "ends");
+	WB_EACH(cut, *cuts) {
 		struct wb_id ends[2];
 		struct wb_error ignored;
 
 		for (size_t end = 0; end < 2; end++)
-			wb_clos_find(clos, json_string_value(json_array_get(names, end)),
-				     &ends[end], &ignored);
+			wb_clos_find(clos, cut->ends[end].s, &ends[end], &ignored);
 		put_line(out, clos, ends);
 		fprintf(out,
 			" stroke=\"#000\" stroke-width=\"2\" stroke-dasharray=\"5\"><title>%s is "
@@ -254,33 +238,29 @@ static void put_legend(FILE *out)
 	fputs("</svg>\n", out);
 }
 
-static void put_page(FILE *out, const struct wb_fabric *fabric, const json_t *result)
+static void put_page(FILE *out, const struct wb_experiment *experiment)
 {
-	const json_t *runs = json_object_get(result, "runs");
-	char *title = wb_sim_title(result);
+	const struct wb_fabric *fabric = experiment->fabric;
+	char *title = wb_sim_title(experiment);
 
 	fprintf(out, "%s<title>", head);
 	put_text(out, fabric->name);
 	fputs("</title>\n<h1>", out);
 	put_text(out, fabric->name);
-	fprintf(out, "</h1>\n<p>Simulated by Waybill, with seed %lld. The job is %s</p>\n<table>\n",
-		wb_json_number(result, "seed"), title);
-	put_row(out, "th", WB_SIM_COLUMNS);
-	for (size_t i = 0; i < json_array_size(runs); i++) {
-		char *row = wb_sim_row(json_array_get(runs, i));
-
-		put_row(out, "td", row);
-		free(row);
-	}
+	fprintf(out, "</h1>\n<p>Simulated by Waybill, with seed %u. The job is %s</p>\n<table>\n",
+		experiment->seed, title);
+	put_row(out, NULL);
+	WB_EACH(run, experiment->runs)
+		put_row(out, run);
 	fputs("</table>\n", out);
-	put_times(out, runs);
+	put_times(out, experiment);
 	put_legend(out);
-	for (size_t i = 0; i < json_array_size(runs); i++) {
+	WB_EACH(run, experiment->runs) {
 		fprintf(out, "<h3>%s</h3>\n<svg viewBox=\"0 0 %d %u\" role=\"img\">\n",
-			wb_json_text(json_array_get(runs, i), "placement"), WIDTH,
+			run->placement, WIDTH,
 			(fabric->clos.planes * tiers_of(&fabric->clos) - 1) * TIER_HEIGHT + 20);
-		put_links(out, fabric, json_array_get(runs, i));
-		put_cuts(out, &fabric->clos, json_object_get(result, "cuts"));
+		put_links(out, fabric, run);
+		put_cuts(out, &fabric->clos, &experiment->cuts);
 		for (uint32_t plane = 0; plane < fabric->clos.planes; plane++)
 			put_switches(out, &fabric->clos, plane);
 		fputs("</svg>\n", out);
@@ -289,7 +269,7 @@ static void put_page(FILE *out, const struct wb_fabric *fabric, const json_t *re
 	free(title);
 }
 
-bool wb_sim_write_page(const char *path, const struct wb_fabric *fabric, const json_t *result,
+bool wb_sim_write_page(const char *path, const struct wb_experiment *experiment,
 		       struct wb_error *err)
 {
 	char *text = NULL;
@@ -297,7 +277,7 @@ bool wb_sim_write_page(const char *path, const struct wb_fabric *fabric, const j
 	FILE *out = open_memstream(&text, &size);
 	bool written;
 
-	put_page(out, fabric, result);
+	put_page(out, experiment);
 	fclose(out);
 	written = wb_user_file_save(path, text, size, err);
 	free(text);

@@ -1,0 +1,6 @@
+control_sources += files(
+  'replay.c',
+  'report.c',
+  'staging.c',
+  'trace.c',
+)

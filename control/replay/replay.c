@@ -1,0 +1,128 @@
+#include "replay.h"
+
+#include <unistd.h>
+
+#include <waybill/user_file.h>
+
+#include "control/fabric/describe.h"
+#include "control/offline/runner.h"
+#include "control/table/compile.h"
+#include "staging.h"
+
+#define UNOWNED_LISTED 8
+
+static struct wb_image *compile(void *context, const struct wb_table_query *query,
+				struct wb_error *err)
+{
+	const struct wb_replay *replay = context;
+	const struct wb_fabric *fabric = &replay->config->fabric;
+	struct wb_description node;
+	struct wb_image *image;
+	struct wb_id id;
+
+	if (!replay->config->is_fabric)
+		return wb_config_compile(replay->config, query->node.s, err);
+	if (!wb_clos_find(&fabric->clos, query->node.s, &id, err))
+		return NULL;
+	node = wb_fabric_describe_for(fabric, id,
+				      &(wb_numbers){query->peers.at, query->peers.count});
+	if (!replay->request.probes)
+		node.loops.count = 0;
+	image = wb_compile(&node);
+	wb_description_free(&node);
+	return image;
+}
+
+static void note_unowned(struct wb_replay *replay, const struct wb_prefix *address)
+{
+	WB_EACH(known, replay->unowned)
+		if (wb_prefix_compare(known, address) == 0)
+			return;
+	if (replay->unowned.count < UNOWNED_LISTED)
+		*WB_APPEND(replay->unowned) = *address;
+}
+
+static bool find_owner(void *context, const struct wb_owner_query *query, struct wb_owner *owner)
+{
+	struct wb_replay *replay = context;
+	struct wb_fabric *fabric = &replay->config->fabric;
+
+	if (wb_fabric_owner(fabric, &query->address, &owner->host) ||
+	    (replay->assign &&
+	     wb_assign(&replay->assigner, fabric, &query->address, &query->peer, &owner->host))) {
+		owner->node = wb_id_text(wb_host(owner->host));
+		return true;
+	}
+	if (wb_fabric_can_own(fabric, &query->address))
+		note_unowned(replay, &query->address);
+	return false;
+}
+
+/* False if writing this output would replace the configuration or a capture. */
+static bool output_spares_inputs(const struct wb_replay *replay, const char *name,
+				 const char *extension, struct wb_error *err)
+{
+	static const char advice[] = "give --out another directory";
+	char *output = wb_format("%s/%s%s", replay->out, name, extension);
+	bool spares = wb_output_spares(output, replay->config_file, advice, err);
+
+	if (access(output, F_OK) == 0)
+		WB_EACH(input, replay->request.inputs)
+			spares = spares && wb_output_spares(output, input->path, advice, err);
+	free(output);
+	return spares;
+}
+
+static bool spares_inputs(const struct wb_replay *replay, struct wb_error *err)
+{
+	WB_EACH(port, replay->config->node.ports)
+		if (!output_spares_inputs(replay, port->name, ".pcap", err))
+			return false;
+	return !replay->config->is_fabric ||
+	       (output_spares_inputs(replay, WB_DELIVERED_CAPTURE, "", err) &&
+		output_spares_inputs(replay, WB_LINKS_CAPTURE, "", err));
+}
+
+static void add_hops(const struct wb_fabric *fabric, struct wb_replay_flow *flow)
+{
+	struct wb_walk walk;
+	uint32_t src, dst;
+
+	if (!flow->ev.present || !wb_fabric_owner(fabric, &flow->src, &src) ||
+	    !wb_fabric_owner(fabric, &flow->dst, &dst))
+		return;
+	walk = wb_clos_walk(&fabric->clos, src, dst, flow->ev.value);
+	for (unsigned i = 0; i < walk.count; i++)
+		*WB_APPEND(flow->hops) = wb_id_text(walk.hops[i]);
+}
+
+static const struct wb_job_type *job_type(const struct wb_replay *replay)
+{
+	return replay->config->is_fabric ? &wb_replay_fabric_job : &wb_replay_node_job;
+}
+
+bool wb_replay_run(struct wb_replay *replay, struct wb_error *err)
+{
+	struct wb_runner runner = {compile, find_owner, replay, .verbose = replay->verbose};
+	struct wb_replay_request request = replay->request;
+	struct wb_staging staging;
+	/* In this order, since a path may lead somewhere only once its directories are made. */
+	bool done = wb_staging_open(&staging, replay->out, err) && spares_inputs(replay, err);
+
+	request.node = wb_text_of(replay->config->node.name);
+	request.out = staging.directory;
+	done = done && wb_runner_run(&runner, job_type(replay), &request, &replay->result, err) &&
+	       wb_staging_commit(&staging, err);
+	wb_staging_close(&staging);
+	WB_EACH(flow, replay->result.flow_stats.value.flows)
+		add_hops(&replay->config->fabric, flow);
+	return done;
+}
+
+void wb_replay_free(struct wb_replay *replay)
+{
+	wb_schema_free(job_type(replay)->request, &replay->request);
+	wb_schema_free(job_type(replay)->result, &replay->result);
+	free(replay->assigner.assigned.at);
+	free(replay->unowned.at);
+}

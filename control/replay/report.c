@@ -1,0 +1,266 @@
+#include "report.h"
+
+#include "control/report/print.h"
+#include "control/report/report.h"
+
+#define MOST_ROWS 40
+#define FULL_BAR "########################"
+
+/* An object with each address's host. */
+static json_t *write_assigned(const void *value)
+{
+	const struct wb_assigner *assigner = value;
+	json_t *object = json_object();
+
+	WB_EACH(entry, assigner->assigned)
+		json_object_set_new(object, wb_ip_text(entry->address.ip, entry->address.family).s,
+				    json_string(wb_id_text(wb_host(entry->host)).s));
+	return object;
+}
+
+static const struct wb_codec assigned_codec = {write_assigned};
+
+#define COMMON_PROPERTIES                                                                \
+	WB_PROPERTY(struct wb_replay, result.counts, .schema = &wb_replay_counts_schema, \
+		    .flatten = true),                                                    \
+		WB_OPTIONAL_PROPERTY(struct wb_replay, result.flow_stats,                \
+				     .schema = &wb_replay_flows_schema, .flatten = true)
+
+static WB_SCHEMA(node_schema, struct wb_replay, COMMON_PROPERTIES,
+		 WB_LIST_PROPERTY(struct wb_replay, result.ports, .key = "ports",
+				  .schema = &wb_replay_port_schema));
+
+static WB_SCHEMA(fabric_schema, struct wb_replay, COMMON_PROPERTIES,
+		 WB_LIST_PROPERTY(struct wb_replay, result.links, .key = "links",
+				  .schema = &wb_link_totals_schema),
+		 WB_PROPERTY(struct wb_replay, assigner, .key = "assigned",
+			     .codec = &assigned_codec),
+		 WB_LIST_PROPERTY(struct wb_replay, unowned, .codec = &wb_address_codec));
+
+void wb_replay_print_json(const struct wb_replay *replay)
+{
+	wb_report_json(replay->config->is_fabric ? &fabric_schema : &node_schema, replay);
+}
+
+/* `rows` needs to hold only the first MOST_ROWS of the `count`. */
+static void print_table(const struct wb_schema *schema, const void *rows, size_t count,
+			const char *what)
+{
+	if (!count)
+		return;
+	putchar('\n');
+	wb_report_table(schema, rows, WB_MIN(count, MOST_ROWS));
+	if (count > MOST_ROWS)
+		printf("... and %s more %s, which --json lists\n",
+		       wb_count_text(count - MOST_ROWS).s, what);
+}
+
+/* The MOST_ROWS heaviest items of a list, by insertion sort. Those of equal weight keep their
+ * order. */
+struct ranking {
+	struct {
+		const void *item;
+		uint64_t weight;
+	} at[MOST_ROWS + 1];
+	size_t count;
+};
+
+static void rank(struct ranking *ranking, const void *item, uint64_t weight)
+{
+	size_t place = ranking->count;
+
+	for (; place > 0 && ranking->at[place - 1].weight < weight; place--)
+		ranking->at[place] = ranking->at[place - 1];
+	ranking->at[place].item = item;
+	ranking->at[place].weight = weight;
+	ranking->count += ranking->count < MOST_ROWS;
+}
+
+struct flow_row {
+	struct wb_replay_flow flow;
+	bool in_fabric;
+};
+
+static char *path_cell(const void *row)
+{
+	const struct flow_row *own = row;
+	char *path;
+
+	if (own->flow.several_evs.value)
+		return wb_format("several");
+	if (!own->flow.hops.count)
+		return wb_format("%s", own->in_fabric ? "none" : "");
+	path = wb_format("%s", own->flow.hops.at[0].s);
+	for (size_t i = 1; i < own->flow.hops.count; i++) {
+		char *longer = wb_format("%s > %s", path, own->flow.hops.at[i].s);
+
+		free(path);
+		path = longer;
+	}
+	return path;
+}
+
+static WB_SCHEMA(flow_row_schema, struct flow_row,
+		 WB_PROPERTY(struct flow_row, flow, .schema = &wb_replay_flow_schema,
+			     .flatten = true),
+		 WB_PROPERTY(struct flow_row, in_fabric, .heading = "PATH", .cell = path_cell));
+
+static void print_flows(const struct wb_replay_flows *all, bool in_fabric)
+{
+	struct flow_row rows[MOST_ROWS];
+	struct ranking top = {0};
+
+	WB_EACH(flow, all->flows)
+		rank(&top, flow, all->icrc_errors.value ? flow->icrc_errors.value : flow->bytes);
+	for (size_t i = 0; i < top.count; i++)
+		rows[i] = (struct flow_row){*(const struct wb_replay_flow *)top.at[i].item,
+					    in_fabric};
+	print_table(&flow_row_schema, rows, all->flows.count, "flows");
+}
+
+struct link_row {
+	struct wb_link_totals link;
+	char bar[sizeof(FULL_BAR)];
+};
+
+static WB_SCHEMA(link_row_schema, struct link_row,
+		 WB_PROPERTY(struct link_row, link, .schema = &wb_link_totals_schema,
+			     .flatten = true),
+		 WB_PROPERTY(struct link_row, bar, .heading = "LOAD"));
+
+static void print_links(const wb_links_totals *links)
+{
+	struct link_row rows[MOST_ROWS];
+	struct ranking top = {0};
+
+	WB_EACH(link, *links)
+		rank(&top, link, link->bytes);
+	for (size_t i = 0; i < top.count; i++) {
+		uint64_t most = top.at[0].weight;
+		int width =
+			(int)((top.at[i].weight * strlen(FULL_BAR) + most / 2) / WB_MAX(most, 1));
+
+		rows[i].link = *(const struct wb_link_totals *)top.at[i].item;
+		snprintf(rows[i].bar, sizeof(rows[i].bar), "%.*s", WB_MAX(width, 1),
+			 width ? FULL_BAR : ".");
+	}
+	print_table(&link_row_schema, rows, links->count, "links");
+}
+
+static void print_ports(const struct wb_replay_result *result)
+{
+	WB_LIST(struct wb_replay_port) used = {0};
+
+	WB_EACH(port, result->ports)
+		if (port->rx_packets || port->tx_packets)
+			*WB_APPEND(used) = *port;
+	print_table(&wb_replay_port_schema, used.at, used.count, "ports");
+	free(used.at);
+}
+
+struct drop_row {
+	const char *reason;
+	uint64_t packets;
+	const char *meaning;
+};
+
+static WB_SCHEMA(drop_row_schema, struct drop_row,
+		 WB_PROPERTY(struct drop_row, reason, .heading = "DROP"),
+		 WB_PROPERTY(struct drop_row, packets, .heading = "PACKETS"),
+		 WB_PROPERTY(struct drop_row, meaning, .heading = "MEANING"));
+
+static void print_drops(const uint64_t *drops)
+{
+	struct drop_row rows[WB_DROP_END];
+	size_t count = 0;
+
+	for (enum wb_drop reason = WB_DROP_NONE + 1; reason < WB_DROP_END; reason++)
+		if (drops[reason])
+			rows[count++] = (struct drop_row){wb_drop_name(reason), drops[reason],
+							  wb_drop_help(reason)};
+	print_table(&drop_row_schema, rows, count, "reasons");
+}
+
+static char *host_cell(const void *row)
+{
+	return wb_format("%s", wb_id_text(wb_host(((const struct wb_host_address *)row)->host)).s);
+}
+
+static WB_SCHEMA(assigned_row_schema, struct wb_host_address,
+		 WB_PROPERTY(struct wb_host_address, address, .codec = &wb_address_codec,
+			     .heading = "ADDRESS"),
+		 WB_PROPERTY(struct wb_host_address, address, .heading = "ASSIGNED TO",
+			     .cell = host_cell));
+
+static void print_counts(const struct wb_replay_counts *counts)
+{
+	printf("%s packet%s in, %s out, %s dropped", wb_count_text(counts->in).s,
+	       wb_plural(counts->in), wb_count_text(counts->out).s,
+	       wb_count_text(wb_totals_dropped(&counts->totals)).s);
+	if (counts->totals.generated)
+		printf(", %s made by nodes", wb_count_text(counts->totals.generated).s);
+	if (counts->totals.consumed)
+		printf(", %s taken by nodes", wb_count_text(counts->totals.consumed).s);
+	puts(".");
+}
+
+void wb_replay_print(const struct wb_replay *replay)
+{
+	const struct wb_replay_result *result = &replay->result;
+	const struct wb_replay_flows *flows = &result->flow_stats.value;
+
+	print_counts(&result->counts);
+	if (flows->icrc_errors.present)
+		printf("ICRC: %s corrupt, %s cut too short to check.\n",
+		       wb_count_text(flows->icrc_errors.value).s,
+		       wb_count_text(flows->icrc_unchecked.value).s);
+	print_table(&assigned_row_schema, replay->assigner.assigned.at,
+		    replay->assigner.assigned.count, "addresses");
+	print_flows(flows, replay->config->is_fabric);
+	print_links(&result->links);
+	print_ports(result);
+	print_drops(result->counts.totals.drops);
+	if (replay->config->is_fabric)
+		printf("\nWrote %s/" WB_DELIVERED_CAPTURE " and %s/" WB_LINKS_CAPTURE ".\n",
+		       replay->out, replay->out);
+	else
+		printf("\nWrote %s/PORT.pcap for each port.\n", replay->out);
+}
+
+/* False if the capture has addresses that no host owns. */
+static bool all_owned(const struct wb_replay *replay, const char *lead, struct wb_error *err)
+{
+	const struct wb_prefix *unowned = replay->unowned.at;
+	size_t count = replay->unowned.count;
+
+	return count == 0 ||
+	       wb_fail(err, "%s: no host of the fabric owns %s%s%s%s; %s", lead,
+		       wb_ip_text(unowned[0].ip, unowned[0].family).s, count > 1 ? " or " : "",
+		       count > 1 ? wb_ip_text(unowned[1].ip, unowned[1].family).s : "",
+		       count > 2 ? ", among others" : "",
+		       replay->assign ? "--assign has reached its limits"
+				      : "add --assign, or list the addresses under 'hosts'");
+}
+
+enum wb_status wb_replay_verdict(const struct wb_replay *replay, struct wb_error *err)
+{
+	const struct wb_replay_counts *counts = &replay->result.counts;
+	enum wb_drop commonest = WB_DROP_NONE;
+
+	/* Drops include the errors that nodes made, and a node may consume a packet. */
+	if (counts->delivered || wb_totals_dropped(&counts->totals) < counts->in) {
+		if (!all_owned(replay, "warning", err))
+			wb_error_print(err, "waybill");
+		return WB_DONE;
+	}
+	for (enum wb_drop reason = WB_DROP_NONE; reason < WB_DROP_END; reason++)
+		if (counts->totals.drops[reason] > counts->totals.drops[commonest])
+			commonest = reason;
+	if (commonest == WB_DROP_NONE)
+		wb_fail(err, "nothing was delivered: %s holds no packets",
+			replay->request.inputs.at[0].path);
+	else if (all_owned(replay, "nothing was delivered", err))
+		wb_fail(err, "nothing was delivered: the commonest drop is %s (%s)",
+			wb_drop_name(commonest), wb_drop_help(commonest));
+	return WB_NO;
+}

@@ -1,0 +1,118 @@
+#include "report.h"
+
+#include "control/report/print.h"
+#include "control/report/report.h"
+
+static char *time_cell(const void *row)
+{
+	const struct wb_sim_run *run = row;
+
+	return run->unfinished ? wb_format("never") : wb_format("%.1f", run->completion_us.value);
+}
+
+static char *efficiency_cell(const void *run)
+{
+	return wb_format("%.1f%%", 100 * ((const struct wb_sim_run *)run)->efficiency);
+}
+
+static char *mean_efficiency_cell(const void *run)
+{
+	return wb_format("%.1f%%", 100 * ((const struct wb_sim_run *)run)->mean_efficiency);
+}
+
+static char *drops_cell(const void *row)
+{
+	const struct wb_sim_run *run = row;
+
+	return wb_format("%s", wb_count_text(wb_totals_dropped(&run->counts.totals)).s);
+}
+
+static WB_SCHEMA(flow_time_schema, struct wb_flow_time, WB_PROPERTY(struct wb_flow_time, src),
+		 WB_PROPERTY(struct wb_flow_time, dst),
+		 WB_OPTIONAL_PROPERTY(struct wb_flow_time, time_us, .null_if_empty = true));
+
+static WB_SCHEMA(spread_schema, struct wb_time_spread, WB_PROPERTY(struct wb_time_spread, min),
+		 WB_PROPERTY(struct wb_time_spread, median),
+		 WB_PROPERTY(struct wb_time_spread, p99), WB_PROPERTY(struct wb_time_spread, max));
+
+/* For a member of a nested struct, which has its key there. */
+#define COLUMN(member, ...) \
+	WB_PROPERTY(struct wb_sim_run, member, .table_only = true, .heading = __VA_ARGS__)
+
+WB_SCHEMA(wb_sim_run_schema, struct wb_sim_run,
+	  WB_PROPERTY(struct wb_sim_run, placement, .heading = "PLACEMENT"),
+	  WB_OPTIONAL_PROPERTY(struct wb_sim_run, completion_us, .null_if_empty = true,
+			       .heading = "TIME (US)", .cell = time_cell),
+	  WB_PROPERTY(struct wb_sim_run, ideal_us),
+	  WB_PROPERTY(struct wb_sim_run, efficiency, .heading = "OF IDEAL",
+		      .cell = efficiency_cell),
+	  WB_PROPERTY(struct wb_sim_run, mean_efficiency, .heading = "MEAN FLOW",
+		      .cell = mean_efficiency_cell),
+	  WB_PROPERTY(struct wb_sim_run, unfinished),
+	  WB_OPTIONAL_PROPERTY(struct wb_sim_run, flow_us, .schema = &spread_schema),
+	  COLUMN(flow_us.value.min, "FLOWS: FIRST"), COLUMN(flow_us.value.median, "MEDIAN"),
+	  COLUMN(flow_us.value.max, "LAST"),
+	  WB_PROPERTY(struct wb_sim_run, counts, .schema = &wb_sim_counts_schema, .flatten = true),
+	  COLUMN(counts.marks, "MARKS"), COLUMN(counts.pauses, "PAUSES"),
+	  COLUMN(counts.totals.drops[0], "DROPS", .cell = drops_cell),
+	  COLUMN(counts.reordered, "REORDERED"), COLUMN(counts.retransmitted, "RESENT"),
+	  WB_LIST_PROPERTY(struct wb_sim_run, flows, .schema = &flow_time_schema));
+
+struct report {
+	const char *fabric, *collective;
+	struct wb_experiment experiment;
+	WB_OPTIONAL(struct wb_sim_run) only_run;
+};
+
+static WB_SCHEMA(report_schema, struct report, WB_PROPERTY(struct report, fabric),
+		 WB_PROPERTY(struct report, collective),
+		 WB_PROPERTY(struct report, experiment.job.ranks, .key = "ranks"),
+		 WB_PROPERTY(struct report, experiment.job.flows.count, .key = "flow_count"),
+		 WB_PROPERTY(struct report, experiment.size, .key = "size"),
+		 WB_PROPERTY(struct report, experiment.seed, .key = "seed"),
+		 WB_LIST_PROPERTY(struct report, experiment.cuts, .key = "cuts",
+				  .schema = &wb_cut_schema),
+		 WB_LIST_PROPERTY(struct report, experiment.runs, .key = "runs",
+				  .schema = &wb_sim_run_schema, .omit_empty = true),
+		 WB_OPTIONAL_PROPERTY(struct report, only_run, .schema = &wb_sim_run_schema,
+				      .flatten = true));
+
+void wb_sim_print_json(const struct wb_experiment *experiment)
+{
+	struct report report = {experiment->fabric->name,
+				wb_training_job_name(&experiment->job),
+				*experiment,
+				{experiment->runs.at[0], experiment->runs.count == 1}};
+
+	if (report.only_run.present)
+		report.experiment.runs.count = 0;
+	wb_report_json(&report_schema, &report);
+}
+
+char *wb_sim_title(const struct wb_experiment *experiment)
+{
+	const struct wb_training_job *job = &experiment->job;
+
+	return wb_format("%s among %s hosts: %s flow%s of %s, which would ideally take %.1f us.",
+			 wb_training_job_name(job), wb_count_text(job->ranks).s,
+			 wb_count_text(job->flows.count).s, wb_plural(job->flows.count),
+			 wb_bytes_text(experiment->size).s, experiment->runs.at[0].ideal_us);
+}
+
+void wb_sim_print(const struct wb_experiment *experiment)
+{
+	char *title = wb_sim_title(experiment);
+
+	printf("%s, %s\n\n", experiment->fabric->name, title);
+	free(title);
+	wb_report_table(&wb_sim_run_schema, experiment->runs.at, experiment->runs.count);
+	WB_EACH(run, experiment->runs) {
+		if (run->counts.trimmed)
+			printf("With %s, %s packets were trimmed.\n", run->placement,
+			       wb_count_text(run->counts.trimmed).s);
+		if (run->unfinished)
+			printf("With %s, %s flows never finished: they had no path left, or no "
+			       "probes to find one.\n",
+			       run->placement, wb_count_text(run->unfinished).s);
+	}
+}
