@@ -31,6 +31,14 @@ static bool read_options(struct wb_call *call, struct wb_rollout *rollout)
 	return wb_option_duration(call, "canary-time", 24 * 3600, &rollout->trial_time);
 }
 
+void wb_print_change_lines(const struct wb_changes *changes)
+{
+	WB_EACH(line, changes->lines)
+		puts(*line);
+	if (changes->count > changes->lines.count)
+		printf("... and %s more\n", wb_count_text(changes->count - changes->lines.count).s);
+}
+
 static void print_rehearsal(const json_t *result)
 {
 	json_int_t count = wb_json_number(result, "change_count"),

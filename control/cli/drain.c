@@ -1,21 +1,20 @@
 /* drain and undrain. */
+#include "control/deploy/client.h"
+#include "control/deploy/targets.h"
 #include "control/fleet/rollout.h"
 #include "control/report/print.h"
+#include "control/report/report.h"
 #include "fleet.h"
-#include "launch.h"
 
-static void print_drains(const json_t *lists)
+static void print_drains(const struct wb_drain_listing *listing)
 {
-	const json_t *drained = json_object_get(lists, "drained"),
-		     *moot = json_object_get(lists, "moot");
-
-	if (json_array_size(drained) == 0)
+	if (listing->drained.count == 0)
 		puts("Nothing is drained.");
-	for (size_t i = 0; i < json_array_size(drained); i++)
-		printf("%s is drained.\n", json_string_value(json_array_get(drained, i)));
-	for (size_t i = 0; i < json_array_size(moot); i++)
+	WB_EACH(name, listing->drained)
+		printf("%s is drained.\n", *name);
+	WB_EACH(name, listing->moot)
 		printf("%s is listed, but the fabric has no such part; undrain it to forget it.\n",
-		       json_string_value(json_array_get(moot, i)));
+		       *name);
 }
 
 static json_t *names_of(const struct wb_call *call)
@@ -27,47 +26,34 @@ static json_t *names_of(const struct wb_call *call)
 	return names;
 }
 
-/* Leaves the instances that run from a fabric file. */
-static bool keep_fabrics(wb_instances *instances, struct wb_error *err)
+static struct wb_daemon_request request_of(const struct wb_call *call)
 {
-	bool read = true;
-	size_t kept = 0;
+	struct wb_daemon_request request = {
+		.kind = call->verb == &wb_drain_verb ? WB_DAEMON_DRAIN : WB_DAEMON_UNDRAIN,
+		.force = wb_option(call, "force") != NULL,
+	};
 
-	WB_EACH(instance, *instances) {
-		struct wb_config config = {0};
-
-		read = read && wb_instance_config(instance, &config, err);
-		if (config.is_fabric)
-			instances->at[kept++] = *instance;
-		else
-			free(instance->dir);
-		wb_config_free(&config);
-	}
-	instances->count = kept;
-	return read && (kept || wb_fail(err, "only node files are running here; mark their paths "
-					     "'denied', and apply them"));
+	WB_EACH(name, call->operands)
+		wb_strings_add(&request.names, *name);
+	return request;
 }
 
 static enum wb_status change_drains(struct wb_call *call)
 {
-	json_t *request = json_pack("{ss so sb}", "request", call->verb->name, "names",
-				    names_of(call), "force", wb_option(call, "force") != NULL);
-	json_t *results = NULL, *result;
-	wb_instances instances;
+	struct wb_daemon_request request = request_of(call);
+	wb_daemon_results results = {0};
+	wb_instances targets;
+	bool done = wb_targets_find(&request, NULL, &targets, call->err) &&
+		    wb_instances_change(&targets, &request, &results, call->err);
 
-	if (wb_instances_find(&instances, call->err) && keep_fabrics(&instances, call->err))
-		results = wb_instances_change(&instances, request, call->err);
-	result = json_incref(json_array_get(results, instances.count - 1));
-	json_object_del(result, "instance");
-	if (result && call->json)
-		wb_print_json(json_incref(result));
-	else if (result)
-		print_drains(result);
-	json_decref(result);
-	json_decref(results);
-	json_decref(request);
-	wb_instances_free(&instances);
-	return results ? WB_DONE : WB_BAD;
+	if (done && call->json)
+		wb_report_json(&wb_daemon_result_schema, &results.at[results.count - 1]);
+	else if (done)
+		print_drains(&results.at[results.count - 1].drains.value);
+	wb_daemon_results_free(&results);
+	wb_instances_free(&targets);
+	wb_daemon_request_free(&request);
+	return done ? WB_DONE : WB_BAD;
 }
 
 static enum wb_status change_fleet_drains(struct wb_call *call, struct wb_fleet *fleet)
@@ -79,8 +65,13 @@ static enum wb_status change_fleet_drains(struct wb_call *call, struct wb_fleet 
 	json_decref(names);
 	if (!result)
 		return WB_BAD;
-	if (!call->json)
-		print_drains(result);
+	if (!call->json) {
+		struct wb_drain_listing listing = {0};
+
+		wb_from_json(&wb_drain_listing_schema, result, &listing);
+		print_drains(&listing);
+		wb_schema_free(&wb_drain_listing_schema, &listing);
+	}
 	if (call->operands.count)
 		return wb_report_rollout(call, result);
 	if (call->json)

@@ -2,75 +2,34 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include <waybill/file.h>
-
-#include "control/instance/state_dir.h"
 #include "control/lab/hosts.h"
+#include "control/lab/lab.h"
 #include "control/report/print.h"
+#include "control/report/report.h"
 #include "launch.h"
-#include "spawn.h"
 
-#define CANNOT_REMOVE "cannot remove it; run as the user who started the lab"
+static WB_SCHEMA(nodes_schema, struct wb_lab_nodes, WB_LIST_PROPERTY(struct wb_lab_nodes, hosts),
+		 WB_PROPERTY(struct wb_lab_nodes, switches));
 
-static void take_down(const struct wb_instance *lab)
+struct stopped {
+	bool was_up;
+};
+
+static WB_SCHEMA(stopped_schema, struct stopped, WB_PROPERTY(struct stopped, was_up));
+
+static void print_up(const struct wb_call *call, const struct wb_lab_nodes *nodes)
 {
-	/* The daemon goes first, so that it makes nothing new. */
-	wb_stop(wb_role_holder(lab->dir, WB_DAEMON));
-	wb_stop(wb_role_holder(lab->dir, WB_DATAPLANE));
-	wb_lab_prune(lab->dir, &(struct wb_deployment){0});
-	wb_tree_remove(lab->dir);
-}
+	size_t count = nodes->hosts.count;
 
-static void print_hosts(const struct wb_call *call, const struct wb_deployment *deployment)
-{
-	json_t *hosts = json_array();
-	size_t count;
-
-	WB_EACH(node, deployment->nodes)
-		if (node->ports.at[0].role == WB_ROLE_NIC)
-			json_array_append_new(hosts, json_string(node->name));
-	count = json_array_size(hosts);
-	if (call->json)
-		wb_print_json(json_pack("{sO sI}", "hosts", hosts, "switches",
-					(json_int_t)(deployment->nodes.count - count)));
+	if (!call->operands.count)
+		puts(call->json ? "{}" : "The lab is forwarding again.");
+	else if (call->json)
+		wb_report_json(&nodes_schema, nodes);
 	else
 		printf("The lab is up, with %zu host%s and %zu switches. Try:\n"
 		       "  waybill lab exec %s ping %s\n  waybill show ports\n  waybill lab down\n",
-		       count, wb_plural(count), deployment->nodes.count - count,
-		       json_string_value(json_array_get(hosts, 0)),
-		       json_string_value(json_array_get(hosts, count - 1)));
-	json_decref(hosts);
-}
-
-static bool bring_up(struct wb_call *call, const struct wb_instance *lab, char **arguments)
-{
-	const char *hosts = wb_option(call, "hosts") ? wb_option(call, "hosts") : "";
-	const char *placer = wb_option(call, "placer") ? wb_option(call, "placer") : "dpdk";
-	json_t *source = wb_source_read(call->operands.at[0], call->err), *published = NULL;
-	json_t *choices = json_pack("{so so}", "hosts", wb_json_bytes(hosts), "placer",
-				    wb_json_bytes(placer));
-	struct wb_deployment deployment = {0};
-	bool is_new = access(lab->dir, F_OK) != 0, up;
-
-	if (source && wb_deployment_load(&deployment, source, WB_LAB, choices, call->err) &&
-	    wb_instance_prepare(call, lab, false))
-		published =
-			wb_instance_ask(lab,
-					json_pack("{ss sO ss ss sb}", "request", "start", "source",
-						  source, "hosts", hosts, "placer", placer, "watch",
-						  wb_option(call, "watch") != NULL),
-					0, call->err);
-	up = published && wb_start_detached(arguments, lab->dir, WB_DATAPLANE, call->err);
-	wb_tell_of_start(lab, published);
-	if (up)
-		print_hosts(call, &deployment);
-	else if (is_new)
-		take_down(lab);
-	wb_deployment_free(&deployment);
-	json_decref(choices);
-	json_decref(published);
-	json_decref(source);
-	return up;
+		       count, wb_plural(count), (size_t)nodes->switches, nodes->hosts.at[0],
+		       nodes->hosts.at[count - 1]);
 }
 
 static bool check_placer(struct wb_call *call)
@@ -87,64 +46,31 @@ static bool check_placer(struct wb_call *call)
 		       placer);
 }
 
-/* One command at a time starts or stops the lab, so that none takes another's lab for its own. */
 static enum wb_status up(struct wb_call *call)
 {
-	struct wb_instance lab = wb_instance_get(WB_LAB);
-	char **arguments = wb_dataplane_arguments(call, &lab);
-	bool done = arguments && check_placer(call);
-	int lock = done ? wb_run_dir_lock(call->err) : -1;
+	struct wb_lab_nodes nodes = {0};
+	struct wb_launch launch;
+	bool done = wb_option_launch(call, &launch) && check_placer(call) &&
+		    wb_lab_up(&launch, &nodes, call->err);
 
-	done = lock >= 0;
-	if (done && wb_role_holder(lab.dir, WB_DATAPLANE))
-		done = wb_fail(call->err, "a lab is up already; change it with `waybill apply`, or "
-					  "run `waybill lab down`");
-	else if (done && call->operands.count)
-		done = bring_up(call, &lab, arguments);
-	else if (done)
-		done = wb_instance_prepare(call, &lab, true) &&
-		       wb_start_detached(arguments, lab.dir, WB_DATAPLANE, call->err);
-	if (done && !call->operands.count)
-		puts(call->json ? "{}" : "The lab is forwarding again.");
-	if (lock >= 0)
-		close(lock);
-	free(arguments);
-	free(lab.dir);
+	if (done)
+		print_up(call, &nodes);
+	wb_strings_free(&nodes.hosts);
+	wb_source_free(&launch.source);
 	return done ? WB_DONE : WB_BAD;
 }
 
-static enum wb_status stop(struct wb_call *call)
-{
-	struct wb_instance lab = wb_instance_get(WB_LAB);
-	bool existed = access(lab.dir, F_OK) == 0 || errno != ENOENT, gone;
-	char *changes = wb_changes_path(WB_LAB);
-
-	take_down(&lab);
-	unlink(changes);
-	gone = ((access(lab.dir, F_OK) != 0 && errno == ENOENT) ||
-		wb_fail_in(call->err, lab.dir, CANNOT_REMOVE)) &&
-	       (access(changes, F_OK) != 0 || wb_fail_in(call->err, changes, CANNOT_REMOVE));
-	free(changes);
-	if (gone && call->json)
-		wb_print_json(json_pack("{sb}", "was_up", existed));
-	else if (gone)
-		puts(existed ? "The lab is down." : "No lab is up.");
-	free(lab.dir);
-	return gone ? WB_DONE : WB_BAD;
-}
-
-/* With no run directory to enter there is nobody to wait for, and none is made. */
 static enum wb_status down(struct wb_call *call)
 {
-	char *root = wb_run_dir();
-	bool can_enter = access(root, W_OK) == 0;
-	int lock = can_enter ? wb_run_dir_lock(call->err) : -1;
-	enum wb_status status = stop(call);
+	struct stopped result;
 
-	if (lock >= 0)
-		close(lock);
-	free(root);
-	return status;
+	if (!wb_lab_down(&result.was_up, call->err))
+		return WB_BAD;
+	if (call->json)
+		wb_report_json(&stopped_schema, &result);
+	else
+		puts(result.was_up ? "The lab is down." : "No lab is up.");
+	return WB_DONE;
 }
 
 static enum wb_status execute(struct wb_call *call)

@@ -4,7 +4,7 @@
 
 #include <waybill/run_dir.h>
 
-#include "control/deploy/changes.h"
+#include "persist.h"
 #include "publish.h"
 
 /* What a provisional record returns to. */
@@ -16,11 +16,9 @@ struct undo {
 bool wb_deploy(struct wb_deployment *deployment, const char *instance,
 	       const struct wb_record *record, struct wb_error *err)
 {
-	json_t *choices = wb_record_to_json(record);
-	bool loaded = wb_deployment_load(deployment, record->current, instance, choices, err);
+	const struct wb_deploy_options options = {record->hosts, record->placer, record->drains};
 
-	json_decref(choices);
-	return loaded;
+	return wb_deployment_load(deployment, &record->current, instance, &options, err);
 }
 
 /* Fails if the record could not be undone. Free the undo either way. */
@@ -57,7 +55,8 @@ static bool publish(const struct wb_controller *controller, const struct wb_reco
 						   record,
 						   from,
 						   to,
-						   undo.record.current ? &undo.record : NULL,
+						   wb_record_is_provisional(record) ? &undo.record
+										    : NULL,
 						   &undo.deployment};
 
 	done = done && (dry_run || wb_publish(&publication, err));
@@ -65,12 +64,18 @@ static bool publish(const struct wb_controller *controller, const struct wb_reco
 	return done;
 }
 
+static void warn(struct wb_daemon_result *result, const char *text)
+{
+	free(result->warning);
+	result->warning = wb_format("%s", text);
+}
+
 /*
  * Takes the deployment over. The copy on disk comes last: a table that a dataplane has refused, or
  * that took the machine down, must not be the one that it boots into.
  */
-static void settle(struct wb_controller *controller, const struct wb_record *next,
-		   struct wb_deployment *deployment, json_t *result)
+static void make_current(struct wb_controller *controller, const struct wb_record *next,
+			 struct wb_deployment *deployment, struct wb_daemon_result *result)
 {
 	struct wb_error err;
 
@@ -85,48 +90,36 @@ static void settle(struct wb_controller *controller, const struct wb_record *nex
 		return;
 	wb_fail(&err, "this will not outlast a reboot: %s", err.text);
 	wb_log("%s", err.text);
-	json_object_set_new(result, "warning", wb_json_bytes(err.text));
+	warn(result, err.text);
 }
 
-static void note_use(const struct wb_controller *controller, json_t *result, bool was_published)
-{
-	bool in_use = wb_is_forwarding(controller->instance);
-
-	json_object_set_new(result, "in_use", json_boolean(in_use));
-	if (was_published && !in_use && wb_role_holder(controller->dir, WB_DATAPLANE))
-		json_object_set_new(result, "warning",
-				    json_string("its dataplane is frozen, and will take this when "
-						"it is resumed or restarted"));
-}
-
-json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, unsigned flags,
-		  struct wb_error *err)
+bool wb_commit(struct wb_controller *controller, struct wb_record *next, unsigned flags,
+	       struct wb_daemon_result *result, struct wb_error *err)
 {
 	const struct wb_deployment *current = &controller->current;
 	struct wb_deployment deployment;
 	struct wb_error ignored;
-	json_t *result;
 	bool dry_run = flags & WB_DRY_RUN, is_new, done;
 
 	if (!wb_deploy(&deployment, controller->instance, next, err))
-		return NULL;
-	result = flags & WB_LIST_CHANGES ? wb_changes(current, &deployment) : json_object();
+		return false;
+	if (flags & WB_LIST_CHANGES)
+		WB_SET(result->changes, wb_changes(current, &deployment));
 	is_new = !dry_run && wb_deployments_differ(current, &deployment);
 	next->generation = controller->record.generation + is_new;
-	json_object_update_new(result,
-			       json_pack("{sI sb}", "generation", (json_int_t)next->generation,
-					 "needs_confirming", next->confirm_by != 0));
 	done = publish(controller, next, current, &deployment, dry_run, err);
-	note_use(controller, result, done && !dry_run);
+	WB_SET(result->generation, next->generation);
+	WB_SET(result->needs_confirming, next->confirm_by != 0);
+	WB_SET(result->in_use, wb_is_forwarding(controller->instance));
 	if (done && !dry_run) {
-		settle(controller, next, &deployment, result);
-		return result;
+		if (!result->in_use.value && wb_role_holder(controller->dir, WB_DATAPLANE))
+			warn(result, "its dataplane is frozen, and will take this when it is "
+				     "resumed or restarted");
+		make_current(controller, next, &deployment, result);
+		return true;
 	}
-	if (!dry_run && current->source)
+	if (!dry_run && current->nodes.count)
 		publish(controller, &controller->record, &deployment, current, false, &ignored);
 	wb_deployment_free(&deployment);
-	if (done)
-		return result;
-	json_decref(result);
-	return NULL;
+	return done;
 }

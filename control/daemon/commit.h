@@ -1,8 +1,8 @@
 /* Moves a controller from its record to the next one, wholly or not at all. */
 #pragma once
 
-#include "control/deploy/deployment.h"
-#include "record.h"
+#include "control/deploy/request.h"
+#include "control/instance/record.h"
 
 struct wb_controller {
 	const char *instance;
@@ -21,6 +21,6 @@ enum wb_commit_flags {
 	WB_LIST_CHANGES = 2, /* in the result, which is slow where many nodes change */
 };
 
-/* Gives `next` its generation. The result is a transition's (controller.h). */
-json_t *wb_commit(struct wb_controller *controller, struct wb_record *next, unsigned flags,
-		  struct wb_error *err);
+/* Gives `next` its generation, and publishes it. */
+bool wb_commit(struct wb_controller *controller, struct wb_record *next, unsigned flags,
+	       struct wb_daemon_result *result, struct wb_error *err);

@@ -1,5 +1,5 @@
 /*
- * The daemon's state machine for one instance. Each function here makes the next record (record.h)
+ * The daemon's state machine for one instance. Each function here makes the next record
  * and publishes it (publish.h), or fails and changes nothing.
  *
  *                  apply --confirm-within, or a fleet's trial
@@ -18,41 +18,15 @@
 void wb_controller_open(struct wb_controller *controller, const char *instance);
 void wb_controller_close(struct wb_controller *controller);
 
-/* What a request may ask for. Members that are NULL stay as they are. */
-struct wb_change {
-	json_t *source;
-	json_t *hosts, *placer;  /* start */
-	bool is_watched;         /* start: it is the watcher that has read the file */
-	json_t *names;           /* drain and undrain */
-	json_t *drains;          /* adopt */
-	const char *order;       /* adopt: taking the same order twice changes nothing */
-	bool on_trial;           /* adopt */
-	uint64_t confirm_within; /* apply: nanoseconds, or 0 */
-	bool force;              /* skip the guards (guards.h) */
-	bool dry_run;
-};
+/* deploy/request.h says what each does. Free the result, which starts zeroed, either way. */
+typedef bool wb_transition(struct wb_controller *controller,
+			   const struct wb_daemon_request *request, struct wb_daemon_result *result,
+			   struct wb_error *err);
 
-/*
- * A result has the "generation", whether it is "in_use", whether it "needs_confirming", and perhaps
- * a "warning". That of an apply or rollback has the members of wb_changes() too.
- */
-typedef json_t *wb_transition(struct wb_controller *controller, const struct wb_change *change,
-			      struct wb_error *err);
-
-wb_transition wb_controller_apply, wb_controller_roll_back;
-/* Takes the last apply back as if it had never been, because another instance refused it. */
-wb_transition wb_controller_retract;
-/*
- * Applies the start file if it has changed. Otherwise the result names what is "kept" in its place,
- * if that differs. It counts the "drains" too.
- */
-wb_transition wb_controller_start;
-/* Takes an order of its fleet. */
-wb_transition wb_controller_adopt;
-/* Their results are the lists of wb_drain_set_list(), and any "warning". */
-wb_transition wb_controller_drain, wb_controller_undrain;
-/* {"confirmed": BOOL, "undone": BOOL, "generation": N} */
-wb_transition wb_controller_confirm;
+wb_transition wb_controller_start, wb_controller_apply, wb_controller_adopt,
+	wb_controller_roll_back, wb_controller_confirm, wb_controller_retract;
+/* Both `drain` and `undrain`. */
+wb_transition wb_controller_drain;
 
 /*
  * The file that a reload reads: the start file if that has changed, and otherwise the one that was

@@ -2,7 +2,6 @@
 
 #include "control/deploy/guards.h"
 #include "control/fabric/cables.h"
-#include "control/fabric/drain_set.h"
 #include "control/health/probe_test.h"
 #include "control/health/survey.h"
 #include "control/instance/snapshot.h"
@@ -11,19 +10,21 @@
 #define PROBE_ROUNDS 4
 
 /* False unless it is a sound fabric. Free the configuration either way. */
-static bool parse(const json_t *source, json_t *drains, struct wb_config *config)
+static bool parse(const struct wb_source *source, const struct wb_drain_set *drains,
+		  struct wb_config *config)
 {
 	struct wb_error ignored;
 
 	*config = (struct wb_config){0};
-	return source && wb_source_parse(source, config, &ignored) && config->is_fabric &&
-	       wb_drain_set_impose(drains, &config->fabric, &ignored);
+	return wb_source_is_present(source) && wb_source_parse(source, config, &ignored) &&
+	       config->is_fabric && wb_drain_set_impose(drains, &config->fabric, &ignored);
 }
 
-bool wb_names_another_fabric(const json_t *old, const json_t *new)
+bool wb_names_another_fabric(const struct wb_source *old, const struct wb_source *new)
 {
+	const struct wb_drain_set none = {0};
 	struct wb_config before, after = {0};
-	bool differs = parse(old, NULL, &before) && parse(new, NULL, &after) &&
+	bool differs = parse(old, &none, &before) && parse(new, &none, &after) &&
 		       strcmp(before.fabric.name, after.fabric.name) != 0;
 
 	wb_config_free(&before);
@@ -92,7 +93,8 @@ static bool guard(const char *name, const struct wb_record *old, const struct wb
 	struct wb_config before, after = {0};
 	bool passes = true;
 
-	if (parse(old->current, old->drains, &before) && parse(new->current, new->drains, &after))
+	if (parse(&old->current, &old->drains, &before) &&
+	    parse(&new->current, &new->drains, &after))
 		passes = (is_rollback ||
 			  (wb_guard_fabric(&before.fabric, &after.fabric, err) &&
 			   keeps_busy_hosts(instance.dir, &before.fabric, &after.fabric, err))) &&

@@ -1,10 +1,10 @@
 /* The guards of deploy/guards.h, applied to one instance with what its own placers can probe. */
 #pragma once
 
-#include "record.h"
+#include "control/instance/record.h"
 
 /* Whether both sources are fabric files, and their names differ. */
-bool wb_names_another_fabric(const json_t *old, const json_t *new);
+bool wb_names_another_fabric(const struct wb_source *old, const struct wb_source *new);
 
 /* Runs every guard. In a lab, it also refuses to remove a host on which a program runs. */
 bool wb_guard_instance(const char *name, const struct wb_record *old, const struct wb_record *new,

@@ -4,7 +4,7 @@
 #include <waybill/run_dir.h>
 
 #include "control/args/etcd_options.h"
-#include "control/config/source.h"
+#include "control/deploy/request.h"
 #include "control/instance/report.h"
 #include "control/metrics/address.h"
 #include "daemon.h"
@@ -36,7 +36,8 @@ static const struct wb_verb command = {
 		},
 };
 
-static bool name_instance(struct wb_call *call, const json_t *source, char name[WB_NAME_SIZE])
+static bool name_instance(struct wb_call *call, const struct wb_source *source,
+			  char name[WB_NAME_SIZE])
 {
 	const struct wb_text machine = wb_machine_name();
 	const char *node = wb_option(call, "node");
@@ -60,18 +61,16 @@ static bool check_options(struct wb_call *call)
 static bool reload(struct wb_call *call)
 {
 	char instance[WB_NAME_SIZE], *dir;
-	json_t *result;
+	bool done;
 
 	if (call->operands.count)
 		return wb_fail(call->err, "--reload takes no file; give one to `waybill apply`");
 	if (!name_instance(call, NULL, instance))
 		return false;
 	dir = wb_instance_dir(instance);
-	result = wb_role_ask(dir, WB_DAEMON, json_pack("{ss}", "request", "reload"), NULL,
-			     call->err);
-	json_decref(result);
+	done = wb_daemon_call(dir, &(struct wb_daemon_request){WB_DAEMON_RELOAD}, NULL, call->err);
 	free(dir);
-	return result != NULL;
+	return done;
 }
 
 static bool run(struct wb_call *call)
@@ -81,26 +80,25 @@ static bool run(struct wb_call *call)
 					      .metrics = wb_option(call, "metrics")};
 	struct wb_etcd_access access;
 	uint32_t followed = 0;
-	json_t *source = NULL;
+	struct wb_source source = {0};
 	bool ready = check_options(call) && wb_option_etcd(call, &access) &&
 		     wb_option_number(call, "follow", 1, INT32_MAX, &followed);
 
-	if (ready && call->operands.count) {
-		source = wb_source_read(call->operands.at[0], call->err);
-		ready = source != NULL;
-	}
-	ready = ready && name_instance(call, source, instance);
+	if (ready && call->operands.count)
+		ready = wb_source_read(call->operands.at[0], &source, call->err);
+	ready = ready && name_instance(call, &source, instance);
 	if (ready && access.urls) {
-		settings.agent = wb_agent_new(&access, instance, source, call->err);
+		settings.agent = wb_agent_new(&access, instance, &source, call->err);
 		ready = settings.agent != NULL;
 	}
-	settings.source = settings.agent ? NULL : source;
+	if (!settings.agent)
+		settings.source = source;
 	settings.once = wb_option(call, "once") != NULL;
 	settings.followed = (pid_t)followed;
-	settings.is_lasting = settings.agent || getenv("NOTIFY_SOCKET");
+	settings.is_service = settings.agent || getenv("NOTIFY_SOCKET");
 	ready = ready && wb_daemon_run(&settings, call->err);
 	wb_agent_stop(settings.agent);
-	json_decref(source);
+	wb_source_free(&source);
 	return ready;
 }
 

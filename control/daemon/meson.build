@@ -3,8 +3,8 @@ control_sources += files(
   'controller.c',
   'daemon.c',
   'guards.c',
+  'persist.c',
   'publish.c',
-  'record.c',
   'watched.c',
   'writers.c',
 )

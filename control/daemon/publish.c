@@ -15,9 +15,10 @@
 
 static bool write_record(const char *dir, const struct wb_record *record, struct wb_error *err)
 {
-	char *path = wb_format("%s/config.json", dir);
-	bool written = wb_record_save(record, path, err);
+	char *path = wb_format("%s/" WB_RECORD_FILE, dir), *text = wb_record_text(record);
+	bool written = wb_file_replace(path, text, strlen(text), err);
 
+	free(text);
 	free(path);
 	return written;
 }
@@ -54,7 +55,7 @@ static bool stage_undo(const struct wb_publication *publication, struct wb_error
 }
 
 /* A dataplane that has ended or is frozen has refused nothing, and takes the table when it can. */
-static bool have_it_loaded(const char *name, struct wb_error *err)
+static bool load_table(const char *name, struct wb_error *err)
 {
 	struct wb_instance instance = wb_instance_own(name);
 	json_t *loaded = instance.dataplane
@@ -88,7 +89,7 @@ bool wb_publish(const struct wb_publication *publication, struct wb_error *err)
 		return false;
 	if (!publication->undo)
 		wb_undo_disarm(dir);
-	if (!have_it_loaded(publication->instance, err))
+	if (!load_table(publication->instance, err))
 		return false;
 	if (is_lab)
 		wb_lab_prune(dir, publication->to);

@@ -8,7 +8,7 @@
 #include <waybill/clock.h>
 
 #include "control/deploy/deployment.h"
-#include "record.h"
+#include "control/instance/record.h"
 
 /* A trial is undone unless its daemon renews the deadline within this time. */
 #define WB_TRIAL_LEASE (10 * WB_SECOND)

@@ -8,8 +8,14 @@
 #include <waybill/hash.h>
 #include <waybill/run_dir.h>
 
-/* Never 0, which stands for a file that is not there. */
-static uint64_t look_at(const char *file)
+#include "control/instance/stored.h"
+
+static WB_SCHEMA(saved_schema, struct wb_watched,
+		 WB_PROPERTY(struct wb_watched, file, .any_bytes = true),
+		 WB_PROPERTY(struct wb_watched, taken));
+
+/* A hash of what stat() says. Never 0, which stands for a file that is not there. */
+static uint64_t fingerprint(const char *file)
 {
 	struct stat status;
 	uint64_t hash;
@@ -25,58 +31,50 @@ static uint64_t look_at(const char *file)
 	return hash;
 }
 
-static void remember(const struct wb_watched *watched)
+static void save(const struct wb_watched *watched)
 {
-	json_t *record = json_pack("{so sI}", "file", wb_json_bytes(watched->file), "taken",
-				   (json_int_t)watched->taken);
-	char *text = json_dumps(record, 0);
+	char *text = wb_stored_text(&saved_schema, watched);
 	struct wb_error err;
 
-	if (!wb_file_replace(watched->record, text, strlen(text), &err))
+	if (!wb_file_replace(watched->saved_path, text, strlen(text), &err))
 		wb_log("%s", err.text);
 	free(text);
-	json_decref(record);
 }
 
 void wb_watched_open(struct wb_watched *watched, const char *dir)
 {
-	json_t *record;
-
 	*watched = (struct wb_watched){wb_format("%s/watched.json", dir)};
 	wb_writers_open(&watched->writers);
-	record = json_load_file(watched->record, 0, NULL);
-	if (wb_json_text(record, "file")[0])
-		watched->file = wb_json_to_bytes(json_object_get(record, "file"));
-	watched->taken = (uint64_t)wb_json_number(record, "taken");
-	json_decref(record);
+	wb_stored_load(watched->saved_path, &saved_schema, watched);
 }
 
 void wb_watched_close(struct wb_watched *watched)
 {
 	wb_writers_close(&watched->writers);
-	free(watched->record);
+	free(watched->saved_path);
 	free(watched->file);
 }
 
-void wb_watched_choose(struct wb_watched *watched, const json_t *source)
+void wb_watched_choose(struct wb_watched *watched, const char *file,
+		       const struct wb_source *applied)
 {
 	struct wb_error ignored;
-	json_t *now;
+	struct wb_source now;
 
 	free(watched->file);
-	watched->file = source ? wb_json_to_bytes(json_object_get(source, "file")) : NULL;
-	if (!source) {
-		unlink(watched->record);
+	watched->file = file ? wb_format("%s", file) : NULL;
+	if (!file) {
+		unlink(watched->saved_path);
 		return;
 	}
-	wb_has_writer(&watched->writers, watched->file);
+	wb_has_writer(&watched->writers, file);
 	/* It may have changed since the source was read. */
-	watched->taken = look_at(watched->file);
-	now = wb_source_read(watched->file, &ignored);
-	if (!json_equal(json_object_get(now, "text"), json_object_get(source, "text")))
+	watched->taken = fingerprint(file);
+	if (!wb_source_read(file, &now, &ignored) || !wb_source_is_present(applied) ||
+	    !wb_source_same_text(&now, applied))
 		watched->taken = 0;
-	json_decref(now);
-	remember(watched);
+	wb_source_free(&now);
+	save(watched);
 }
 
 static bool has_settled_on_a_change(struct wb_watched *watched)
@@ -84,7 +82,7 @@ static bool has_settled_on_a_change(struct wb_watched *watched)
 	uint64_t before = watched->seen;
 	bool waited = watched->waits_for_writer, has_writer, is_new;
 
-	watched->seen = look_at(watched->file);
+	watched->seen = fingerprint(watched->file);
 	has_writer = wb_has_writer(&watched->writers, watched->file);
 	is_new = watched->seen && watched->seen == before && watched->seen != watched->taken;
 	watched->waits_for_writer = has_writer && (is_new || waited);
@@ -93,25 +91,25 @@ static bool has_settled_on_a_change(struct wb_watched *watched)
 	return is_new && !has_writer;
 }
 
-json_t *wb_watched_poll(struct wb_watched *watched)
+bool wb_watched_poll(struct wb_watched *watched, struct wb_source *source)
 {
 	struct wb_error err;
-	json_t *source;
+	bool was_read;
 
-	if (!watched->file || wb_now() < watched->next_look)
-		return NULL;
-	watched->next_look = wb_now() + WB_WATCH_MILLISECONDS * WB_MILLISECOND;
+	if (!watched->file || wb_now() < watched->next_poll)
+		return false;
+	watched->next_poll = wb_now() + WB_WATCH_MILLISECONDS * WB_MILLISECOND;
 	if (!has_settled_on_a_change(watched))
-		return NULL;
-	source = wb_source_read(watched->file, &err);
-	/* A writer may have come since that look. */
-	if (look_at(watched->file) != watched->seen) {
-		json_decref(source);
-		return NULL;
+		return false;
+	was_read = wb_source_read(watched->file, source, &err);
+	/* A writer may have come since that poll. */
+	if (fingerprint(watched->file) != watched->seen) {
+		wb_source_free(source);
+		return false;
 	}
-	if (!source)
+	if (!was_read)
 		wb_log("changed nothing: %s", err.text);
 	watched->taken = watched->seen;
-	remember(watched);
-	return source;
+	save(watched);
+	return was_read;
 }

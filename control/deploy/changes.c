@@ -1,57 +1,52 @@
+/* A structural diff of the document that `waybill config` prints for each node. */
 #include "changes.h"
-
-#include <waybill/channel.h>
 
 #include "control/config/node_file.h"
 #include "control/table/compile.h"
 
+WB_SCHEMA(wb_changes_schema, struct wb_changes,
+	  WB_LIST_PROPERTY(struct wb_changes, lines, .key = "changes"),
+	  WB_PROPERTY(struct wb_changes, count, .key = "change_count"),
+	  WB_PROPERTY(struct wb_changes, nodes_changed));
+
 struct report {
-	json_t *lines;
-	json_int_t count;
+	struct wb_changes changes;
 	const char *node;
 };
 
-/* Takes `what` over. */
-static void note(struct report *report, char sign, json_t *what)
+/* Frees `what`. */
+static void note(struct report *report, char sign, char *what)
 {
-	if (report->count++ < WB_MOST_CHANGES)
-		json_array_append_new(report->lines, json_sprintf("%c %s: %s", sign, report->node,
-								  json_string_value(what)));
-	json_decref(what);
+	if (report->changes.count++ < WB_MOST_CHANGES)
+		*WB_APPEND(report->changes.lines) =
+			wb_format("%c %s: %s", sign, report->node, what);
+	free(what);
 }
 
-/* A value in a few words. */
-static json_t *brief(const json_t *value)
+/* A value in a few words, for the caller to free. */
+static char *brief(const json_t *value)
 {
-	char *text;
-	json_t *words;
-
 	if (!value || json_is_string(value))
-		return json_string(value ? json_string_value(value) : "unset");
+		return wb_format("%s", value ? json_string_value(value) : "unset");
 	if (json_is_object(json_array_get(value, 0)))
-		return json_sprintf("%zu of them", json_array_size(value));
-	text = json_dumps(value, JSON_ENCODE_ANY);
-	words = json_string(text);
-	free(text);
-	return words;
+		return wb_format("%zu of them", json_array_size(value));
+	return json_dumps(value, JSON_ENCODE_ANY);
 }
 
 static void compare_value(struct report *report, const char *subject, const char *key,
 			  const json_t *old, const json_t *new)
 {
-	json_t *before, *after;
+	char *before, *after;
 
 	if (json_equal(old, new))
 		return;
 	before = brief(old);
 	after = brief(new);
 	note(report, '~',
-	     json_equal(before, after)
-		     ? json_sprintf("%s%s differ", subject, key)
-		     : json_sprintf("%s%s %s -> %s", subject, key, json_string_value(before),
-				    json_string_value(after)));
-	json_decref(before);
-	json_decref(after);
+	     strcmp(before, after) == 0 ? wb_format("%s%s differ", subject, key)
+					: wb_format("%s%s %s -> %s", subject, key, before, after));
+	free(before);
+	free(after);
 }
 
 /* An object with the keys of both. */
@@ -101,7 +96,7 @@ static void compare_list(struct report *report, const char *noun, const json_t *
 		if (before && after)
 			compare_entry(report, subject, before, after);
 		else
-			note(report, after ? '+' : '-', json_sprintf("%s %s", noun, name));
+			note(report, after ? '+' : '-', wb_format("%s %s", noun, name));
 		free(subject);
 	}
 	json_decref(names);
@@ -128,7 +123,7 @@ static void compare_nodes(struct report *report, const struct wb_description *ol
 					       {"path_sets", "path set"},
 					       {"policies", "policy"}};
 	json_t *old = wb_node_to_json(old_node), *new = wb_node_to_json(new_node);
-	json_int_t count = report->count;
+	uint64_t count = report->changes.count;
 
 	for (size_t i = 0; i < WB_COUNT(lists); i++) {
 		compare_list(report, lists[i][1], json_object_get(old, lists[i][0]),
@@ -137,16 +132,15 @@ static void compare_nodes(struct report *report, const struct wb_description *ol
 		json_object_del(new, lists[i][0]);
 	}
 	compare_entry(report, "", old, new);
-	if (report->count == count)
-		note(report, '~', json_string("the order of its entries"));
+	if (report->changes.count == count)
+		note(report, '~', wb_format("the order of its entries"));
 	json_decref(old);
 	json_decref(new);
 }
 
-json_t *wb_changes(const struct wb_deployment *old, const struct wb_deployment *new)
+struct wb_changes wb_changes(const struct wb_deployment *old, const struct wb_deployment *new)
 {
-	struct report report = {json_array()};
-	int nodes = 0;
+	struct report report = {0};
 
 	WB_EACH(node, new->nodes) {
 		const struct wb_description *before = wb_deployment_node(old, node->name);
@@ -157,18 +151,17 @@ json_t *wb_changes(const struct wb_deployment *old, const struct wb_deployment *
 		if (before)
 			compare_nodes(&report, before, node);
 		else
-			note(&report, '+', json_string("the whole node"));
-		nodes++;
+			note(&report, '+', wb_format("the whole node"));
+		report.changes.nodes_changed++;
 	}
 	WB_EACH(node, old->nodes) {
 		if (!wb_deployment_node(new, node->name)) {
 			report.node = node->name;
-			note(&report, '-', json_string("the whole node"));
-			nodes++;
+			note(&report, '-', wb_format("the whole node"));
+			report.changes.nodes_changed++;
 		}
 	}
-	return json_pack("{so sI si}", "changes", report.lines, "change_count", report.count,
-			 "nodes_changed", nodes);
+	return report.changes;
 }
 
 bool wb_deployments_differ(const struct wb_deployment *old, const struct wb_deployment *new)

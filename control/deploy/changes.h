@@ -5,7 +5,14 @@
 
 #define WB_MOST_CHANGES 50
 
-/* {"changes": [the first WB_MOST_CHANGES lines], "change_count": N, "nodes_changed": N} */
-json_t *wb_changes(const struct wb_deployment *old, const struct wb_deployment *new);
+struct wb_changes {
+	wb_strings lines; /* the first WB_MOST_CHANGES of them */
+	uint64_t count;
+	uint64_t nodes_changed;
+};
+
+extern const struct wb_schema wb_changes_schema;
+
+struct wb_changes wb_changes(const struct wb_deployment *old, const struct wb_deployment *new);
 /* Whether there is any change, which is much quicker to tell. */
 bool wb_deployments_differ(const struct wb_deployment *old, const struct wb_deployment *new);

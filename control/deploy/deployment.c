@@ -6,7 +6,6 @@
 
 #include "control/fabric/cables.h"
 #include "control/fabric/describe.h"
-#include "control/fabric/drain_set.h"
 #include "control/table/compile.h"
 
 static bool choose_hosts(const struct wb_fabric *fabric, const char *hosts, bool *chosen,
@@ -93,7 +92,7 @@ static void add_switch(struct wb_deployment *deployment, const struct wb_fabric 
 }
 
 static bool describe_lab(struct wb_deployment *deployment, struct wb_fabric *fabric,
-			 const json_t *choices, struct wb_error *err)
+			 const struct wb_deploy_options *options, struct wb_error *err)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	bool *chosen = wb_alloc(wb_clos_count(clos, WB_HOST), sizeof(*chosen));
@@ -103,8 +102,8 @@ static bool describe_lab(struct wb_deployment *deployment, struct wb_fabric *fab
 		 wb_fail(err,
 			 "a lab has %d links at most, and this fabric has %llu; use a smaller one",
 			 WB_LAB_MAX_LINKS, (unsigned long long)wb_clos_links(clos))) &&
-		choose_hosts(fabric, wb_json_text(choices, "hosts"), chosen, err) &&
-		choose_placers(fabric, wb_json_text(choices, "placer"), chosen, in_kernel, err);
+		choose_hosts(fabric, options->hosts ?: "", chosen, err) &&
+		choose_placers(fabric, options->placer ?: "", chosen, in_kernel, err);
 
 	/* The file's devices are those of real machines. */
 	fabric->wirings.count = 0;
@@ -122,14 +121,15 @@ static bool describe_lab(struct wb_deployment *deployment, struct wb_fabric *fab
 }
 
 static bool describe_node(struct wb_deployment *deployment, struct wb_config *config,
-			  const char *name, const json_t *choices, struct wb_error *err)
+			  const char *name, const struct wb_deploy_options *options,
+			  struct wb_error *err)
 {
 	const char *where = config->is_fabric ? "add a rule under 'devices'" : "add 'device'";
 
 	if (!wb_config_select(config, name, err))
 		return false;
 	WB_EACH(port, config->node.ports) {
-		port->tc = strcmp(wb_json_text(choices, "placer"), "tc") == 0;
+		port->tc = strcmp(options->placer ?: "", "tc") == 0;
 		if (!port->device[0])
 			return wb_fail(err,
 				       "port %s of %s has no device; %s, with 'none' if it is not "
@@ -141,30 +141,27 @@ static bool describe_node(struct wb_deployment *deployment, struct wb_config *co
 	return true;
 }
 
-bool wb_deployment_load(struct wb_deployment *deployment, json_t *source, const char *instance,
-			const json_t *choices, struct wb_error *err)
+bool wb_deployment_load(struct wb_deployment *deployment, const struct wb_source *source,
+			const char *instance, const struct wb_deploy_options *options,
+			struct wb_error *err)
 {
-	char *name = wb_json_to_bytes(json_object_get(source, "name"));
 	struct wb_config config;
 	bool loaded = wb_source_parse(source, &config, err);
 
 	*deployment = (struct wb_deployment){0};
 	if (loaded) {
-		if (config.is_fabric &&
-		    !wb_drain_set_impose(json_object_get(choices, "drains"), &config.fabric, err))
+		if (config.is_fabric && !wb_drain_set_impose(&options->drains, &config.fabric, err))
 			loaded = false;
 		else if (strcmp(instance, WB_LAB) != 0)
-			loaded = describe_node(deployment, &config, instance, choices, err);
+			loaded = describe_node(deployment, &config, instance, options, err);
 		else if (config.is_fabric)
-			loaded = describe_lab(deployment, &config.fabric, choices, err);
+			loaded = describe_lab(deployment, &config.fabric, options, err);
 		else
 			loaded = wb_fail(err, "this is a node file; give the lab a fabric file");
 		if (!loaded)
-			wb_fail_in(err, name, "%s", err->text);
+			wb_fail_in(err, source->name, "%s", err->text);
 		wb_config_free(&config);
 	}
-	deployment->source = loaded ? json_incref(source) : NULL;
-	free(name);
 	return loaded;
 }
 
@@ -173,7 +170,6 @@ void wb_deployment_free(struct wb_deployment *deployment)
 	WB_EACH(node, deployment->nodes)
 		wb_description_free(node);
 	free(deployment->nodes.at);
-	json_decref(deployment->source);
 	*deployment = (struct wb_deployment){0};
 }
 

@@ -2,23 +2,27 @@
 #pragma once
 
 #include "control/config/source.h"
+#include "control/fabric/drain_set.h"
 
 #define WB_LAB_MAX_HOSTS 1024
 #define WB_LAB_MAX_TC_HOSTS 128
 #define WB_LAB_MAX_LINKS 65536
 
 struct wb_deployment {
-	json_t *source; /* NULL if there is no configuration yet */
-	WB_LIST(struct wb_description) nodes;
+	WB_LIST(struct wb_description) nodes; /* none if there is no configuration yet */
 };
 
-/*
- * `choices` are what an operator has said beside the file: "hosts", the lab's, as "h0,h4-h7" or ""
- * for all; "placer", as the flag has it; and "drains", whose keys are drained. On failure there is
- * nothing to free.
- */
-bool wb_deployment_load(struct wb_deployment *deployment, json_t *source, const char *instance,
-			const json_t *choices, struct wb_error *err);
+/* What an operator has said beside the file. The strings may be NULL. */
+struct wb_deploy_options {
+	const char *hosts;  /* the lab's, as in "h0,h4-h7"; empty for all */
+	const char *placer; /* as --placer has it */
+	struct wb_drain_set drains;
+};
+
+/* On failure there is nothing to free. */
+bool wb_deployment_load(struct wb_deployment *deployment, const struct wb_source *source,
+			const char *instance, const struct wb_deploy_options *options,
+			struct wb_error *err);
 void wb_deployment_free(struct wb_deployment *deployment);
 
 const struct wb_description *wb_deployment_node(const struct wb_deployment *deployment,

@@ -1,5 +1,9 @@
 control_sources += files(
   'changes.c',
+  'client.c',
   'deployment.c',
   'guards.c',
+  'launch.c',
+  'request.c',
+  'targets.c',
 )

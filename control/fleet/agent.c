@@ -283,15 +283,15 @@ static void free_agent(struct wb_agent *agent)
 	free(agent);
 }
 
-struct wb_agent *wb_agent_new(const struct wb_etcd_access *access, const char *node, json_t *first,
-			      struct wb_error *err)
+struct wb_agent *wb_agent_new(const struct wb_etcd_access *access, const char *node,
+			      const struct wb_source *first, struct wb_error *err)
 {
 	struct wb_agent *agent = wb_alloc(1, sizeof(*agent));
 
 	snprintf(agent->node, sizeof(agent->node), "%s", node);
 	agent->id = wb_format("%s@%s", node, wb_machine_name().s);
 	agent->answers = (struct wb_responder){agent->node, agent->id};
-	agent->first = json_deep_copy(first);
+	agent->first = wb_source_codec.write(first);
 	agent->etcd = wb_etcd_open(access, err);
 	agent->last_good = wb_last_good_path(node);
 	if (agent->etcd && wb_state_dir_make(agent->last_good, err))

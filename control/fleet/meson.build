@@ -1,13 +1,13 @@
 control_sources += files(
-  'responder.c',
-  'canary.c',
-  'query.c',
-  'last_good.c',
   'agent.c',
+  'canary.c',
   'client.c',
   'desired.c',
+  'last_good.c',
+  'query.c',
   'rebalance.c',
-  'status.c',
+  'responder.c',
   'rollout.c',
+  'status.c',
   'surveys.c',
 )

@@ -204,20 +204,30 @@ static bool rehearse_node(const struct attempt *attempt, const char *node, json_
 {
 	struct wb_deployment before = {0}, after;
 	struct wb_error ignored;
+	struct wb_deploy_options options = {0};
+	struct wb_source old = {0}, new = {0};
+	struct wb_changes changes;
 	json_t *found;
+	bool loaded;
 
-	if (!wb_deployment_load(&after, attempt->source, node, choices, err))
-		return false;
-	if (attempt->old)
-		wb_deployment_load(&before, attempt->old, node, choices, &ignored);
-	found = wb_changes(&before, &after);
+	wb_drain_set_codec.read(json_object_get(choices, "drains"), &options.drains);
+	wb_source_codec.read(attempt->source, &new);
+	loaded = wb_deployment_load(&after, &new, node, &options, err);
+	if (wb_source_codec.read(attempt->old, &old))
+		wb_deployment_load(&before, &old, node, &options, &ignored);
+	wb_source_free(&old);
+	wb_source_free(&new);
+	wb_drain_set_free(&options.drains);
+	changes = wb_changes(&before, &after);
+	found = wb_to_json(&wb_changes_schema, &changes);
+	wb_strings_free(&changes.lines);
 	json_array_extend(json_object_get(result, "changes"), json_object_get(found, "changes"));
 	wb_json_add(result, "change_count", wb_json_number(found, "change_count"));
 	wb_json_add(result, "nodes_compared", 1);
 	json_decref(found);
 	wb_deployment_free(&before);
 	wb_deployment_free(&after);
-	return true;
+	return loaded;
 }
 
 static json_t *rehearse(const struct wb_fleet *fleet, const struct attempt *attempt,

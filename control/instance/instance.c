@@ -5,8 +5,6 @@
 
 #include <waybill/undo.h>
 
-#include "control/config/source.h"
-
 struct wb_instance wb_instance_own(const char *name)
 {
 	struct wb_instance instance = {.dir = wb_instance_dir(name)};
@@ -78,12 +76,24 @@ json_t *wb_instance_memory(const struct wb_instance *instance, struct wb_error *
 	return memory;
 }
 
+bool wb_instance_record(const struct wb_instance *instance, struct wb_record *record,
+			struct wb_error *err)
+{
+	char *path = wb_published_path(instance->dir, WB_RECORD_FILE);
+	bool loaded = wb_record_load(record, path, err) ||
+		      wb_fail_in(err, path, "cannot read it; `waybill apply` writes it afresh");
+
+	free(path);
+	return loaded;
+}
+
 bool wb_instance_config(const struct wb_instance *instance, struct wb_config *config,
 			struct wb_error *err)
 {
-	json_t *memory = wb_instance_memory(instance, err);
-	bool read = memory && wb_source_parse(json_object_get(memory, "current"), config, err);
+	struct wb_record record;
+	bool read = wb_instance_record(instance, &record, err) &&
+		    wb_source_parse(&record.current, config, err);
 
-	json_decref(memory);
+	wb_record_free(&record);
 	return read;
 }

@@ -3,7 +3,7 @@
 
 #include <waybill/run_dir.h>
 
-#include "control/config/config.h"
+#include "record.h"
 
 struct wb_instance {
 	char name[WB_NAME_SIZE];
@@ -24,7 +24,11 @@ void wb_instances_free(wb_instances *instances);
 /* "the lab", or the node's name. */
 const char *wb_instance_title(const struct wb_instance *instance);
 
-/* What its daemon last saved (daemon/record.h), and the configuration in that. */
+/* Deprecated. */
 json_t *wb_instance_memory(const struct wb_instance *instance, struct wb_error *err);
+/* The record that is in force. On failure it is zeroed. */
+bool wb_instance_record(const struct wb_instance *instance, struct wb_record *record,
+			struct wb_error *err);
+/* The configuration in that record, without the drains beside it. */
 bool wb_instance_config(const struct wb_instance *instance, struct wb_config *config,
 			struct wb_error *err);

@@ -4,7 +4,9 @@ control_sources += files(
   'instance.c',
   'liveness.c',
   'policies.c',
+  'record.c',
   'report.c',
   'snapshot.c',
   'state_dir.c',
+  'stored.c',
 )

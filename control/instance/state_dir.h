@@ -8,7 +8,7 @@
 /* A node's last good state from its fleet (fleet/last_good.h). */
 char *wb_last_good_path(const char *node);
 /*
- * An instance's local changes (daemon/record.h). Unless the state directory was chosen too, each
+ * An instance's local changes (daemon/persist.h). Unless the state directory was chosen too, each
  * run directory has its own.
  */
 char *wb_changes_path(const char *instance);

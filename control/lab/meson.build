@@ -1,4 +1,5 @@
 control_sources += files(
   'hosts.c',
+  'lab.c',
   'netlink.c',
 )
