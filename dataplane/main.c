@@ -1,7 +1,7 @@
 /* waybill-dp, the dataplane. `waybill` starts it. */
 #include <sys/resource.h>
 
-#include "dataplane/live/live.h"
+#include "dataplane/live/run.h"
 #include "dataplane/offline/job.h"
 
 static const char usage[] =

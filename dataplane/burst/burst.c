@@ -14,13 +14,13 @@ struct wb_burst *wb_burst_new(struct rte_mbuf *(*make)(void *, const struct rte_
 	return burst;
 }
 
-void wb_tx_batch_open(struct wb_burst *burst, struct wb_tx_batch *queue)
+void wb_tx_batch_open(struct wb_burst *burst, struct wb_tx_batch *batch)
 {
-	uint16_t port = (uint16_t)(queue - wb_tx_batch_of(burst, 0));
+	uint16_t port = (uint16_t)(batch - wb_tx_batch_of(burst, 0));
 
-	queue->egress = wb_egress_read(&burst->node.table->egress[port]);
+	batch->egress = wb_egress_read(&burst->node.table->egress[port]);
 	/* No frame is this short, so the slow path gets them all, and it knows other ways. */
 	if (WB_READ(burst->node.table->ingress[port].down))
-		queue->egress.max_frame = 1;
+		batch->egress.max_frame = 1;
 	burst->ports[burst->port_count++] = port;
 }

@@ -8,28 +8,43 @@
 
 #include "dataplane/net/frame.h"
 #include "dataplane/table/table.h"
+#include "timer.h"
 
 #define WB_BURST 256
+
+#define WB_ETHER_TYPE_MAC_CONTROL 0x8808
+
+/* All that forwarding sees of a port's egress queues. Their owner writes it, and any worker reads.
+ */
+struct wb_depth {
+	uint32_t bytes;   /* that wait */
+	uint64_t free_at; /* when the frame that is on the link will have left */
+};
 
 /* One node, as one worker sees it. */
 struct wb_node_view {
 	const struct wb_table *table;
 	struct wb_counters *counters;
 	struct wb_flows *flows;
-	uint64_t *icmp_due;                  /* the rate limit's state, which outlives the table */
-	struct wb_flow_record *flow_records; /* may be NULL */
-	struct wb_health *health;            /* NULL where nothing probes */
-	struct wb_shaper *const *shapers;    /* for each port; NULL where there are no queues */
+	uint64_t *icmp_due;                   /* the rate limit's state, which outlives the table */
+	struct wb_flow_record *flow_records;  /* may be NULL */
+	struct wb_health *health;             /* NULL where nothing probes */
+	const struct wb_depth *const *depths; /* for each port; use wb_depth_of() */
 };
 
-/* A packet causes one packet at most on each port, so a queue cannot overflow. */
+/* What a burst has for one port. A packet causes one at most on each, so it cannot overflow. */
 struct wb_tx_batch {
 	/* The port's, copied when the burst first needs it. Until then max_frame is 0. */
 	struct wb_egress egress;
 	uint32_t count;
+	uint8_t first_stage; /* of the port's holding stages, the first that it has yet to pass */
 	uint64_t bytes;
 	struct rte_mbuf *packets[WB_BURST];
 } __rte_cache_aligned;
+
+/* In place of a reason: the packet is not to be freed, but handed to the worker that probes. */
+#define WB_FOR_PROBER WB_DROP_END
+#define WB_PROBER_WORKER 0
 
 struct wb_discard {
 	struct rte_mbuf *packet;
@@ -38,7 +53,7 @@ struct wb_discard {
 
 /*
  * A worker's scratch space, which it uses for all its nodes. After each burst the caller sends the
- * queues and frees the discards, and then calls wb_burst_finish().
+ * tx batches and frees the discards, and then calls wb_burst_finish().
  */
 struct wb_burst {
 	struct wb_node_view node;
@@ -49,11 +64,17 @@ struct wb_burst {
 	struct rte_mbuf *(*make)(void *context, const struct rte_mbuf *cause);
 	void *context;
 
+	/* For holding stages. */
+	struct wb_worker *worker;
+	unsigned worker_index;
+	uint32_t workers_to_wake; /* that have been left something to do, as a mask */
+	struct wb_timers timers;
+
 	unsigned port_count, discard_count;
-	uint16_t ports[2 * WB_BURST]; /* whose queues are open; they may be empty */
+	uint16_t ports[2 * WB_BURST]; /* whose tx batches are open; they may be empty */
 	struct wb_discard discards[3 * WB_BURST];
 	struct wb_tx_batch
-		queues[1 + WB_MAX_PORTS]; /* the first never opens; use wb_tx_batch_of() */
+		batches[1 + WB_MAX_PORTS]; /* the first never opens; use wb_tx_batch_of() */
 };
 
 /* Free it with wb_pages_free(). NULL if there is no memory. */
@@ -65,11 +86,11 @@ typedef void wb_forward_fn(struct wb_burst *burst, struct rte_mbuf *const *packe
 
 WB_INLINE struct wb_tx_batch *wb_tx_batch_at(struct wb_burst *burst, size_t index)
 {
-	struct wb_tx_batch *queue = &burst->queues[index];
+	struct wb_tx_batch *batch = &burst->batches[index];
 
 	/* Left to see where it came from, GCC multiplies the index out again for each member. */
-	__asm__("" : "+r"(queue));
-	return queue;
+	__asm__("" : "+r"(batch));
+	return batch;
 }
 
 WB_INLINE struct wb_tx_batch *wb_tx_batch_of(struct wb_burst *burst, size_t port)
@@ -77,31 +98,49 @@ WB_INLINE struct wb_tx_batch *wb_tx_batch_of(struct wb_burst *burst, size_t port
 	return wb_tx_batch_at(burst, 1 + port);
 }
 
-void wb_tx_batch_open(struct wb_burst *burst, struct wb_tx_batch *queue);
+void wb_tx_batch_open(struct wb_burst *burst, struct wb_tx_batch *batch);
 
-/* These two need an open queue. */
-WB_INLINE void wb_tx_batch_address(const struct wb_tx_batch *queue, void *frame)
+/* These two need an open tx batch. */
+WB_INLINE void wb_tx_batch_address(const struct wb_tx_batch *batch, void *frame)
 {
-	memcpy(frame, &queue->egress.macs, sizeof(queue->egress.macs));
+	memcpy(frame, &batch->egress.macs, sizeof(batch->egress.macs));
 }
 
-WB_INLINE void wb_tx_batch_add(struct wb_tx_batch *queue, struct rte_mbuf *m, uint32_t bytes)
+WB_INLINE void wb_tx_batch_add(struct wb_tx_batch *batch, struct rte_mbuf *m, uint32_t bytes)
 {
-	uint32_t count = queue->count;
+	uint32_t count = batch->count;
 
-	queue->packets[count] = m;
-	queue->count = count + 1;
-	queue->bytes += bytes;
+	batch->packets[count] = m;
+	batch->count = count + 1;
+	batch->bytes += bytes;
+}
+
+static inline void wb_tx_batch_clear(struct wb_tx_batch *batch)
+{
+	batch->bytes = batch->count = 0;
+}
+
+/* NULL if the port has no egress queues. */
+static inline const struct wb_depth *wb_depth_of(const struct wb_node_view *node, unsigned port)
+{
+	return node->depths ? node->depths[port] : NULL;
+}
+
+/* Such a frame is never tagged, whatever the port's VLAN. */
+static inline bool wb_is_mac_control(const struct rte_mbuf *m)
+{
+	return m->data_len >= WB_ETHER_BYTES &&
+	       wb_frame(m)->ether.ether_type == RTE_BE16(WB_ETHER_TYPE_MAC_CONTROL);
 }
 
 static inline void wb_burst_send(struct wb_burst *burst, unsigned port, struct rte_mbuf *m,
 				 uint32_t bytes)
 {
-	struct wb_tx_batch *queue = wb_tx_batch_of(burst, port);
+	struct wb_tx_batch *batch = wb_tx_batch_of(burst, port);
 
-	if (!queue->egress.max_frame)
-		wb_tx_batch_open(burst, queue);
-	wb_tx_batch_add(queue, m, bytes);
+	if (!batch->egress.max_frame)
+		wb_tx_batch_open(burst, batch);
+	wb_tx_batch_add(batch, m, bytes);
 }
 
 /* Notes a neighbour's address, for the rest of this burst as well. */
@@ -120,16 +159,21 @@ static inline void wb_burst_discard(struct wb_burst *burst, struct rte_mbuf *m, 
 		burst->node.counters->drops[reason]++;
 }
 
-/* Counts what the queues hold as sent, and empties them. Take off first what a port refused. */
+static inline void wb_burst_hand_to_prober(struct wb_burst *burst, struct rte_mbuf *m)
+{
+	burst->discards[burst->discard_count++] = (struct wb_discard){m, WB_FOR_PROBER};
+}
+
+/* Counts what the tx batches hold as sent, and empties them. Take off first what a port refused. */
 static inline void wb_burst_finish(struct wb_burst *burst)
 {
 	for (unsigned i = 0; i < burst->port_count; i++) {
 		struct wb_port_counters *counters = &burst->node.counters->ports[burst->ports[i]];
-		struct wb_tx_batch *queue = wb_tx_batch_of(burst, burst->ports[i]);
+		struct wb_tx_batch *batch = wb_tx_batch_of(burst, burst->ports[i]);
 
-		counters->tx_packets += queue->count;
-		counters->tx_bytes += queue->bytes;
-		queue->bytes = queue->count = queue->egress.max_frame = 0;
+		counters->tx_packets += batch->count;
+		counters->tx_bytes += batch->bytes;
+		batch->bytes = batch->count = batch->egress.max_frame = 0;
 	}
 	burst->port_count = burst->discard_count = 0;
 }

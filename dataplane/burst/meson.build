@@ -1,4 +1,6 @@
 dataplane_sources += files(
   'burst.c',
+  'mbuf_fields.c',
+  'timer.c',
   'vlan.c',
 )

@@ -1,7 +1,5 @@
 #include "vlan.h"
 
-#include "dataplane/hold/pfc.h"
-
 #define TAG_BYTES sizeof(struct rte_vlan_hdr)
 
 bool wb_untag(struct rte_mbuf *m, uint32_t vlan)
@@ -26,7 +24,7 @@ unsigned wb_untag_burst(struct wb_burst *burst, struct rte_mbuf *const *packets,
 	unsigned left = 0;
 
 	for (unsigned i = 0; i < count; i++) {
-		bool is_tagged = vlan && !(burst->node.shapers && wb_is_mac_control(packets[i]));
+		bool is_tagged = vlan && !(burst->node.depths && wb_is_mac_control(packets[i]));
 
 		if (is_tagged && !wb_untag(packets[i], vlan)) {
 			*bytes += packets[i]->pkt_len;
@@ -61,21 +59,20 @@ void wb_tag_tx_batches(struct wb_burst *burst)
 {
 	for (unsigned i = 0; i < burst->port_count; i++) {
 		uint32_t vlan = burst->node.table->image.ports.at[burst->ports[i]].vlan;
-		struct wb_tx_batch *queue = wb_tx_batch_of(burst, burst->ports[i]);
-		unsigned count = queue->count;
+		struct wb_tx_batch *batch = wb_tx_batch_of(burst, burst->ports[i]);
+		unsigned count = batch->count;
 
 		if (!vlan)
 			continue;
-		queue->bytes = queue->count = 0;
+		wb_tx_batch_clear(batch);
 		for (unsigned at = 0; at < count; at++) {
-			struct rte_mbuf *m = queue->packets[at];
+			struct rte_mbuf *m = batch->packets[at];
 
-			if (!tag(m, vlan)) {
+			if (!wb_is_mac_control(m) && !tag(m, vlan)) {
 				wb_burst_discard(burst, m, WB_DROP_NO_BUFFER);
 				continue;
 			}
-			queue->packets[queue->count++] = m;
-			queue->bytes += m->pkt_len;
+			wb_tx_batch_add(batch, m, m->pkt_len);
 		}
 	}
 }

@@ -9,7 +9,7 @@ bool wb_untag(struct rte_mbuf *m, uint32_t vlan);
 /* Untags a tagged port's packets, drops other VLANs', and returns how many are in `kept`. */
 unsigned wb_untag_burst(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count,
 			struct rte_mbuf **kept);
-/* Once, after the last packet has joined the burst's queues. */
+/* Once, after the last packet has joined the tx batches. */
 void wb_tag_tx_batches(struct wb_burst *burst);
 
 /* Counts a burst in, and runs `forward` on it with the tags out of the way. */

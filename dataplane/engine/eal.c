@@ -11,6 +11,8 @@
 #include <waybill/file.h>
 #include <waybill/memory.h>
 
+#include "dataplane/burst/mbuf_fields.h"
+
 #define ENOUGH_HUGE_KB (256u << 10)
 
 typedef WB_LIST(char *) flag_list;
@@ -126,7 +128,7 @@ bool wb_eal_start(const struct wb_eal_options *options, struct wb_error *err)
 			   rte_strerror(rte_errno)));
 	free(flags.at);
 	free(lcores);
-	return started;
+	return started && wb_mbuf_fields_register(err);
 }
 
 void wb_eal_stop(void)

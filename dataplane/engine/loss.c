@@ -1,7 +1,6 @@
 #include "loss.h"
 
 #include <waybill/clock.h>
-#include <waybill/state.h>
 
 #include "dataplane/net/roce.h"
 #include "dataplane/slow/probe.h"
@@ -51,17 +50,17 @@ static bool is_traffic(struct headers packet, enum wb_drop reason)
 	       wb_find_roce(packet.ip, packet.family, packet.readable);
 }
 
-void wb_note_loss(const struct wb_worker *worker, struct wb_arrival at, const struct rte_mbuf *m,
-		  enum wb_drop reason)
+void wb_note_loss(struct wb_loss *losses, const struct wb_burst *burst, struct wb_arrival at,
+		  const struct rte_mbuf *m, enum wb_drop reason)
 {
 	const struct wb_table *table = at.node->table;
-	struct wb_loss *sample = &worker->losses[wb_loss_slot(table->name_hash, reason)];
-	uint64_t now = worker->burst->now, then = WB_READ(sample->time);
+	struct wb_loss *sample = &losses[wb_loss_slot(table->name_hash, reason)];
+	uint64_t now = burst->now, then = WB_READ(sample->time);
 	struct headers packet = headers_of(m);
 
 	if (m && !is_traffic(packet, reason))
 		return;
-	wb_node_counters(at.node, worker->index)->traffic_lost++;
+	wb_node_counters(at.node, burst->worker_index)->traffic_lost++;
 	/* Whichever worker moves the time on writes the rest. */
 	if (now - then < SAMPLE_INTERVAL || !__sync_bool_compare_and_swap(&sample->time, then, now))
 		return;

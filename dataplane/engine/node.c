@@ -23,16 +23,9 @@ void wb_node_free(struct wb_node *node)
 		return;
 	wb_table_free(node->table);
 	free(node->tx_ports);
-	free(node->shapers);
+	free(node->depths);
 	free(node->private_counters);
 	free(node);
-}
-
-void wb_node_set_shaper(struct wb_node *node, unsigned port, struct wb_shaper *shaper)
-{
-	if (!node->shapers)
-		node->shapers = wb_alloc(node->table->image.ports.count, sizeof(shaper));
-	node->shapers[port] = shaper;
 }
 
 void wb_node_invent_macs(struct wb_node *node)

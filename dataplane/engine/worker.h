@@ -1,18 +1,17 @@
 /*
  * A worker carries a burst from the port where it arrives, through as many nodes as are wired
- * together, until every packet has left or been dropped. So wires are empty between bursts, belong
- * to no port and need no ring, and workers never hand packets to each other.
+ * together, until every packet has left, is held, or has been dropped. So wires are empty between
+ * bursts and need no ring. A packet changes workers only to reach a holding stage or the prober,
+ * where another worker owns that.
+ *
+ * A driver (live ports, replay, the simulator, bench) gives it packets and tells it the time.
  */
 #pragma once
 
-#include "node.h"
+#include "handoff.h"
+#include "stages.h"
 
 #define WB_WIRE_SLOTS (4 * WB_BURST)
-
-struct wb_arrival {
-	struct wb_node *node;
-	uint16_t port;
-};
 
 struct wb_trace_event {
 	enum {
@@ -32,6 +31,8 @@ struct wb_worker {
 	struct wb_burst *burst;
 	wb_forward_fn *forward;
 	struct rte_mempool *pool;
+	struct wb_stages *stages;   /* NULL if no port has any */
+	struct wb_handoff *handoff; /* NULL if there is no other worker */
 
 	struct wb_node *node; /* that the burst is at */
 
@@ -47,21 +48,41 @@ struct wb_worker {
 	struct wb_arrival arrivals[WB_WIRE_SLOTS];
 };
 
+/* worker.c */
+
 /* A packet that a node makes inherits the private bytes of its cause. */
 struct wb_worker *wb_worker_new(unsigned index, struct rte_mempool *pool, struct wb_flows *flows,
 				struct wb_error *err);
 void wb_worker_free(struct wb_worker *worker);
 
+/* A tx port's `send` that leads to its peer. */
+wb_send_fn wb_wire_send;
+
+/* In virtual time: moves the clock to the first timer and fires it. False if none is armed. */
+bool wb_worker_step(struct wb_worker *worker);
+/* Fires each timer up to `time` at its own time, and leaves the clock at `time`. */
+void wb_worker_advance(struct wb_worker *worker, uint64_t time);
+/* In real time: fires the timers that are due at `burst->now`, but none that those arm. */
+void wb_worker_run_timers(struct wb_worker *worker);
+
+/* pipeline.c */
+
 /* Takes over up to WB_BURST packets. The time is `worker->burst->now`. */
 void wb_worker_receive(struct wb_worker *worker, struct wb_arrival at, struct rte_mbuf **packets,
 		       unsigned count);
-
-/* Between these two, a caller may put packets of a node's own making into the burst's queues. */
+/* Between these two, a caller may put packets of a node's own making into the tx batches. */
 void wb_worker_enter(struct wb_worker *worker, struct wb_arrival at);
 void wb_worker_leave(struct wb_worker *worker);
 
-/* Sends what the port's shaper has ready. */
-void wb_worker_drain(struct wb_worker *worker, struct wb_arrival at);
+/* owners.c */
 
-/* A tx port's `send` that leads to its peer. */
-wb_send_fn wb_wire_send;
+/* Empties the port's tx batch into the ring to the stage's owner. */
+void wb_hand_over(struct wb_worker *worker, struct wb_stage *stage, unsigned port);
+/* Takes over a probe's answer or a mark report. False if there is no room for it. */
+bool wb_hand_to_prober(struct wb_worker *worker, struct rte_mbuf *m);
+/* Goes on with what other workers have handed over, and returns how many packets that was. */
+unsigned wb_worker_take_handed(struct wb_worker *worker);
+/* False if another worker has left it something to do. End the sleep either way (handoff.h). */
+bool wb_worker_may_sleep(struct wb_worker *worker);
+/* What a stage's timer calls. */
+void wb_stage_fire(struct wb_timer *timer, struct wb_worker *worker);

@@ -76,10 +76,10 @@ void wb_fair_queue_enqueue(struct wb_fair_queue *queue, struct wb_source_queue *
 	struct wb_fifo *fifo = &source->fifos[priority];
 
 	if (fifo->tail) {
-		wb_ticket_of(m)->next = wb_ticket_of(fifo->tail)->next;
-		wb_ticket_of(fifo->tail)->next = m;
+		wb_mbuf_fields(m)->next = wb_mbuf_fields(fifo->tail)->next;
+		wb_mbuf_fields(fifo->tail)->next = m;
 	} else {
-		wb_ticket_of(m)->next = m;
+		wb_mbuf_fields(m)->next = m;
 		queue->backlogged[priority]++;
 	}
 	fifo->tail = m;
@@ -126,11 +126,11 @@ static struct wb_dequeued serve(struct wb_fair_queue *queue, struct wb_source_qu
 				unsigned priority)
 {
 	struct wb_fifo *fifo = &source->fifos[priority];
-	struct rte_mbuf *m = wb_ticket_of(fifo->tail)->next;
+	struct rte_mbuf *m = wb_mbuf_fields(fifo->tail)->next;
 	struct wb_dequeued next = {
 		m, priority, (uint64_t)(fifo->bytes - m->pkt_len) * queue->backlogged[priority]};
 
-	wb_ticket_of(fifo->tail)->next = wb_ticket_of(m)->next;
+	wb_mbuf_fields(fifo->tail)->next = wb_mbuf_fields(m)->next;
 	fifo->bytes -= m->pkt_len;
 	fifo->lead += m->pkt_len;
 	source->deficit -= (int32_t)m->pkt_len;

@@ -8,22 +8,11 @@
  */
 #pragma once
 
-#include <rte_mbuf.h>
+#include "dataplane/burst/mbuf_fields.h"
 
 #define WB_PRIORITIES 8
 #define WB_FIRST_EXPEDITED 6 /* this priority and the next */
 #define WB_SOURCE_BUCKETS 16
-
-/* What a packet carries while it waits, in room that an mbuf keeps for its holder. */
-struct wb_ticket {
-	struct rte_mbuf *next;
-	struct wb_shaper *ingress; /* that it counts against, if its priority is lossless */
-} __rte_packed;
-
-static inline struct wb_ticket *wb_ticket_of(struct rte_mbuf *m)
-{
-	return (struct wb_ticket *)m->dynfield1;
-}
 
 struct wb_fifo {
 	struct rte_mbuf *tail; /* of a circular list, so the head follows it */

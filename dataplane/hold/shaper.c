@@ -2,18 +2,14 @@
 
 #include <waybill/clock.h>
 
-#include "pfc.h"
 #include "signals.h"
 
-/* Shares of the free buffers at which an arrival port pauses its neighbour, and resumes it. */
-#define XOFF_DIVISOR 4
-#define XON_DIVISOR 8
-
-/* One port's pass. */
+/* One visit to a port's queues. */
 struct pass {
 	struct wb_burst *burst;
 	struct wb_shaper *shaper;
-	const struct wb_queueing *settings;
+	unsigned port;
+	const struct wb_queueing *settings; /* with no rate, the port has lost its queues */
 	struct wb_port_counters *counters;
 };
 
@@ -23,6 +19,17 @@ struct arrival {
 	struct wb_traffic traffic;
 	struct wb_source_queue *source; /* NULL if it has nothing at the port */
 };
+
+static const struct wb_queueing *settings_of(const struct wb_burst *burst, unsigned port)
+{
+	return &burst->node.table->image.ports.at[port].queues;
+}
+
+static struct pass pass_of(struct wb_stage *stage, struct wb_burst *burst, unsigned port)
+{
+	return (struct pass){burst, (struct wb_shaper *)stage, port, settings_of(burst, port),
+			     &burst->node.counters->ports[port]};
+}
 
 static struct arrival arrival_of(const struct pass *pass, struct rte_mbuf *m)
 {
@@ -36,12 +43,59 @@ static struct arrival arrival_of(const struct pass *pass, struct rte_mbuf *m)
  * No queue may hold more buffers than are free: the dynamic threshold of Choudhury and Hahne
  * (1998), under which some always are. A quarter of the pool is left to the devices' rings.
  */
-static uint32_t free_buffers(const struct wb_shaper *shaper, const struct rte_mbuf *m)
+static uint32_t free_buffers(const struct wb_stage *stage, const struct rte_mbuf *m)
 {
-	uint32_t usable = m->pool->size / 4 * 3;
+	uint32_t usable = m->pool->size / 4 * 3, used = WB_READ(stage->holding->buffers);
 
-	return shaper->buffers_in_use ? usable - RTE_MIN(usable, *shaper->buffers_in_use)
-				      : UINT32_MAX;
+	return stage->holding->pool_grows ? UINT32_MAX : usable - RTE_MIN(usable, used);
+}
+
+/* The queues of the port that the burst came in on, if the priority is lossless there. */
+static struct wb_shaper *lossless_ingress(const struct wb_burst *burst, unsigned priority)
+{
+	return settings_of(burst, burst->in_port)->pfc & 1 << priority
+		       ? wb_shaper_of(&burst->node, burst->in_port)
+		       : NULL;
+}
+
+static void wake_when_free(struct wb_shaper *shaper, struct wb_burst *burst)
+{
+	wb_stage_wake(&shaper->stage, burst, WB_READ(shaper->depth.free_at));
+}
+
+static void charge(struct wb_shaper *ingress, struct wb_burst *burst, struct rte_mbuf *m,
+		   unsigned priority, uint32_t spare)
+{
+	m->ol_flags |= WB_MBUF_F_PFC_CHARGED;
+	wb_mbuf_fields(m)->pfc.ingress = ingress;
+	wb_mbuf_fields(m)->pfc.ahead = WB_READ(ingress->pfc.accounts[priority].bytes);
+	wb_mbuf_fields(m)->pfc.priority = (uint8_t)priority;
+	if (wb_pfc_charge(&ingress->pfc, settings_of(burst, burst->in_port), priority, m->pkt_len,
+			  spare))
+		wake_when_free(ingress, burst);
+}
+
+/* Takes a packet out of the account that it is in, if any. */
+static void credit(struct wb_stage *stage, struct wb_burst *burst, struct rte_mbuf *m)
+{
+	struct wb_shaper *ingress = wb_mbuf_fields(m)->pfc.ingress;
+
+	if (!(m->ol_flags & WB_MBUF_F_PFC_CHARGED))
+		return;
+	m->ol_flags &= ~WB_MBUF_F_PFC_CHARGED;
+	if (wb_pfc_credit(&ingress->pfc, wb_mbuf_fields(m)->pfc.priority, m->pkt_len,
+			  free_buffers(stage, m)))
+		wake_when_free(ingress, burst);
+}
+
+/* A packet is charged before it enters a ring, so that a slow owner causes a pause, not a loss. */
+static void reserve(struct wb_stage *stage, struct wb_burst *burst, struct rte_mbuf *m)
+{
+	unsigned priority = wb_frame_classify(m).priority;
+	struct wb_shaper *ingress = lossless_ingress(burst, priority);
+
+	if (ingress && !wb_is_mac_control(m))
+		charge(ingress, burst, m, priority, free_buffers(stage, m));
 }
 
 /* A buffer that others have filled still has room for a source with less than an even share. */
@@ -61,12 +115,19 @@ static uint32_t packets_of(const struct wb_source_queue *source)
 	return source ? source->packets : 0;
 }
 
-static enum wb_drop append(const struct pass *pass, const struct arrival *arrival,
-			   struct wb_shaper *ingress)
+/* `sign` is 1 for a packet that joins the queues, and -1 for one that leaves them. */
+static void count(struct wb_shaper *shaper, unsigned priority, const struct rte_mbuf *m, int sign)
+{
+	shaper->waiting[priority] += sign * m->pkt_len;
+	WB_WRITE(shaper->depth.bytes, shaper->depth.bytes + sign * m->pkt_len);
+	if (!shaper->stage.holding->pool_grows)
+		__atomic_fetch_add(&shaper->stage.holding->buffers, sign, __ATOMIC_RELAXED);
+}
+
+static enum wb_drop append(const struct pass *pass, const struct arrival *arrival)
 {
 	struct wb_shaper *shaper = pass->shaper;
 	struct wb_source_queue *source = arrival->source;
-	struct rte_mbuf *m = arrival->packet;
 
 	if (!source) {
 		struct rte_mbuf *storage = pass->burst->make(pass->burst->context, NULL);
@@ -75,62 +136,53 @@ static enum wb_drop append(const struct pass *pass, const struct arrival *arriva
 			return WB_DROP_NO_BUFFER;
 		source = wb_fair_queue_add(&shaper->queue, arrival->traffic.source, storage);
 	}
-	wb_ticket_of(m)->ingress = ingress;
-	wb_fair_queue_enqueue(&shaper->queue, source, arrival->traffic.priority, m);
-	shaper->classes[arrival->traffic.priority].bytes += m->pkt_len;
-	shaper->bytes += m->pkt_len;
-	if (shaper->buffers_in_use)
-		++*shaper->buffers_in_use;
-	pass->burst->node.counters->queued++;
+	wb_fair_queue_enqueue(&shaper->queue, source, arrival->traffic.priority, arrival->packet);
+	count(shaper, arrival->traffic.priority, arrival->packet, 1);
+	wb_stage_keep(pass->burst);
 	return WB_DROP_NONE;
 }
 
 /* The buffer beyond `xoff` is headroom, for what is on its way when the pause goes out. */
 static enum wb_drop admit_lossless(const struct pass *pass, const struct arrival *arrival,
-				   struct wb_shaper *ingress, const struct wb_queueing *at_ingress)
+				   struct wb_shaper *ingress)
 {
-	unsigned priority = arrival->traffic.priority;
-	struct wb_class *account = &ingress->classes[priority];
-	uint32_t spare = free_buffers(pass->shaper, arrival->packet);
+	struct rte_mbuf *m = arrival->packet;
+	const struct wb_pfc_account *account = &ingress->pfc.accounts[arrival->traffic.priority];
+	bool is_charged = m->ol_flags & WB_MBUF_F_PFC_CHARGED;
+	uint32_t ahead = is_charged ? wb_mbuf_fields(m)->pfc.ahead : WB_READ(account->bytes);
+	uint32_t spare = free_buffers(&ingress->stage, m);
 	enum wb_drop refusal;
 
-	if (!fits(pass, arrival, account->held, at_ingress->buffer) ||
-	    RTE_MIN(account->held_packets, packets_of(arrival->source)) >= spare)
+	if (!fits(pass, arrival, ahead, settings_of(pass->burst, pass->burst->in_port)->buffer) ||
+	    RTE_MIN(WB_READ(account->packets), packets_of(arrival->source)) >= spare)
 		return WB_DROP_QUEUE_FULL;
-	refusal = append(pass, arrival, ingress);
-	if (refusal)
-		return refusal;
-	account->held += arrival->packet->pkt_len;
-	account->held_packets++;
-	if ((account->held > at_ingress->xoff || account->held_packets > spare / XOFF_DIVISOR) &&
-	    !(ingress->pausing & 1 << priority)) {
-		ingress->pausing |= 1 << priority;
-		ingress->xon = at_ingress->xon;
-		wb_shaper_wake(ingress, RTE_MAX(ingress->free_at, pass->burst->now));
-	}
-	return WB_DROP_NONE;
+	refusal = append(pass, arrival);
+	if (!refusal && !is_charged)
+		charge(ingress, pass->burst, m, arrival->traffic.priority, spare);
+	return refusal;
 }
 
 static enum wb_drop admit_lossy(const struct pass *pass, const struct arrival *arrival)
 {
-	if (!fits(pass, arrival, pass->shaper->classes[arrival->traffic.priority].bytes,
+	if (!fits(pass, arrival, pass->shaper->waiting[arrival->traffic.priority],
 		  pass->settings->buffer) ||
-	    packets_of(arrival->source) >= free_buffers(pass->shaper, arrival->packet))
+	    packets_of(arrival->source) >= free_buffers(&pass->shaper->stage, arrival->packet))
 		return WB_DROP_QUEUE_FULL;
-	return append(pass, arrival, NULL);
+	return append(pass, arrival);
 }
 
 static enum wb_drop admit(const struct pass *pass, struct rte_mbuf *m)
 {
-	const struct wb_burst *burst = pass->burst;
-	const struct wb_queueing *at_ingress =
-		&burst->node.table->image.ports.at[burst->in_port].queues;
-	struct wb_shaper *ingress = burst->node.shapers[burst->in_port];
 	struct arrival arrival = arrival_of(pass, m);
+	struct wb_shaper *ingress = lossless_ingress(pass->burst, arrival.traffic.priority);
 	enum wb_drop refusal;
 
-	if (ingress && at_ingress->pfc & 1 << arrival.traffic.priority)
-		return admit_lossless(pass, &arrival, ingress, at_ingress);
+	if (!pass->settings->rate)
+		return append(pass, &arrival);
+	if (ingress)
+		return admit_lossless(pass, &arrival, ingress);
+	/* A new table may have made its priority lossy while it was in a ring. */
+	credit(&pass->shaper->stage, pass->burst, m);
 	refusal = admit_lossy(pass, &arrival);
 	if (refusal != WB_DROP_QUEUE_FULL || !pass->settings->trim ||
 	    arrival.traffic.priority >= WB_FIRST_EXPEDITED || !wb_frame_trim_roce(m))
@@ -140,46 +192,21 @@ static enum wb_drop admit(const struct pass *pass, struct rte_mbuf *m)
 	return admit_lossy(pass, &arrival);
 }
 
-static void credit_ingress(struct wb_shaper *ingress, unsigned priority, const struct rte_mbuf *m,
-			   uint64_t now)
-{
-	struct wb_class *account = &ingress->classes[priority];
-
-	account->held -= m->pkt_len;
-	account->held_packets--;
-	if (ingress->pausing & 1 << priority && account->held <= ingress->xon &&
-	    account->held_packets <= free_buffers(ingress, m) / XON_DIVISOR) {
-		ingress->pausing &= ~(1 << priority);
-		wb_shaper_wake(ingress, RTE_MAX(ingress->free_at, now));
-	}
-}
-
-static struct wb_dequeued take(struct wb_shaper *shaper, uint8_t open, uint64_t now)
+static struct wb_dequeued dequeue(struct wb_shaper *shaper, struct wb_burst *burst, uint8_t open)
 {
 	struct wb_dequeued next = wb_fair_queue_dequeue(&shaper->queue, open);
-	struct rte_mbuf *m = next.packet;
 
-	if (!m)
-		return next;
-	shaper->classes[next.priority].bytes -= m->pkt_len;
-	shaper->bytes -= m->pkt_len;
-	if (shaper->buffers_in_use)
-		--*shaper->buffers_in_use;
-	if (wb_ticket_of(m)->ingress)
-		credit_ingress(wb_ticket_of(m)->ingress, next.priority, m, now);
+	if (next.packet) {
+		count(shaper, next.priority, next.packet, -1);
+		credit(&shaper->stage, burst, next.packet);
+	}
 	return next;
-}
-
-struct rte_mbuf *wb_shaper_take(struct wb_shaper *shaper, uint64_t now)
-{
-	return take(shaper, UINT8_MAX, now).packet;
 }
 
 /* A new table may have made the priority lossy since its pause began. */
 static uint64_t paused_until(const struct pass *pass, unsigned priority)
 {
-	return pass->settings->pfc & 1 << priority ? pass->shaper->classes[priority].paused_until
-						   : 0;
+	return pass->settings->pfc & 1 << priority ? pass->shaper->pfc.pauses[priority].until : 0;
 }
 
 /* The priorities that have packets and are not paused, as a mask. */
@@ -197,14 +224,13 @@ static uint8_t open_priorities(const struct pass *pass)
 static bool is_congested(const struct pass *pass, uint64_t behind)
 {
 	const struct wb_queueing *settings = pass->settings;
-	uint64_t dice;
 
 	if (!settings->ecn || behind <= settings->kmin)
 		return false;
 	if (behind > settings->kmax)
 		return true;
-	dice = wb_hash_pair(wb_hash_pair(pass->shaper->random++, 0), 0) % WB_CERTAIN;
-	return dice * (settings->kmax - settings->kmin) <
+	return wb_stage_random(&pass->shaper->stage) % WB_CERTAIN *
+		       (settings->kmax - settings->kmin) <
 	       (uint64_t)settings->pmax * (behind - settings->kmin);
 }
 
@@ -214,81 +240,133 @@ static bool is_congested(const struct pass *pass, uint64_t behind)
  */
 static struct rte_mbuf *release(const struct pass *pass)
 {
-	struct wb_dequeued next = take(pass->shaper, open_priorities(pass), pass->burst->now);
-	uint64_t depth = pass->shaper->classes[next.priority].bytes;
+	struct wb_dequeued next = dequeue(pass->shaper, pass->burst, open_priorities(pass));
+	uint64_t depth = pass->shaper->waiting[next.priority];
 
 	if (!next.packet)
 		return NULL;
-	pass->burst->node.counters->queued--;
 	if (is_congested(pass, RTE_MIN(depth, next.scaled_depth)))
 		pass->counters->marked += wb_frame_mark(next.packet, pass->settings->last_hop);
-	return next.packet;
+	return wb_stage_release(pass->burst, next.packet);
 }
 
-static void occupy(const struct pass *pass, const struct rte_mbuf *m)
+/* Adds the frame's serialisation time to that for which the link is busy. */
+static void serialise(const struct pass *pass, const struct rte_mbuf *m)
 {
 	struct wb_shaper *shaper = pass->shaper;
 	uint64_t now = pass->burst->now, bits = 8 * (uint64_t)(m->pkt_len + WB_WIRE_OVERHEAD);
+	uint64_t free_at = shaper->depth.free_at, slack = shaper->stage.holding->slack;
 
-	if (shaper->free_at + shaper->slack < now) {
-		shaper->free_at = now - shaper->slack;
+	if (free_at + slack < now) {
+		free_at = now - slack;
 		shaper->excess = 0;
 	}
 	shaper->excess += bits * WB_SECOND;
-	shaper->free_at += shaper->excess / pass->settings->rate;
+	WB_WRITE(shaper->depth.free_at, free_at + shaper->excess / pass->settings->rate);
 	shaper->excess %= pass->settings->rate;
 }
 
-static uint64_t next_due(const struct pass *pass)
+static void arm_timer(const struct pass *pass)
 {
-	const struct wb_shaper *shaper = pass->shaper;
-	uint64_t due = shaper->pausing != shaper->told ? 0
-		       : shaper->pausing               ? shaper->tell_again
-						       : UINT64_MAX;
+	struct wb_shaper *shaper = pass->shaper;
+	uint64_t due = wb_pfc_due(&shaper->pfc);
 
 	for (unsigned left = shaper->queue.waiting; left; left &= left - 1)
 		due = RTE_MIN(due, paused_until(pass, rte_bsf32(left)));
-	return RTE_MAX(due, RTE_MAX(shaper->free_at, pass->burst->now));
+	if (wb_timer_due(&shaper->stage.timer) <= pass->burst->now)
+		wb_timer_cancel(&shaper->stage.timer);
+	wb_stage_wake(&shaper->stage, pass->burst, RTE_MAX(due, shaper->depth.free_at));
 }
 
-void wb_shaper_pass(struct wb_burst *burst, unsigned port)
+static void send_due(struct wb_stage *stage, struct wb_burst *burst, unsigned port)
 {
-	const struct pass pass = {burst, burst->node.shapers[port],
-				  &burst->node.table->image.ports.at[port].queues,
-				  &burst->node.counters->ports[port]};
-	struct wb_tx_batch *queue = wb_tx_batch_of(burst, port);
+	const struct pass pass = pass_of(stage, burst, port);
+	struct wb_tx_batch *batch = wb_tx_batch_of(burst, port);
+	struct wb_shaper *shaper = pass.shaper;
 
-	for (unsigned i = 0; i < queue->count; i++) {
-		enum wb_drop refusal = admit(&pass, queue->packets[i]);
-
-		if (refusal)
-			wb_burst_discard(burst, queue->packets[i], refusal);
+	/* A port that has lost its queues resumes its neighbour, and sends what waited at once. */
+	if (!pass.settings->rate) {
+		WB_WRITE(shaper->pfc.pausing, 0);
+		WB_WRITE(shaper->depth.free_at, 0);
 	}
-	queue->bytes = queue->count = 0;
-	/* The port may refuse all that it is given, and the discards must have room for that. */
-	while (pass.shaper->free_at <= burst->now &&
-	       queue->count + burst->discard_count < WB_BURST) {
-		struct rte_mbuf *m = wb_pfc_make(burst, port);
+	while (shaper->depth.free_at <= burst->now && wb_stage_may_release(burst, batch)) {
+		struct rte_mbuf *m = wb_pfc_make(&shaper->pfc, burst, port);
 
 		if (!m && !(m = release(&pass)))
 			break;
-		occupy(&pass, m);
-		wb_tx_batch_add(queue, m, m->pkt_len);
+		if (pass.settings->rate)
+			serialise(&pass, m);
+		wb_tx_batch_add(batch, m, m->pkt_len);
 	}
-	pass.counters->backlog += (uint64_t)pass.shaper->bytes - pass.shaper->shown;
-	pass.shaper->shown = pass.shaper->bytes;
-	if (pass.shaper->due <= burst->now)
-		pass.shaper->due = UINT64_MAX;
-	wb_shaper_wake(pass.shaper, next_due(&pass));
+	pass.counters->backlog += (uint64_t)shaper->depth.bytes - shaper->shown;
+	shaper->shown = shaper->depth.bytes;
+	arm_timer(&pass);
 }
 
-uint64_t wb_shaper_backlog(const struct wb_burst *burst, unsigned port)
+static void take_control_frame(const struct pass *pass, struct rte_mbuf *m)
 {
-	const struct wb_shaper *shaper = wb_shaper_of(&burst->node, port);
-	uint64_t bytes = burst->queues[1 + port].bytes;
+	struct wb_shaper *shaper = pass->shaper;
+	bool is_pfc = wb_pfc_take(&shaper->pfc, pass->burst, pass->port, m, shaper->waiting);
 
-	if (shaper && shaper->free_at > burst->now)
-		bytes += (shaper->free_at - burst->now) *
-			 burst->node.table->image.ports.at[port].queues.rate / (8 * WB_SECOND);
-	return bytes + (shaper ? shaper->bytes : 0);
+	wb_burst_discard(pass->burst, m, is_pfc ? WB_DROP_NONE : WB_DROP_NOT_IP);
+	if (is_pfc && shaper->queue.waiting)
+		wake_when_free(shaper, pass->burst);
 }
+
+static void take_batch(struct wb_stage *stage, struct wb_burst *burst, unsigned port)
+{
+	const struct pass pass = pass_of(stage, burst, port);
+	struct wb_tx_batch *batch = wb_tx_batch_of(burst, port);
+	bool has_data = false;
+
+	for (unsigned i = 0; i < batch->count; i++) {
+		struct rte_mbuf *m = batch->packets[i];
+		enum wb_drop refusal;
+
+		if (unlikely(wb_is_mac_control(m))) {
+			take_control_frame(&pass, m);
+			continue;
+		}
+		has_data = true;
+		refusal = admit(&pass, m);
+		if (refusal) {
+			credit(stage, burst, m);
+			wb_burst_discard(burst, m, refusal);
+		}
+	}
+	wb_tx_batch_clear(batch);
+	if (has_data)
+		send_due(stage, burst, port);
+}
+
+static struct rte_mbuf *evict(struct wb_stage *stage, struct wb_burst *burst)
+{
+	struct wb_shaper *shaper = (struct wb_shaper *)stage;
+
+	WB_WRITE(shaper->pfc.pausing, 0);
+	shaper->shown = shaper->pfc.told = 0;
+	return dequeue(shaper, burst, UINT8_MAX).packet;
+}
+
+/* What the kernel forwards for a tc placer does not pass here. */
+static bool is_wanted(const struct wb_port *port)
+{
+	return port->queues.rate && !port->tc;
+}
+
+static const struct wb_depth *depth_of(const struct wb_stage *stage)
+{
+	return &((const struct wb_shaper *)stage)->depth;
+}
+
+const struct wb_stage_ops wb_shaper_stage = {
+	.size = sizeof(struct wb_shaper),
+	.needs_line_rate = true,
+	.is_wanted = is_wanted,
+	.pass = take_batch,
+	.expire = send_due,
+	.evict = evict,
+	.depth = depth_of,
+	.reserve = reserve,
+	.unreserve = credit,
+};

@@ -1,6 +1,9 @@
 #include "devices.h"
 
+#include <net/if.h>
 #include <sys/epoll.h>
+
+#include "dataplane/tc/tc.h"
 
 void wb_devices_refresh(struct wb_devices *devices, size_t number)
 {
@@ -12,6 +15,21 @@ void wb_devices_refresh(struct wb_devices *devices, size_t number)
 			epoll_ctl(devices->epolls[i], EPOLL_CTL_ADD, device->fds[i],
 				  &(struct epoll_event){EPOLLIN, {.u64 = number}});
 	device->unwatched = false;
+}
+
+static struct wb_device *open_device(const struct wb_device_request *request, struct wb_error *err)
+{
+	enum wb_device_kind kind = wb_device_kind(request->port);
+	wb_device_opener *open = request->port->tc             ? wb_tc_open
+				 : kind == WB_DEVICE_INTERFACE ? wb_packet_open
+				 : kind == WB_DEVICE_TAP       ? wb_tap_open
+							       : wb_ethdev_open;
+
+	if (!wb_device_check(request->port, err))
+		return NULL;
+	if (!request->port->tc && if_nametoindex(request->port->device))
+		wb_tc_evict((int)if_nametoindex(request->port->device));
+	return open(request, err);
 }
 
 int wb_devices_get(struct wb_devices *devices, const struct wb_port *port, struct wb_error *err)
@@ -35,7 +53,7 @@ int wb_devices_get(struct wb_devices *devices, const struct wb_port *port, struc
 			return -1;
 		}
 	}
-	device = wb_device_open(
+	device = open_device(
 		&(struct wb_device_request){port, devices->workers, (unsigned)number, devices->dir},
 		err);
 	if (!device)

@@ -1,16 +1,12 @@
-/* The loss, corruption, delay and small MTU that `lab cut` gives to a wire. */
+/* The stage that gives a lab's link the loss, corruption, delay and small MTU of `lab cut`. */
 #pragma once
 
-#include <jansson.h>
+#include "link.h"
 
-#include "generation.h"
+#define WB_MAX_DELAYED 4096 /* packets of one worker, on all links */
 
-/* The link's entry among a process's faults, or NULL. Main thread only, like the next. */
-const json_t *wb_link_fault(const struct wb_link *link, const json_t *faults);
-void wb_link_set_fault(struct wb_link *link, const json_t *fault);
+extern const struct wb_stage_ops wb_fault_stage;
 
-/* The `hold` of a wire. */
-wb_hold_fn wb_link_degrade;
-/* Takes out of the receiver what the sender's fault would have. */
-void wb_link_degrade_arrivals(struct wb_worker *worker, const struct wb_link *sender,
-			      struct wb_receiver *receiver);
+/* Takes out of the receiver what the fault of `sender`, a tc placer's link, would have. */
+void wb_fault_apply_on_arrival(struct wb_worker *worker, const struct wb_link *sender,
+			       struct wb_receiver *receiver);

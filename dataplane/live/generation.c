@@ -2,14 +2,8 @@
 
 #include <waybill/file.h>
 
+#include "dataplane/hold/neighbour_wait.h"
 #include "fault.h"
-#include "link.h"
-#include "waiting.h"
-
-static uint64_t link_key(const char *node, const char *port)
-{
-	return wb_hash_pair(wb_hash_text(node), wb_hash_text(port));
-}
 
 static int by_key(const void *a, const void *b)
 {
@@ -33,20 +27,6 @@ struct wb_node *wb_generation_node(void *generation, uint64_t name)
 	return found ? found->node : NULL;
 }
 
-void wb_generation_discard(const struct wb_generation *generation, uint64_t name,
-			   const struct wb_worker *worker, struct rte_mbuf *m)
-{
-	const struct wb_node *node = wb_generation_node((void *)generation, name);
-
-	if (node) {
-		struct wb_counters *counters = wb_node_counters(node, worker->index);
-
-		counters->queued--;
-		counters->drops[WB_DROP_LINK_DOWN]++;
-	}
-	rte_pktmbuf_free(m);
-}
-
 static void add_node(struct wb_generation *generation, struct wb_table *table)
 {
 	struct wb_node *node = wb_node_new(table, (struct wb_tx_port){.send = wb_link_send});
@@ -58,7 +38,7 @@ static void add_node(struct wb_generation *generation, struct wb_table *table)
 		wb_hash_bytes(table->image.sids.at, table->image.sids.count * sizeof(struct wb_sid),
 			      generation->layout);
 	for (size_t i = 0; i < table->image.ports.count; i++) {
-		uint64_t key = link_key(wb_node_name(node), table->image.ports.at[i].name);
+		uint64_t key = wb_port_key(wb_node_name(node), table->image.ports.at[i].name);
 
 		*WB_APPEND(generation->links) = (struct wb_link){key, &node->tx_ports[i]};
 		generation->layout = wb_hash_pair(generation->layout, key);
@@ -132,7 +112,6 @@ static bool plug_device(struct wb_generation *generation, struct wb_link *link,
 	link->resolves = wb_mac_is_zero(port->peer_mac) &&
 			 link->device->driver != WB_DRIVER_TC_NIC &&
 			 (port->peer.length || port->addresses.count || port->role == WB_ROLE_NIC);
-	link->tx_port->hold = link->resolves ? wb_link_hold : NULL;
 	return true;
 }
 
@@ -141,7 +120,7 @@ static bool plug(struct wb_generation *generation, struct wb_link *link, struct 
 {
 	const struct wb_port *port = wb_tx_port_config(link->tx_port);
 	const struct wb_link *far =
-		wb_generation_link(generation, link_key(port->peer_node, port->peer_port));
+		wb_generation_link(generation, wb_port_key(port->peer_node, port->peer_port));
 
 	if (strcmp(port->device, WB_NO_DEVICE) == 0)
 		return true;
@@ -150,8 +129,6 @@ static bool plug(struct wb_generation *generation, struct wb_link *link, struct 
 	if (!far)
 		return link->device ||
 		       wb_fail(err, "it has no device, and its peer is not in this process");
-	if (!port->tc)
-		link->tx_port->hold = wb_link_degrade;
 	if (wb_tx_port_config(far->tx_port)->tc)
 		link->sender = far;
 	link->tx_port->peer = far->tx_port->node;
@@ -181,6 +158,21 @@ bool wb_generation_connect(struct wb_generation *generation, struct wb_devices *
 		if (link->sender && link->sender->device)
 			link->sender->device->ops->refresh(link->sender->device);
 	return true;
+}
+
+void wb_generation_add_stages(struct wb_generation *generation, struct wb_stages *stages)
+{
+	WB_EACH(node, generation->nodes)
+		wb_stages_attach(stages, *node);
+	WB_EACH(link, generation->links) {
+		struct wb_tx_port *tx_port = link->tx_port;
+
+		wb_stages_append(stages, tx_port, &wb_neighbour_wait_stage, 0, link->resolves);
+		wb_stages_append(stages, tx_port, &wb_fault_stage, 0, tx_port->peer);
+		if (link->device && link->device->has_single_queue)
+			wb_stages_append(stages, tx_port, &wb_single_queue_stage,
+					 link->device->owner, true);
+	}
 }
 
 bool wb_generation_mirror(struct wb_generation *generation, struct wb_health *health,

@@ -5,29 +5,8 @@
 
 #include "dataplane/tc/tc.h"
 #include "devices.h"
+#include "link.h"
 #include "mapping.h"
-
-/* What `lab cut` does to one direction of a wire. Chances are in parts of 2^32. */
-struct wb_fault {
-	uint64_t loss, corruption;
-	uint64_t delay;
-	uint64_t mtu; /* larger packets vanish; 0 for no limit */
-};
-
-/* The context of a live tx port. */
-struct wb_link {
-	uint64_t key; /* of its node's and port's names, which other generations share */
-	struct wb_tx_port *tx_port;
-	struct wb_device *device; /* NULL for a wire, or for a port that is not plugged in */
-	bool up;
-	bool resolves; /* its neighbour's MAC address has to be asked for */
-	struct wb_fault fault;
-	/*
-	 * In a lab, the far end of a leaf's link to a tc placer. The kernel knows of no fault, so
-	 * this end applies that one's to what arrives.
-	 */
-	const struct wb_link *sender;
-};
 
 struct wb_named {
 	uint64_t name; /* its hash */
@@ -53,6 +32,8 @@ struct wb_generation *wb_generation_load(const char *path, struct wb_error *err)
 /* Opens devices as needed, and joins the wires. */
 bool wb_generation_connect(struct wb_generation *generation, struct wb_devices *devices,
 			   struct wb_error *err);
+/* Gives each connected port its holding stages. */
+void wb_generation_add_stages(struct wb_generation *generation, struct wb_stages *stages);
 /* Has the kernel forward for the nodes that are tc placers. Their links must be up to date. */
 bool wb_generation_mirror(struct wb_generation *generation, struct wb_health *health,
 			  struct wb_error *err);
@@ -65,22 +46,3 @@ void wb_generation_free(struct wb_generation *generation);
 struct wb_node *wb_generation_node(void *generation, uint64_t name);
 /* By its key; NULL if this generation has no such port. */
 struct wb_link *wb_generation_link(const struct wb_generation *generation, uint64_t key);
-
-/* Drops a packet that was queued for a port that has gone. Its node counts that, if it remains. */
-void wb_generation_discard(const struct wb_generation *generation, uint64_t name,
-			   const struct wb_worker *worker, struct rte_mbuf *m);
-
-static inline uint16_t wb_link_port(const struct wb_link *link)
-{
-	return (uint16_t)(link->tx_port - link->tx_port->node->tx_ports);
-}
-
-static inline struct wb_arrival wb_link_arrival(const struct wb_link *link)
-{
-	return (struct wb_arrival){link->tx_port->node, wb_link_port(link)};
-}
-
-static inline struct wb_egress *wb_link_egress(const struct wb_link *link)
-{
-	return &link->tx_port->node->table->egress[wb_link_port(link)];
-}

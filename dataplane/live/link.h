@@ -3,9 +3,51 @@
 
 #include <jansson.h>
 
-#include "generation.h"
+#include "dataplane/engine/worker.h"
+#include "dataplane/port/device.h"
+
+/* What `lab cut` does to one direction of a wire. Chances are in parts of 2^32. */
+struct wb_fault {
+	uint64_t loss, corruption;
+	uint64_t delay;
+	uint64_t mtu; /* larger packets vanish; 0 for no limit */
+};
+
+/* The context of a live tx port. */
+struct wb_link {
+	uint64_t key; /* wb_port_key(), which other generations share */
+	struct wb_tx_port *tx_port;
+	struct wb_device *device; /* NULL for a wire, or for a port that is not plugged in */
+	bool up;
+	bool resolves; /* its neighbour's MAC address has to be asked for */
+	struct wb_fault fault;
+	/*
+	 * In a lab, the far end of a leaf's link to a tc placer. The kernel knows of no fault, so
+	 * this end applies that one's to what arrives.
+	 */
+	const struct wb_link *sender;
+};
 
 wb_send_fn wb_link_send;
+/* The last stage of a device with one tx queue. It holds nothing, but it has one owner. */
+extern const struct wb_stage_ops wb_single_queue_stage;
 
+/* Main thread only. The link's entry among a process's faults, or NULL. */
+const json_t *wb_link_fault(const struct wb_link *link, const json_t *faults);
 /* Main thread. Takes in the device's carrier and MTU, and any fault. True if `up` changed. */
 bool wb_link_update(struct wb_link *link, const json_t *faults);
+
+static inline uint16_t wb_link_port(const struct wb_link *link)
+{
+	return wb_tx_port_number(link->tx_port);
+}
+
+static inline struct wb_arrival wb_link_arrival(const struct wb_link *link)
+{
+	return (struct wb_arrival){link->tx_port->node, wb_link_port(link)};
+}
+
+static inline struct wb_egress *wb_link_egress(const struct wb_link *link)
+{
+	return &link->tx_port->node->table->egress[wb_link_port(link)];
+}

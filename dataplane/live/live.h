@@ -10,7 +10,7 @@
 #include <waybill/run_dir.h>
 
 #include "dataplane/probe/prober.h"
-#include "queues.h"
+#include "generation.h"
 
 struct wb_live_options {
 	const char *dir; /* of the instance */
@@ -27,8 +27,9 @@ struct wb_live {
 
 	struct rte_mempool *pool;
 	struct wb_mapping flows;  /* a struct wb_flow_file */
-	struct wb_prober *prober; /* the first worker runs it */
-	struct wb_live_queues queues;
+	struct wb_prober *prober; /* WB_PROBER_WORKER runs it */
+	struct wb_stages *stages;
+	struct wb_handoff *handoff; /* NULL with one worker */
 	struct wb_poller *pollers[WB_MAX_WORKERS];
 	struct wb_monitor *monitor; /* the capture that is under way, if any; read under RCU */
 
@@ -47,15 +48,5 @@ struct wb_live {
 	uint64_t logged; /* changes of path state */
 };
 
-/* Forwards until a signal asks it to stop. */
-bool wb_live_run(const struct wb_live_options *options, struct wb_error *err);
-
-/* The published table, if it has changed since the last call and is sound. */
-struct wb_generation *wb_live_read(struct wb_live *live, bool *changed, struct wb_error *err);
-/* Takes the generation over, and returns once the workers use it. If that fails, the old one stays.
- */
-bool wb_live_install(struct wb_live *live, struct wb_generation *generation, struct wb_error *err);
-/* Swaps in the published table, if that is new. If it is refused, the old one stays. */
-bool wb_live_reload(struct wb_live *live, struct wb_error *err);
 /* Returns once no worker can still hold what it read before the call. */
 void wb_live_synchronize(struct wb_live *live);

@@ -10,10 +10,9 @@ dataplane_sources += files(
   'moves.c',
   'poller.c',
   'probe_test.c',
-  'queues.c',
   'reload.c',
   'revive.c',
+  'run.c',
   'serve.c',
   'state.c',
-  'waiting.c',
 )

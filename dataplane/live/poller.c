@@ -9,6 +9,7 @@
 #include <waybill/clock.h>
 
 #include "dataplane/engine/loss.h"
+#include "dataplane/hold/neighbour_wait.h"
 #include "fault.h"
 #include "monitor.h"
 
@@ -25,10 +26,23 @@ static void flush(struct wb_receiver *receiver)
 
 	poller->received += receiver->count;
 	if (unlikely(poller->source->sender))
-		wb_link_degrade_arrivals(poller->worker, poller->source->sender, receiver);
+		wb_fault_apply_on_arrival(poller->worker, poller->source->sender, receiver);
 	wb_worker_receive(poller->worker, wb_link_arrival(poller->source), receiver->packets,
 			  receiver->count);
 	receiver->count = 0;
+}
+
+/* Counts frames that the device could not pass on as received and dropped, and zeroes `count`. */
+static void count_unread(struct wb_poller *poller, unsigned *count, enum wb_drop reason)
+{
+	const struct wb_worker *worker = poller->worker;
+	struct wb_arrival at = wb_link_arrival(poller->source);
+	struct wb_counters *counters = wb_node_counters(at.node, worker->index);
+
+	counters->ports[at.port].rx_packets += *count;
+	counters->drops[reason] += *count;
+	for (; *count; --*count)
+		wb_note_loss(worker->losses, worker->burst, at, NULL, reason);
 }
 
 static void receive(struct wb_poller *poller, const struct wb_link *link)
@@ -40,18 +54,8 @@ static void receive(struct wb_poller *poller, const struct wb_link *link)
 	if (receiver->count)
 		flush(receiver);
 	if (unlikely(receiver->oversize | receiver->no_buffer)) {
-		struct wb_counters *counters =
-			wb_node_counters(link->tx_port->node, poller->worker->index);
-
-		counters->ports[wb_link_port(link)].rx_packets +=
-			receiver->oversize + receiver->no_buffer;
-		counters->drops[WB_DROP_OVERSIZE] += receiver->oversize;
-		counters->drops[WB_DROP_NO_BUFFER] += receiver->no_buffer;
-		for (; receiver->oversize; receiver->oversize--)
-			wb_note_loss(poller->worker, wb_link_arrival(link), NULL, WB_DROP_OVERSIZE);
-		for (; receiver->no_buffer; receiver->no_buffer--)
-			wb_note_loss(poller->worker, wb_link_arrival(link), NULL,
-				     WB_DROP_NO_BUFFER);
+		count_unread(poller, &receiver->oversize, WB_DROP_OVERSIZE);
+		count_unread(poller, &receiver->no_buffer, WB_DROP_NO_BUFFER);
 	}
 }
 
@@ -72,72 +76,65 @@ static void receive_from_descriptors(struct wb_poller *poller)
 	}
 }
 
-/* The first worker keeps asking, since a neighbour may come late or change its MAC address. */
-static uint64_t solicit(struct wb_poller *poller, uint64_t now)
+/* One worker keeps asking, since a neighbour may come late or change its MAC address. */
+static void solicit(struct wb_timer *timer, struct wb_worker *worker)
 {
-	if (poller->worker->index != 0)
-		return UINT64_MAX;
-	if (now - poller->solicited >= SOLICIT_INTERVAL) {
-		poller->solicited = now;
-		WB_EACH(link, poller->generation->by_device)
-			if (*link)
-				wb_link_solicit(poller->worker, *link);
+	const struct wb_poller *poller = worker->context;
+
+	WB_EACH(link, poller->generation->by_device) {
+		if (*link && (*link)->resolves && WB_READ((*link)->up)) {
+			wb_worker_enter(worker, wb_link_arrival(*link));
+			wb_solicit_configured(worker->burst);
+			wb_worker_leave(worker);
+		}
 	}
-	return poller->solicited + SOLICIT_INTERVAL;
+	wb_timer_arm_by(&worker->burst->timers, timer, worker->burst->now + SOLICIT_INTERVAL);
 }
 
-/* The first worker probes, and the others wake it when they have asked for a probe session. */
-static uint64_t probe(struct wb_poller *poller, uint64_t now)
+static struct wb_node *find_node(void *poller, uint64_t name)
+{
+	return wb_generation_node((void *)((struct wb_poller *)poller)->generation, name);
+}
+
+/* Tells the prober of new tables and of what tc placers have seen, and tells those its verdicts. */
+static void serve_prober(struct wb_poller *poller, uint64_t now)
 {
 	struct wb_prober *prober = poller->live->prober;
-	struct wb_worker *worker = poller->worker;
-	bool is_due;
 
-	if (worker->index != 0) {
-		if (WB_READ(prober->health.has_request) && now - poller->rang > WB_MILLISECOND) {
-			poller->rang = now;
-			wb_poller_wake(poller->live->pollers[0]);
-		}
-		return UINT64_MAX;
-	}
 	if (poller->adopted != poller->generation->serial) {
 		poller->adopted = poller->generation->serial;
 		WB_EACH(node, poller->generation->nodes)
 			wb_prober_adopt(prober, *node, now);
 	}
 	WB_EACH(mirror, poller->generation->mirrors)
-		wb_tc_mirror_listen(*mirror, prober, worker);
-	is_due = wb_prober_is_due(prober, now);
-	if (is_due) {
-		worker->clock = wb_now;
-		wb_prober_run(prober, worker, wb_generation_node, (void *)poller->generation);
-		worker->clock = NULL;
-	}
+		wb_tc_mirror_listen(*mirror, prober, poller->worker);
+	wb_prober_poll(prober, poller->worker);
 	WB_EACH(mirror, poller->generation->mirrors)
-		wb_tc_mirror_update(*mirror, prober, is_due, now);
-	return prober->due;
+		wb_tc_mirror_update(*mirror, prober, poller->mirrored != prober->runs, now);
+	poller->mirrored = prober->runs;
 }
 
-/* Returns when there will next be something to do. */
-static uint64_t run_timers(struct wb_poller *poller, uint64_t now)
+/* Only a worker that is asleep costs a system call. */
+static void wake_others(struct wb_poller *poller, uint64_t now)
 {
-	uint64_t due = solicit(poller, now);
+	const struct wb_live *live = poller->live;
+	uint32_t *workers = &poller->worker->burst->workers_to_wake;
 
-	if (poller->waiting.count && now >= poller->waiting.due)
-		wb_waiting_release(poller->worker, poller->generation);
-	due = RTE_MIN(due, probe(poller, now));
-	if (poller->worker->index == 0) {
-		uint64_t sending =
-			wb_queues_serve(&poller->live->queues, poller->worker, poller->generation);
-
-		due = RTE_MIN(due, sending);
+	if (poller->worker->index != WB_PROBER_WORKER &&
+	    WB_READ(live->prober->health.has_request) && now - poller->rang > WB_MILLISECOND) {
+		poller->rang = now;
+		wb_poller_wake(live->pollers[WB_PROBER_WORKER]);
 	}
-	return poller->waiting.count ? RTE_MIN(due, poller->waiting.due) : due;
+	for (; *workers; *workers &= *workers - 1)
+		if (wb_handoff_end_sleep(live->handoff, rte_bsf32(*workers)))
+			wb_poller_wake(live->pollers[rte_bsf32(*workers)]);
 }
 
 /* Naps grow with the idle time, so a packet waits for a small part of the gap before it. */
-static void rest(struct wb_poller *poller, uint64_t now, uint64_t due)
+static void rest(struct wb_poller *poller, uint64_t now)
 {
+	struct wb_worker *worker = poller->worker;
+	uint64_t due = wb_timers_due(&worker->burst->timers);
 	uint64_t idle = now - poller->active, nap = RTE_MIN(due - RTE_MIN(due, now), WB_SECOND);
 	struct pollfd ready = {poller->epoll, POLLIN};
 	struct timespec time;
@@ -147,17 +144,21 @@ static void rest(struct wb_poller *poller, uint64_t now, uint64_t due)
 	if (nap == 0)
 		return;
 	time = wb_timespec(nap);
-	rte_rcu_qsbr_thread_offline(poller->live->rcu, poller->worker->index);
-	poller->woken = ppoll(&ready, 1, &time, NULL) > 0;
-	rte_rcu_qsbr_thread_online(poller->live->rcu, poller->worker->index);
+	if (wb_worker_may_sleep(worker)) {
+		rte_rcu_qsbr_thread_offline(poller->live->rcu, worker->index);
+		poller->woken = ppoll(&ready, 1, &time, NULL) > 0;
+		rte_rcu_qsbr_thread_online(poller->live->rcu, worker->index);
+	}
+	if (worker->handoff)
+		wb_handoff_end_sleep(worker->handoff, worker->index);
 }
 
-static void turn(struct wb_poller *poller)
+static void poll_once(struct wb_poller *poller)
 {
 	const struct wb_live *live = poller->live;
 	const struct wb_generation *generation =
 		__atomic_load_n(&live->generation, __ATOMIC_ACQUIRE);
-	uint64_t received = poller->received, now = wb_now(), due;
+	uint64_t received = poller->received, now = wb_now();
 	struct wb_state *state = generation->state.at;
 
 	poller->generation = generation;
@@ -165,18 +166,20 @@ static void turn(struct wb_poller *poller)
 	poller->worker->losses = state->losses;
 	WB_WRITE(state->heartbeats[poller->worker->index].time, now);
 	wb_monitor_attach(poller->worker, __atomic_load_n(&live->monitor, __ATOMIC_ACQUIRE));
-	if (unlikely(poller->worker->index == 0 && poller->adopted != generation->serial))
-		wb_queues_adopt(&poller->live->queues, poller->worker, generation);
 	WB_EACH(link, generation->polled)
 		receive(poller, *link);
 	if (generation->waits_on_descriptors || poller->woken)
 		receive_from_descriptors(poller);
 	poller->woken = false;
-	due = run_timers(poller, now);
+	poller->received += wb_worker_take_handed(poller->worker);
+	wb_worker_run_timers(poller->worker);
+	if (poller->worker->index == WB_PROBER_WORKER)
+		serve_prober(poller, now);
+	wake_others(poller, now);
 	if (poller->received != received)
 		poller->active = now;
 	else if (!live->options.spin)
-		rest(poller, now, due);
+		rest(poller, now);
 }
 
 int wb_poller_run(void *argument)
@@ -189,7 +192,7 @@ int wb_poller_run(void *argument)
 	rte_rcu_qsbr_thread_register(rcu, index);
 	rte_rcu_qsbr_thread_online(rcu, index);
 	while (!WB_READ(poller->live->stopping)) {
-		turn(poller);
+		poll_once(poller);
 		rte_rcu_qsbr_quiescent(rcu, index);
 	}
 	rte_rcu_qsbr_thread_offline(rcu, index);
@@ -220,10 +223,18 @@ struct wb_poller *wb_poller_new(struct wb_live *live, unsigned index, struct wb_
 		wb_poller_free(poller);
 		return NULL;
 	}
-	live->prober->is_live = true;
 	poller->worker->context = poller;
+	poller->worker->stages = live->stages;
+	poller->worker->handoff = live->handoff;
 	poller->worker->burst->node.health = &live->prober->health;
 	poller->worker->burst->node.flow_records = flows->records;
+	if (index == WB_PROBER_WORKER) {
+		live->prober->is_live = true;
+		live->prober->clock = wb_now;
+		wb_prober_start(live->prober, poller->worker, find_node, poller);
+		poller->solicitation.fire = solicit;
+		wb_timer_arm_by(&poller->worker->burst->timers, &poller->solicitation, 0);
+	}
 	return poller;
 }
 

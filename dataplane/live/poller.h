@@ -2,10 +2,8 @@
 #pragma once
 
 #include "live.h"
-#include "waiting.h"
 
 struct wb_poller {
-	struct wb_waiting waiting; /* first, as waiting.h needs */
 	struct wb_live *live;
 	struct wb_worker *worker;
 	int epoll, bell; /* the bell is an eventfd that ends a sleep */
@@ -14,11 +12,15 @@ struct wb_poller {
 	const struct wb_link *source; /* of the packets in the receiver */
 	struct wb_receiver receiver;
 	uint64_t received;
-	uint64_t active;    /* when a packet last came */
-	uint64_t solicited; /* when neighbours were last asked for */
-	uint64_t adopted; /* the serial number of the last generation shown to queues and prober */
-	uint64_t rang;    /* when it last woke the first worker */
+	uint64_t active; /* when a packet last came */
 	bool woken;
+
+	/* The prober's worker only. */
+	struct wb_timer solicitation;
+	uint64_t adopted;  /* the serial number of the last generation shown to the prober */
+	uint64_t mirrored; /* the prober's runs, as the tc placers have heard of them */
+	/* The others: when they last woke that one for a probe request. */
+	uint64_t rang;
 };
 
 struct wb_poller *wb_poller_new(struct wb_live *live, unsigned index, struct wb_error *err);

@@ -1,4 +1,5 @@
-/* Swaps table generations under the workers. */
+#include "reload.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,15 +11,6 @@
 #include "poller.h"
 #include "revive.h"
 #include "state.h"
-
-/* A sleeping worker is offline, and a busy one reports after each turn. Wait without spinning. */
-void wb_live_synchronize(struct wb_live *live)
-{
-	uint64_t token = rte_rcu_qsbr_start(live->rcu);
-
-	while (!rte_rcu_qsbr_check(live->rcu, token, false))
-		wb_sleep(20 * WB_MICROSECOND);
-}
 
 static void close_unused_devices(struct wb_live *live)
 {
@@ -33,9 +25,11 @@ static void close_unused_devices(struct wb_live *live)
 bool wb_live_install(struct wb_live *live, struct wb_generation *generation, struct wb_error *err)
 {
 	struct wb_generation *old = live->generation;
-	bool ready = wb_queues_attach(&live->queues, generation, live->options.workers, err) &&
-		     wb_generation_connect(generation, &live->devices, err);
+	bool ready = wb_generation_connect(generation, &live->devices, err);
 
+	wb_stages_begin(live->stages);
+	if (ready)
+		wb_generation_add_stages(generation, live->stages);
 	if (ready && old)
 		wb_generation_inherit(generation, old);
 	for (size_t i = 0; ready && i < generation->links.count; i++)
@@ -44,9 +38,10 @@ bool wb_live_install(struct wb_live *live, struct wb_generation *generation, str
 		wb_state_attach(live, generation, old, err);
 	if (ready) {
 		generation->serial = ++live->installs;
+		wb_stages_commit(live->stages, wb_generation_node, generation);
 		__atomic_store_n(&live->generation, generation, __ATOMIC_RELEASE);
-		/* It may be asleep until a time that the old settings gave its queues. */
-		wb_poller_wake(live->pollers[0]);
+		for (unsigned i = 0; i < live->options.workers; i++)
+			wb_poller_wake(live->pollers[i]);
 		wb_live_synchronize(live);
 		wb_state_retire(live, generation, old);
 	}

@@ -13,6 +13,7 @@
 #include "moves.h"
 #include "poller.h"
 #include "probe_test.h"
+#include "reload.h"
 #include "state.h"
 
 #define HOUSEKEEPING (500 * WB_MILLISECOND)

@@ -128,10 +128,16 @@ static bool run_on_worker(struct wb_job *job, wb_job_fn *function, const void *r
 						   sizeof(struct wb_stamp), SOCKET_ID_ANY},
 			    job->err);
 	struct wb_flows *flows = wb_pages_dense(sizeof(*flows));
-	bool done;
+	struct wb_stages *stages = wb_stages_new(1, wb_stage_fire);
+	bool done = false;
 
 	job->worker = pool ? wb_worker_new(0, pool, flows, job->err) : NULL;
-	done = job->worker && function(job, request, result);
+	if (job->worker) {
+		stages->ports_take_no_time = true;
+		job->worker->stages = stages;
+		done = function(job, request, result);
+	}
+	wb_stages_free(stages);
 	wb_worker_free(job->worker);
 	wb_pages_free(flows);
 	rte_mempool_free(pool);

@@ -46,6 +46,7 @@ struct wb_node *wb_topology_get(struct wb_topology *topology, const char *name)
 		}
 	}
 	wb_job_unplug(node);
+	wb_stages_attach(topology->job->worker->stages, node);
 	wb_intern(&topology->indexes, &hash, sizeof(hash), topology->members.count);
 	WB_APPEND(topology->members)->node = node;
 	return node;

@@ -2,7 +2,6 @@
 
 #include <libgen.h>
 #include <limits.h>
-#include <net/if.h>
 #include <unistd.h>
 
 #include <rte_pci.h>
@@ -10,7 +9,6 @@
 #include <waybill/memory.h>
 #include <waybill/netns.h>
 
-#include "dataplane/tc/tc.h"
 #include "interface.h"
 
 static bool parse_pci(const char *device, char name[PCI_PRI_STR_SIZE])
@@ -125,21 +123,6 @@ bool wb_device_check(const struct wb_port *port, struct wb_error *err)
 	default:
 		return true;
 	}
-}
-
-struct wb_device *wb_device_open(const struct wb_device_request *request, struct wb_error *err)
-{
-	enum wb_device_kind kind = wb_device_kind(request->port);
-	wb_device_opener *open = request->port->tc             ? wb_tc_open
-				 : kind == WB_DEVICE_INTERFACE ? wb_packet_open
-				 : kind == WB_DEVICE_TAP       ? wb_tap_open
-							       : wb_ethdev_open;
-
-	if (!wb_device_check(request->port, err))
-		return NULL;
-	if (!request->port->tc && if_nametoindex(request->port->device))
-		wb_tc_evict((int)if_nametoindex(request->port->device));
-	return open(request, err);
 }
 
 uint32_t wb_device_mtu_for(const struct wb_device *device, const struct wb_port *port,

@@ -63,6 +63,10 @@ struct wb_device {
 	/* A worker waits on its descriptor, if that is not -1. If `polled`, there are none. */
 	int fds[WB_MAX_WORKERS];
 	bool polled;
+	/* If it has too few tx queues to give each worker one, it uses one, and only `owner` sends.
+	 */
+	bool has_single_queue;
+	unsigned owner;
 	bool unwatched; /* the descriptors are new, and no worker waits on them yet */
 };
 
@@ -85,7 +89,6 @@ enum wb_device_kind {
 enum wb_device_kind wb_device_kind(const struct wb_port *port);
 /* What can be known to be wrong before DPDK starts. An error names the remedy. */
 bool wb_device_check(const struct wb_port *port, struct wb_error *err);
-struct wb_device *wb_device_open(const struct wb_device_request *request, struct wb_error *err);
 /* The MTU that the port gets on this device; 0 if that cannot carry what the port states. */
 uint32_t wb_device_mtu_for(const struct wb_device *device, const struct wb_port *port,
 			   struct wb_error *err);

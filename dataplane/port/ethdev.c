@@ -20,7 +20,7 @@ struct ethdev {
 	struct wb_device device;
 	uint16_t id;
 	bool probed, is_veth;
-	unsigned receive_queues;
+	unsigned workers, receive_queues, send_queues;
 	bool is_memif;
 	struct rte_mempool *pool;
 };
@@ -44,9 +44,17 @@ static void send_burst(void *argument)
 	burst->count = rte_eth_tx_burst(burst->port, burst->queue, burst->packets, burst->count);
 }
 
-static void receive_frames(struct wb_device *device, unsigned queue, struct wb_receiver *receiver)
+/* Queue 0 is the device's owner's, so that devices with few queues do not all load one worker. */
+static unsigned queue_of(const struct ethdev *port, unsigned worker)
+{
+	return worker >= port->device.owner ? worker - port->device.owner
+					    : worker + port->workers - port->device.owner;
+}
+
+static void receive_frames(struct wb_device *device, unsigned worker, struct wb_receiver *receiver)
 {
 	const struct ethdev *port = (struct ethdev *)device;
+	unsigned queue = queue_of(port, worker);
 	struct transfer burst = {port->id, (uint16_t)queue, 0, receiver->packets};
 
 	if (queue >= port->receive_queues)
@@ -60,11 +68,12 @@ static void receive_frames(struct wb_device *device, unsigned queue, struct wb_r
 		wb_kernel_finish_unmarked(receiver->packets[i]);
 }
 
-static unsigned send_frames(struct wb_device *device, unsigned queue, struct rte_mbuf **packets,
+static unsigned send_frames(struct wb_device *device, unsigned worker, struct rte_mbuf **packets,
 			    unsigned count)
 {
 	struct ethdev *port = (struct ethdev *)device;
-	struct transfer burst = {port->id, (uint16_t)queue, (uint16_t)count, packets};
+	struct transfer burst = {port->id, (uint16_t)queue_of(port, worker), (uint16_t)count,
+				 packets};
 
 	/* An abandoned burst counts as taken, since the driver may have freed any part of it. */
 	if (port->is_memif)
@@ -157,8 +166,7 @@ static bool probe(struct ethdev *port, const struct wb_device_request *request,
 			       : "");
 }
 
-static bool configure(struct ethdev *port, const struct rte_eth_dev_info *info, unsigned workers,
-		      bool is_pci)
+static bool configure(struct ethdev *port, const struct rte_eth_dev_info *info, bool is_pci)
 {
 	struct rte_eth_conf conf = {.txmode.offloads =
 					    info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS};
@@ -175,8 +183,20 @@ static bool configure(struct ethdev *port, const struct rte_eth_dev_info *info, 
 		conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
 	else
 		conf.rx_adv_conf.rss_conf.rss_hf = 0;
-	return rte_eth_dev_configure(port->id, (uint16_t)port->receive_queues, (uint16_t)workers,
-				     &conf) == 0;
+	return rte_eth_dev_configure(port->id, (uint16_t)port->receive_queues,
+				     (uint16_t)port->send_queues, &conf) == 0;
+}
+
+/* The two ends of a memif must agree on their queues, and only one queue is sure to. */
+static void count_queues(struct ethdev *port, const struct rte_eth_dev_info *info,
+			 const struct wb_device_request *request)
+{
+	port->workers = request->workers;
+	port->receive_queues = RTE_MIN(port->workers, port->is_memif ? 1u : info->max_rx_queues);
+	port->send_queues =
+		port->is_memif || info->max_tx_queues < port->workers ? 1 : port->workers;
+	port->device.has_single_queue = port->send_queues < port->workers;
+	port->device.owner = request->number % port->workers;
 }
 
 static bool start(struct ethdev *port, const struct wb_device_request *request,
@@ -195,16 +215,10 @@ static bool start(struct ethdev *port, const struct wb_device_request *request,
 	if (is_pci && info.max_mtu < port->device.mtu)
 		return wb_fail(err, "%s carries an MTU of %u at most; lower 'mtu'", name,
 			       info.max_mtu);
-	/* The two ends of a memif must agree on their queues, and only one queue is sure to. */
-	if (request->workers > (port->is_memif ? 1u : info.max_tx_queues))
-		return wb_fail(err,
-			       "%s has too few transmit queues to give each worker its own; use "
-			       "--workers %u",
-			       name, port->is_memif ? 1u : info.max_tx_queues);
-	port->receive_queues = RTE_MIN(request->workers, (unsigned)info.max_rx_queues);
+	count_queues(port, &info, request);
 	if (port->is_memif)
 		wb_guard_install();
-	ready = configure(port, &info, request->workers, is_pci) &&
+	ready = configure(port, &info, is_pci) &&
 		rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &receive, &send) == 0;
 
 	/* Enough to fill its own queues and several other ports' transmit queues. */
@@ -215,11 +229,11 @@ static bool start(struct ethdev *port, const struct wb_device_request *request,
 			    err);
 	if (!port->pool)
 		return false;
-	for (uint16_t queue = 0; ready && queue < request->workers; queue++)
-		ready = rte_eth_tx_queue_setup(port->id, queue, send, socket, NULL) == 0 &&
-			(queue >= port->receive_queues ||
-			 rte_eth_rx_queue_setup(port->id, queue, receive, socket, NULL,
-						port->pool) == 0);
+	for (uint16_t queue = 0; ready && queue < port->send_queues; queue++)
+		ready = rte_eth_tx_queue_setup(port->id, queue, send, socket, NULL) == 0;
+	for (uint16_t queue = 0; ready && queue < port->receive_queues; queue++)
+		ready = rte_eth_rx_queue_setup(port->id, queue, receive, socket, NULL,
+					       port->pool) == 0;
 	if (!ready || rte_eth_dev_start(port->id) != 0)
 		return wb_fail(err, "DPDK cannot start %s; --verbose shows why", name);
 	rte_eth_promiscuous_enable(port->id);

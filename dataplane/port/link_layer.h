@@ -3,8 +3,8 @@
 
 #include <waybill/drops.h>
 
-#include "capture_in.h"
 #include "dataplane/net/frame.h"
+#include "record.h"
 
 bool wb_link_layer_is_known(uint32_t link_type);
 const char *wb_link_layer_name(uint32_t link_type);

@@ -4,4 +4,5 @@ dataplane_sources += files(
   'prober.c',
   'status.c',
   'round.c',
+  'sessions.c',
 )

@@ -16,29 +16,6 @@ struct wb_prober *wb_prober_new(const uint64_t secret[2])
 	return prober;
 }
 
-struct wb_session_paths wb_session_paths_of(const struct wb_table *table,
-					    const struct wb_subject *subject)
-{
-	const struct wb_image *header = table->image.header;
-	const struct wb_path_set *set;
-	struct wb_match match;
-
-	if (!header->probing.interval || (wb_is_loop(subject) && !header->loops.count))
-		return (struct wb_session_paths){0};
-	if (wb_is_loop(subject))
-		return (struct wb_session_paths){
-			wb_hash_pair(table->name_hash, header->loops.count) | UINT64_C(1) << 63,
-			header->loops, .all_in_use = true};
-	match = wb_table_match(table, subject->destination.ip, subject->destination.family);
-	if (match.kind != WB_MATCH_POLICY)
-		return (struct wb_session_paths){0};
-	set = &table->image.sets.at[match.index];
-	return (struct wb_session_paths){wb_session_key(table, match.target), set->paths,
-					 match.target, wb_all_are_probed(set),
-					 match.length ==
-						 wb_family_bits(subject->destination.family)};
-}
-
 /* A freed span holds the start of the next in its first path. */
 static uint32_t take_span(struct wb_prober *prober, uint32_t count)
 {
@@ -137,8 +114,7 @@ static void open_window(struct wb_prober *prober, struct wb_session *session,
 	session->due = wb_is_loop(&session->subject) ? now : session->due;
 }
 
-static void read_request(struct wb_prober *prober, wb_node_finder *find, void *context,
-			 uint64_t now)
+static void read_requests(struct wb_prober *prober, uint64_t now)
 {
 	if (!__atomic_exchange_n(&prober->health.has_request, false, __ATOMIC_ACQUIRE))
 		return;
@@ -149,7 +125,7 @@ static void read_request(struct wb_prober *prober, wb_node_finder *find, void *c
 
 		if (__atomic_load_n(&request->state, __ATOMIC_ACQUIRE) != WB_REQUEST_READY)
 			continue;
-		node = find(context, request->subject.node);
+		node = prober->find(prober->context, request->subject.node);
 		session = node ? session_for(prober, node->table, &request->subject, now) : NULL;
 		if (session && request->rounds)
 			open_window(prober, session, request, now);
@@ -157,24 +133,24 @@ static void read_request(struct wb_prober *prober, wb_node_finder *find, void *c
 	}
 }
 
-void wb_prober_run(struct wb_prober *prober, struct wb_worker *worker, wb_node_finder *find,
-		   void *context)
+static void run(struct wb_prober *prober, struct wb_worker *worker)
 {
 	uint64_t now = worker->burst->now;
 	uint32_t kept = 0;
 
-	read_request(prober, find, context, now);
+	read_requests(prober, now);
 	prober->due = UINT64_MAX;
 	/* Who goes first changes, for when the rate does not stretch to all. */
-	prober->turn = (uint32_t)wb_hash_pair(prober->turn, now);
+	prober->first = (uint32_t)wb_hash_pair(prober->first, now);
 	for (uint32_t i = 0; i < prober->count; i++) {
 		struct wb_session *session =
-			&prober->health.sessions[prober->active[((uint64_t)prober->turn + i) %
+			&prober->health.sessions[prober->active[((uint64_t)prober->first + i) %
 								prober->count]];
-		struct wb_visit visit = {prober, session,
-					 now >= session->due ? find(context, session->subject.node)
-							     : NULL,
-					 .now = now};
+		struct wb_visit visit = {
+			prober, session,
+			now >= session->due ? prober->find(prober->context, session->subject.node)
+					    : NULL,
+			.now = now};
 
 		if (visit.node)
 			visit.probed = wb_session_paths_of(visit.node->table, &session->subject);
@@ -190,4 +166,31 @@ void wb_prober_run(struct wb_prober *prober, struct wb_worker *worker, wb_node_f
 		if (prober->health.sessions[prober->active[i]].key)
 			prober->active[kept++] = prober->active[i];
 	prober->count = kept;
+}
+
+void wb_prober_poll(struct wb_prober *prober, struct wb_worker *worker)
+{
+	if (!wb_prober_is_due(prober, worker->burst->now))
+		return;
+	worker->clock = prober->clock;
+	run(prober, worker);
+	worker->clock = NULL;
+	prober->runs++;
+	if (wb_timer_due(&prober->timer) < prober->due)
+		wb_timer_cancel(&prober->timer);
+	wb_timer_arm_by(&worker->burst->timers, &prober->timer, prober->due);
+}
+
+static void fire(struct wb_timer *timer, struct wb_worker *worker)
+{
+	wb_prober_poll(container_of(timer, struct wb_prober, timer), worker);
+}
+
+void wb_prober_start(struct wb_prober *prober, struct wb_worker *worker, wb_node_finder *find,
+		     void *context)
+{
+	prober->find = find;
+	prober->context = context;
+	prober->timer.fire = fire;
+	worker->burst->node.health = &prober->health;
 }

@@ -1,8 +1,9 @@
-/* One session's turn with the prober: it ends a round of probes with verdicts, and sends the next.
+/* The prober's visit to one session: it ends a round of probes with verdicts, and sends the next.
  */
 #pragma once
 
-#include "prober.h"
+#include "dataplane/engine/worker.h"
+#include "sessions.h"
 
 struct wb_visit {
 	struct wb_prober *prober;

@@ -123,19 +123,6 @@ static enum wb_drop find_sender(struct replay *replay, const struct rte_mbuf *m,
 	return (*sender)->table->ingress[0].down ? WB_DROP_LINK_DOWN : WB_DROP_NONE;
 }
 
-/* Runs the prober at each of its times since the last packet. */
-static void probe_until(struct replay *replay, struct wb_worker *worker, uint64_t time)
-{
-	struct wb_prober *prober = replay->prober;
-
-	replay->flow = NULL;
-	while (wb_prober_is_due(prober, time)) {
-		if (!prober->health.has_request)
-			worker->burst->now = WB_MAX(prober->due, worker->burst->now);
-		wb_prober_run(prober, worker, wb_topology_find, &replay->topology);
-	}
-}
-
 static void forward_all(struct replay *replay, struct wb_worker *worker)
 {
 	struct wb_arrival at = {0}; /* a host's first port is `nic` */
@@ -144,10 +131,11 @@ static void forward_all(struct replay *replay, struct wb_worker *worker)
 	while ((m = wb_feed_next(&replay->feed, &at.port))) {
 		enum wb_drop fault = find_sender(replay, m, &at.node);
 
+		replay->flow = NULL;
 		if (replay->prober)
-			probe_until(replay, worker, wb_stamp(m)->time);
+			wb_prober_poll(replay->prober, worker);
+		wb_worker_advance(worker, wb_stamp(m)->time);
 		replay->flow = wb_flow_stats_count(&replay->flow_stats, m);
-		worker->burst->now = wb_stamp(m)->time;
 		if (fault) {
 			replay->feed.counts.totals.drops[fault]++;
 			rte_pktmbuf_free(m);
@@ -159,6 +147,10 @@ static void forward_all(struct replay *replay, struct wb_worker *worker)
 			wb_worker_receive(worker, at, &m, 1);
 		}
 	}
+	/* What is still held goes on, but probing ends with the capture. */
+	if (replay->prober)
+		wb_timer_cancel(&replay->prober->timer);
+	wb_worker_advance(worker, WB_NEVER);
 }
 
 static void report(const struct replay *replay, struct wb_replay_result *result)
@@ -184,7 +176,8 @@ bool wb_replay_fabric(struct wb_job *job, const void *replay_request, void *resu
 	/* The probes' key is fixed, so that the same input gives the same bytes. */
 	if (request->probes)
 		replay.prober = wb_prober_new((const uint64_t[]){1, 2});
-	job->worker->burst->node.health = replay.prober ? &replay.prober->health : NULL;
+	if (replay.prober)
+		wb_prober_start(replay.prober, job->worker, wb_topology_find, &replay.topology);
 	job->worker->context = &replay;
 	wb_topology_open(&replay.topology, job, cross_link, deliver);
 	wb_hosts_open(&replay.hosts, job);

@@ -77,10 +77,11 @@ static void forward_all(struct replay *replay)
 			wb_flow_stats_count(&replay->flow_stats, m);
 		if (m) {
 			at.port = port;
-			worker->burst->now = clock_of(m, step);
+			wb_worker_advance(worker, clock_of(m, step));
 			burst[count++] = m;
 		}
 	} while (m);
+	wb_worker_advance(worker, WB_NEVER);
 }
 
 static void report(const struct replay *replay, struct wb_replay_result *result)
@@ -113,6 +114,7 @@ bool wb_replay_node(struct wb_job *job, const void *replay_request, void *result
 	replay.outputs = wb_alloc(table->image.ports.count, sizeof(*replay.outputs));
 	wb_node_invent_macs(replay.node);
 	wb_job_unplug(replay.node);
+	wb_stages_attach(job->worker->stages, replay.node);
 	if (request->verify_icrc)
 		job->failed = !wb_flow_stats_open(&replay.flow_stats, true, job->err);
 	if (!job->failed && wb_feed_open(&replay.feed, job, request, table) &&

@@ -107,6 +107,8 @@ static void send_one(struct tracer *tracer, const struct wb_trace_request *reque
 		rte_pktmbuf_free(m);
 	} else {
 		wb_worker_receive(worker, (struct wb_arrival){sender, 0}, &m, 1);
+		while (wb_worker_step(worker))
+			;
 	}
 }
 

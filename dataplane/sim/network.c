@@ -1,6 +1,7 @@
 #include "network.h"
 
 #include "dataplane/base/pages.h"
+#include "dataplane/hold/delay_line.h"
 #include "dataplane/hold/shaper.h"
 #include "dataplane/port/pool.h"
 
@@ -10,7 +11,8 @@
 
 /* One port's end of a link. It is its tx port's context. */
 struct wb_cable {
-	struct wb_shaper shaper;
+	struct wb_timer timer;
+	struct wb_delay_line line; /* the packets that are on their way to this end */
 	struct wb_network *network;
 	struct wb_arrival end;
 };
@@ -40,22 +42,26 @@ static struct rte_mbuf *make(void *network, const struct rte_mbuf *cause)
 	return wb_network_packet(network);
 }
 
-static void drain(void *subject, struct rte_mbuf *unused)
+/* One packet at a time, since other events may be due between two. */
+static void reach_end(struct wb_timer *timer, struct wb_worker *worker)
 {
-	struct wb_cable *cable = subject;
+	struct wb_cable *cable = (struct wb_cable *)timer;
+	struct rte_mbuf *m = wb_delay_line_take(&cable->line, WB_NEVER);
 
-	if (cable->shaper.due <= cable->network->events.now)
-		wb_worker_drain(cable->network->topology.job->worker, cable->end);
+	wb_delay_line_arm(&cable->line, &worker->burst->timers, timer);
+	wb_worker_receive(worker, cable->end, &m, 1);
 }
 
-static void remind(struct wb_shaper *shaper)
+static void send_to(struct wb_cable *cable, struct rte_mbuf *m, uint64_t arrival)
 {
-	struct wb_cable *cable = (struct wb_cable *)shaper;
+	struct wb_burst *burst = cable->network->events.burst;
 
-	wb_events_add(&cable->network->events, shaper->due, drain, cable, NULL);
+	wb_delay_line_add(&cable->line, m,
+			  wb_deadline_at(&burst->timers, RTE_MAX(arrival, burst->now)));
+	wb_delay_line_arm(&cable->line, &burst->timers, &cable->timer);
 }
 
-static struct wb_node *equip(struct wb_network *network, struct wb_node *node)
+static struct wb_node *add_cables(struct wb_network *network, struct wb_node *node)
 {
 	struct wb_cable *cables;
 
@@ -64,29 +70,15 @@ static struct wb_node *equip(struct wb_network *network, struct wb_node *node)
 	cables = *WB_APPEND(network->cables) =
 		wb_alloc(node->table->image.ports.count, sizeof(*cables));
 	for (uint32_t port = 0; port < node->table->image.ports.count; port++) {
-		cables[port] = (struct wb_cable){
-			{remind,
-			 .random = wb_hash_pair(node->table->name_hash + port, network->seed),
-			 .due = UINT64_MAX},
-			network,
-			{node, port}};
+		cables[port] = (struct wb_cable){{reach_end}, .network = network, {node, port}};
 		node->tx_ports[port].context = &cables[port];
-		if (node->table->image.ports.at[port].queues.rate)
-			wb_node_set_shaper(node, port, &cables[port].shaper);
 	}
 	return node;
 }
 
 struct wb_node *wb_network_node(struct wb_network *network, const char *name)
 {
-	return equip(network, wb_topology_get(&network->topology, name));
-}
-
-static void arrive(void *subject, struct rte_mbuf *m)
-{
-	struct wb_cable *cable = subject;
-
-	wb_worker_receive(cable->network->topology.job->worker, cable->end, &m, 1);
+	return add_cables(network, wb_topology_get(&network->topology, name));
 }
 
 /* Store and forward: a frame arrives when its last bit does. */
@@ -95,18 +87,18 @@ static unsigned cross_link(struct wb_tx_port *tx_port, struct wb_worker *worker,
 {
 	struct wb_cable *cable = tx_port->context;
 	struct wb_network *network = cable->network;
+	const struct wb_shaper *shaper = wb_shaper_of(&worker->burst->node, cable->end.port);
+	uint64_t sent = shaper ? wb_shaper_sent_by(shaper) : worker->burst->now;
 
 	for (unsigned i = 0; tx_port->node->table->is_placer && i < count; i++)
 		network->depart(network->nics, tx_port->node, packets[i]);
 	if (tx_port->node->table->ingress[cable->end.port].down ||
 	    !wb_topology_wire(&network->topology, tx_port))
 		return 0;
-	equip(network, tx_port->peer);
+	add_cables(network, tx_port->peer);
 	for (unsigned i = 0; i < count; i++)
-		wb_events_add(&network->events,
-			      cable->shaper.free_at + (cable->shaper.excess > 0) + network->delay,
-			      arrive, tx_port->peer->tx_ports[tx_port->peer_port].context,
-			      packets[i]);
+		send_to(tx_port->peer->tx_ports[tx_port->peer_port].context, packets[i],
+			sent + network->delay);
 	return count;
 }
 
@@ -123,12 +115,12 @@ static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
 
 void wb_network_send(struct wb_network *network, struct wb_node *host, struct rte_mbuf *m)
 {
-	arrive(host->tx_ports[NIC].context, m);
+	wb_worker_receive(network->topology.job->worker, (struct wb_arrival){host, NIC}, &m, 1);
 }
 
 void wb_network_send_next(struct wb_network *network, struct wb_node *host, struct rte_mbuf *m)
 {
-	wb_events_add(&network->events, 0, arrive, host->tx_ports[NIC].context, m);
+	send_to(host->tx_ports[NIC].context, m, 0);
 }
 
 static void lose_carrier(void *ingress, struct rte_mbuf *unused)
@@ -146,42 +138,31 @@ void wb_network_cut(struct wb_network *network, const char *from, const char *to
 				      &node->table->ingress[i], NULL);
 }
 
-static void only_move_the_clock(void *subject, struct rte_mbuf *unused)
-{
-}
-
 bool wb_network_step(struct wb_network *network)
 {
 	struct wb_worker *worker = network->topology.job->worker;
-	struct wb_event event;
 
-	if (!wb_events_next(&network->events, &event))
+	if (!wb_worker_step(worker))
 		return false;
-	worker->burst->now = event.time;
-	event.happen(event.subject, event.packet);
-	if (wb_prober_is_due(network->prober, event.time)) {
-		wb_prober_run(network->prober, worker, wb_topology_find, &network->topology);
-		if (network->prober->due != network->prober_due &&
-		    network->prober->due != UINT64_MAX)
-			wb_events_add(&network->events, network->prober->due, only_move_the_clock,
-				      NULL, NULL);
-		network->prober_due = network->prober->due;
-	}
+	wb_prober_poll(network->prober, worker);
 	return true;
 }
 
-bool wb_network_open(struct wb_network *network, struct wb_job *job)
+bool wb_network_open(struct wb_network *network, struct wb_job *job, uint64_t delay, uint64_t seed)
 {
 	struct wb_burst *burst = job->worker->burst;
+	struct wb_stages *stages = job->worker->stages;
 
-	*network = (struct wb_network){{WB_SIM_START},
-				       .delay = (uint64_t)wb_json_number(job->request, "delay"),
-				       .seed = (uint64_t)wb_json_number(job->request, "seed")};
+	*network = (struct wb_network){{burst}, .delay = delay, .seed = seed};
+	burst->now = WB_SIM_START;
+	stages->ports_take_no_time = false;
+	stages->holding.pool_grows = true;
+	stages->seed = network->seed;
 	wb_topology_open(&network->topology, job, cross_link, deliver);
 	network->prober = wb_prober_new((uint64_t[]){network->seed, 1});
 	if (!network->prober)
 		return wb_fail(job->err, "there is no memory for the prober");
-	burst->node.health = &network->prober->health;
+	wb_prober_start(network->prober, job->worker, wb_topology_find, &network->topology);
 	burst->make = make;
 	burst->context = network;
 	return true;
@@ -196,36 +177,6 @@ void wb_network_close(struct wb_network *network)
 		rte_mempool_free(*pool);
 	free(network->cables.at);
 	free(network->pools.at);
-	free(network->events.heap.at);
+	wb_events_free(&network->events);
 	wb_pages_free(network->prober);
-}
-
-static void report_port(const struct wb_node *node, size_t index, json_t *report)
-{
-	const struct wb_port *port = &node->table->image.ports.at[index];
-	const struct wb_port_counters *count = &wb_node_counters(node, 0)->ports[index];
-
-	wb_json_add(report, "marks", (json_int_t)count->marked);
-	wb_json_add(report, "pauses", (json_int_t)count->pauses_sent);
-	wb_json_add(report, "trimmed", (json_int_t)count->trimmed);
-	if (port->role != WB_ROLE_NIC && count->tx_packets)
-		json_array_append_new(json_object_get(report, "links"),
-				      json_pack("{ss ss sI sI sI sI}", "from", wb_node_name(node),
-						"to", port->peer_node, "packets",
-						(json_int_t)count->tx_packets, "bytes",
-						(json_int_t)count->tx_bytes, "marks",
-						(json_int_t)count->marked, "paused",
-						(json_int_t)count->pauses_received));
-}
-
-json_t *wb_network_report(const struct wb_network *network)
-{
-	json_t *report = json_pack("{s{} s[]}", "drops", "links");
-
-	WB_EACH(member, network->topology.members) {
-		wb_counters_to_json(wb_node_counters(member->node, 0), report);
-		for (size_t i = 0; i < member->node->table->image.ports.count; i++)
-			report_port(member->node, i, report);
-	}
-	return report;
 }

@@ -14,7 +14,6 @@ struct wb_network {
 	struct wb_events events;
 	struct wb_topology topology;
 	struct wb_prober *prober;
-	uint64_t prober_due;
 	uint64_t delay, seed;
 	WB_LIST(struct wb_cable *) cables; /* an array for each node, with one for each port */
 	WB_LIST(struct rte_mempool *) pools;
@@ -26,7 +25,8 @@ struct wb_network {
 	void (*depart)(void *nics, const struct wb_node *host, const struct rte_mbuf *encapsulated);
 };
 
-bool wb_network_open(struct wb_network *network, struct wb_job *job);
+/* `delay` is each link's, in nanoseconds. */
+bool wb_network_open(struct wb_network *network, struct wb_job *job, uint64_t delay, uint64_t seed);
 void wb_network_close(struct wb_network *network);
 
 /* These return NULL if the job has failed. A packet has room for headers, and not for a payload. */
@@ -41,5 +41,7 @@ void wb_network_send_next(struct wb_network *network, struct wb_node *host, stru
 /* Lets one event happen. False if none is left. */
 bool wb_network_step(struct wb_network *network);
 
-/* {"marks", "pauses", "trimmed", "drops": {...}, "links": [...]} */
-json_t *wb_network_report(const struct wb_network *network);
+static inline uint64_t wb_network_now(const struct wb_network *network)
+{
+	return network->events.burst->now;
+}

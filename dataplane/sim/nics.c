@@ -35,7 +35,7 @@ static void depart(void *transport, const struct wb_node *placer, const struct r
 void wb_sim_attach_nics(struct wb_network *network, struct wb_transport *transport)
 {
 	transport->link = (struct wb_nic_link){.context = network,
-					       .now = &network->events.now,
+					       .now = &network->events.burst->now,
 					       .start = WB_SIM_START,
 					       .delay = network->delay,
 					       .seed = network->seed,

@@ -1,5 +1,6 @@
 /* A route with several ports: what switches do when the sender does not choose. */
-#include "dataplane/hold/shaper.h"
+#include <waybill/clock.h>
+
 #include "dataplane/path/placer.h"
 #include "slow.h"
 
@@ -13,9 +14,22 @@ static uint64_t flow_hash(const struct wb_packet *p)
 			    wb_table_of(p)->name_hash);
 }
 
+/* The bytes that a new packet would wait for. */
+static uint64_t backlog_of(struct wb_burst *burst, unsigned port)
+{
+	const struct wb_depth *depth = wb_depth_of(&burst->node, port);
+	uint64_t bytes = wb_tx_batch_of(burst, port)->bytes;
+	uint64_t free_at = depth ? WB_READ(depth->free_at) : 0;
+
+	if (free_at > burst->now)
+		bytes += (free_at - burst->now) *
+			 burst->node.table->image.ports.at[port].queues.rate / (8 * WB_SECOND);
+	return bytes + (depth ? WB_READ(depth->bytes) : 0);
+}
+
 /*
- * Each port with a carrier draws a lot, which decides unless queues do. So only the
- * flows of a port that goes down move.
+ * Rendezvous hashing over the ports that are up, so that only the flows of a port that goes down
+ * move. An adaptive group takes the least backlog, and the hash breaks ties.
  */
 unsigned wb_choose_port(const struct wb_packet *p, uint32_t index)
 {
@@ -31,9 +45,9 @@ unsigned wb_choose_port(const struct wb_packet *p, uint32_t index)
 	unsigned best = ports[0];
 
 	for (uint32_t i = 0; i < group->ports.count; i++) {
-		uint64_t backlog = adaptive ? RTE_MIN(wb_shaper_backlog(p->burst, ports[i]),
-						      INT32_MAX * UINT64_C(1))
-					    : 0;
+		uint64_t backlog =
+			adaptive ? RTE_MIN(backlog_of(p->burst, ports[i]), INT32_MAX * UINT64_C(1))
+				 : 0;
 		uint64_t cost = backlog << 32 | wb_hash_pair(wb_hash_pair(hash, i), hash) >> 32;
 
 		if (cost < least && !WB_READ(table->ingress[ports[i]].down)) {

@@ -1,5 +1,7 @@
 #include "probe.h"
 
+#include "dataplane/burst/mbuf_fields.h"
+
 #include <zlib.h>
 
 #include <waybill/clock.h>
@@ -204,12 +206,13 @@ void wb_report_mark(struct wb_burst *burst, struct wb_prefix src, union wb_ip ds
 }
 
 /* A report about a destination that is not watched has nothing to steer. */
-static enum wb_drop note_mark(const struct wb_packet *p, const struct wb_probe *probe)
+static enum wb_drop note_mark(const struct wb_burst *burst, const struct wb_probe *probe,
+			      uint64_t arrived)
 {
-	const struct wb_table *table = wb_table_of(p);
-	struct wb_health *health = p->burst->node.health;
+	const struct wb_table *table = burst->node.table;
+	struct wb_health *health = burst->node.health;
 	struct wb_match match = match_sender(table, probe);
-	uint64_t until = p->burst->now + table->image.header->mark_skip * WB_MICROSECOND;
+	uint64_t until = arrived + table->image.header->mark_skip * WB_MICROSECOND;
 	uint32_t ev = rte_be_to_cpu_16(probe->ev);
 	struct wb_session *session =
 		match.kind == WB_MATCH_POLICY
@@ -258,14 +261,15 @@ static void note_latest(struct wb_session *session, struct wb_path_health *path,
 }
 
 /* An answer speaks for its own round alone, so an old one cannot vouch for the present. */
-static enum wb_drop note_answer(const struct wb_burst *burst, const struct wb_probe *probe)
+static enum wb_drop note_answer(const struct wb_burst *burst, const struct wb_probe *probe,
+				uint64_t arrived)
 {
 	struct wb_health *health = burst->node.health;
 	struct wb_probe_state state = probe->state;
 	struct wb_session *session = health && probe->signature == signature_of(health, &state)
 					     ? wb_session_find(health, state.session)
 					     : NULL;
-	uint64_t rtt = burst->now > state.sent ? burst->now - state.sent : 0,
+	uint64_t rtt = arrived > state.sent ? arrived - state.sent : 0,
 		 bit = UINT64_C(1) << state.round % WB_HISTORY;
 	bool intact = probe->crc == crc_of(probe), recent, repeated = false;
 	struct wb_path_health *path;
@@ -279,7 +283,7 @@ static enum wb_drop note_answer(const struct wb_burst *burst, const struct wb_pr
 		return intact ? WB_DROP_NONE : WB_DROP_BAD_PROBE;
 	}
 	if (intact)
-		note_latest(session, path, probe, burst->now);
+		note_latest(session, path, probe, arrived);
 	recent = WB_READ(session->round) - state.round < WB_HISTORY - 1;
 	if (recent && intact) {
 		repeated = __atomic_fetch_or(&path->answers, bit, __ATOMIC_RELAXED) & bit;
@@ -291,6 +295,18 @@ static enum wb_drop note_answer(const struct wb_burst *burst, const struct wb_pr
 	return intact && recent && !repeated ? WB_DROP_NONE : WB_DROP_BAD_PROBE;
 }
 
+/* Time in a ring between workers is no part of a round trip. */
+void wb_take_probe_feedback(struct wb_burst *burst, struct rte_mbuf *m)
+{
+	const struct wb_probe *probe = rte_pktmbuf_mtod_offset(
+		m, const void *, WB_ETHER_BYTES + wb_mbuf_fields(m)->probe.offset);
+	uint64_t arrived = wb_mbuf_fields(m)->probe.arrived;
+
+	wb_burst_discard(burst, m,
+			 probe->kind == WB_PROBE_MARK ? note_mark(burst, probe, arrived)
+						      : note_answer(burst, probe, arrived));
+}
+
 bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offset)
 {
 	const struct wb_probe *probe =
@@ -299,9 +315,13 @@ bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offse
 	if (wb_frame_readable(p->m) < offset + sizeof(*probe) ||
 	    probe->magic != RTE_BE32(WB_PROBE_MAGIC))
 		return false;
-	wb_drop(p, probe->kind == WB_PROBE_QUESTION
-			   ? answer(p, sid, probe, wb_frame_readable(p->m) - offset)
-		   : probe->kind == WB_PROBE_MARK ? note_mark(p, probe)
-						  : note_answer(p->burst, probe));
+	wb_mbuf_fields(p->m)->probe.arrived = p->burst->now;
+	wb_mbuf_fields(p->m)->probe.offset = offset;
+	if (probe->kind == WB_PROBE_QUESTION)
+		wb_drop(p, answer(p, sid, probe, wb_frame_readable(p->m) - offset));
+	else if (p->burst->node.health && p->burst->worker_index != WB_PROBER_WORKER)
+		wb_burst_hand_to_prober(p->burst, p->m);
+	else
+		wb_take_probe_feedback(p->burst, p->m);
 	return true;
 }

@@ -53,6 +53,9 @@ void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,
 		   struct wb_probe_state state);
 /* Takes the probe at this offset from the IP header. False if what is there is not one. */
 bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offset);
+/* On the worker that owns the probe sessions: takes an answer or a mark report that has passed
+ * that. */
+void wb_take_probe_feedback(struct wb_burst *burst, struct rte_mbuf *m);
 
 /* Whether the outer header has a congestion mark to report to its sender. */
 WB_INLINE bool wb_is_path_mark(const union wb_ip_header *outer, unsigned inner_class)

@@ -1,6 +1,5 @@
 /* What a frame must be before it is routed. */
 #include "dataplane/burst/vlan.h"
-#include "dataplane/hold/pfc.h"
 #include "neighbour.h"
 
 enum wb_drop wb_check_ip(struct wb_packet *p)
@@ -65,8 +64,10 @@ void wb_receive(struct wb_burst *burst, struct rte_mbuf *m)
 	if (fault == WB_DROP_NOT_IP &&
 	    wb_frame(m)->ether.ether_type == RTE_BE16(RTE_ETHER_TYPE_ARP))
 		return wb_take_arp(&p);
-	if (fault == WB_DROP_NOT_IP && wb_is_mac_control(m) && wb_pfc_take(burst, m))
-		return wb_drop(&p, WB_DROP_NONE);
+	/* PFC is for the port's own egress queues, and they take it out of its tx batch. */
+	if (fault == WB_DROP_NOT_IP && wb_is_mac_control(m) &&
+	    wb_depth_of(&burst->node, burst->in_port))
+		return wb_burst_send(burst, burst->in_port, m, m->pkt_len);
 	if (!fault && wb_take_link_traffic(&p))
 		return;
 	if (!fault)

@@ -30,7 +30,7 @@ struct wb_port_counters {
 struct wb_counters {
 	uint64_t generated; /* made by the node: errors, replies, solicitations */
 	uint64_t consumed;  /* addressed to the node, and acted upon */
-	uint64_t queued;    /* waiting now, for a neighbour or on a slow link */
+	uint64_t queued;    /* held now: by a stage, or in a ring between workers */
 	uint64_t drops[WB_DROP_END];
 	uint64_t errors_withheld; /* ICMP errors that the rate limit stopped */
 	uint64_t flows_unplaced;  /* packets hashed because the flow table was full */

@@ -34,7 +34,8 @@
 	X(NO_NEIGHBOUR, "no_neighbour",                                                           \
 	  "the port's neighbour did not answer ARP or a solicitation")                            \
 	X(QUEUE_FULL, "queue_full", "the port could not take the packet in time")                 \
-	X(NO_LOADER, "no_loader", "the tc placer needed its loader, which was not running")
+	X(NO_LOADER, "no_loader", "the tc placer needed its loader, which was not running")       \
+	X(HANDOFF_FULL, "handoff_full", "the ring to the worker that had to take it was full")
 
 enum wb_drop {
 	WB_DROP_NONE,

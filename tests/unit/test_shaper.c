@@ -34,14 +34,13 @@ struct departure {
 };
 
 struct router {
-	struct wb_shaper shapers[PORTS];
+	struct wb_stages *stages;
 	WB_LIST(struct departure) left[PORTS];
 	struct wb_node *node;
 	struct wb_worker *worker;
 	struct wb_counters *counters;
 	uint32_t serial; /* of the next packet, which has it as its queue pair */
-	uint32_t buffers_in_use;
-	uint8_t host; /* that sends the next packet: the last byte of its address */
+	uint8_t host;    /* that sends the next packet: the last byte of its address */
 };
 
 static unsigned record(struct wb_tx_port *tx_port, struct wb_worker *worker,
@@ -57,11 +56,6 @@ static unsigned record(struct wb_tx_port *tx_port, struct wb_worker *worker,
 	}
 	rte_pktmbuf_free_bulk(packets, count);
 	return count;
-}
-
-/* run() looks at every shaper's `due` for itself. */
-static void ignore(struct wb_shaper *shaper)
-{
 }
 
 /* Each text is what follows a port's `queues:`. */
@@ -81,50 +75,35 @@ static struct router *router_new(void **state, const char *p0, const char *p1, c
 	r->node = wb_node_new(rig_table(text, NULL), (struct wb_tx_port){record});
 	free(text);
 	wb_node_invent_macs(r->node);
-	for (unsigned port = 0; port < PORTS; port++) {
-		r->shapers[port] =
-			(struct wb_shaper){ignore, .random = port,
-					   .buffers_in_use = &r->buffers_in_use, .due = UINT64_MAX};
-		if (r->node->table->image.ports.at[port].queues.rate)
-			wb_node_set_shaper(r->node, port, &r->shapers[port]);
-	}
+	r->stages = wb_stages_new(1, wb_stage_fire);
+	wb_stages_attach(r->stages, r->node);
 	r->counters = wb_node_counters(r->node, 0);
 	r->worker = wb_worker_new(0, *state, wb_pages_sparse(sizeof(struct wb_flows)), &err);
 	r->worker->context = r;
+	r->worker->stages = r->stages;
 	r->worker->burst->now = START;
 	return r;
 }
 
 static void run(struct router *r, uint64_t duration)
 {
-	uint64_t *now = &r->worker->burst->now, end = *now + duration;
-
-	for (;;) {
-		uint16_t first = 0;
-
-		for (uint16_t port = 1; port < PORTS; port++)
-			first = r->shapers[port].due < r->shapers[first].due ? port : first;
-		if (r->shapers[first].due > end)
-			break;
-		*now = WB_MAX(*now, r->shapers[first].due);
-		wb_worker_drain(r->worker, (struct wb_arrival){r->node, first});
-	}
-	*now = end;
+	wb_worker_advance(r->worker, r->worker->burst->now + duration);
 }
 
 /* Left alone, every router empties, lets its neighbours go and gives all its buffers back. */
 static void router_free(struct router *r)
 {
 	run(r, 10 * WB_SECOND);
+	assert_int_equal(wb_timers_due(&r->worker->burst->timers), WB_NEVER);
 	assert_int_equal(r->counters->queued, 0);
 	assert_int_equal(rte_mempool_avail_count(r->worker->pool), RIG_BUFFERS);
 	for (unsigned port = 0; port < PORTS; port++) {
 		assert_int_equal(r->counters->ports[port].backlog, 0);
-		assert_int_equal(r->shapers[port].due, UINT64_MAX);
 		free(r->left[port].at);
 	}
 	wb_pages_free(r->worker->burst->node.flows);
 	wb_worker_free(r->worker);
+	wb_stages_free(r->stages);
 	wb_node_free(r->node);
 	free(r);
 }
@@ -282,7 +261,7 @@ static void a_late_owner_catches_up_by_its_slack_at_most(void **state)
 	struct router *r = router_new(state, "false", LOSSY, "false");
 
 	offer(r, 50, 0);
-	r->shapers[1].slack = 5 * SLOT;
+	r->stages->holding.slack = 5 * SLOT;
 	r->worker->burst->now += 30 * SLOT;
 	run(r, 0);
 	assert_int_equal(r->left[1].count, 1 + 5 + 1);
@@ -886,7 +865,9 @@ static unsigned source_count(const struct router *r)
 	unsigned count = 0;
 
 	for (unsigned port = 0; port < PORTS; port++)
-		count += r->shapers[port].queue.source_count;
+		if (r->node->tx_ports[port].stages[0])
+			count += ((struct wb_shaper *)r->node->tx_ports[port].stages[0])
+					 ->queue.source_count;
 	return count;
 }
 
@@ -902,7 +883,7 @@ static void nothing_is_lost_whatever_the_settings_and_traffic(void **state)
 
 		for (unsigned step = 0; step < 300; step++) {
 			in += random_step(r, &seed);
-			assert_int_equal(counters->queued, r->buffers_in_use);
+			assert_int_equal(counters->queued, r->stages->holding.buffers);
 			assert_int_equal(counters->queued + source_count(r),
 					 rte_mempool_in_use_count(*state));
 			assert_int_equal(in + counters->generated,

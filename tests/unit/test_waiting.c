@@ -1,8 +1,10 @@
 /* Packets that wait at a live port, while table generations change under them. */
 #include "dataplane/base/pages.h"
-#include "dataplane/live/waiting.h"
+#include "dataplane/live/generation.h"
 #include "dataplane/net/craft.h"
 #include "rig.h"
+
+#include <waybill/clock.h>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,14 +29,21 @@ static struct wb_generation *generation_of(const char *text)
 	return generation;
 }
 
+/* Every port has to ask for its neighbour. */
+static void install(struct wb_generation *generation, struct wb_stages *stages)
+{
+	WB_EACH(link, generation->links)
+		link->resolves = link->up = true;
+	wb_stages_begin(stages);
+	wb_generation_add_stages(generation, stages);
+	wb_stages_commit(stages, wb_generation_node, generation);
+}
+
 /* From p0 to p1, whose neighbour's address is not known. */
 static void send_to_stranger(struct wb_worker *worker, struct wb_node *node)
 {
 	struct rte_mbuf *m = rte_pktmbuf_alloc(worker->pool);
-	struct wb_link *link = node->tx_ports[1].context;
 
-	link->up = true;
-	link->tx_port->hold = wb_link_hold;
 	wb_craft_roce(m, &(struct wb_roce_packet){WB_IPV4,
 						  {.bytes = {192, 0, 2, 1}},
 						  {.bytes = {198, 51, 100, 1}},
@@ -51,17 +60,19 @@ static void a_packet_held_for_a_port_that_is_removed_counts_as_link_down(void **
 	struct wb_error err;
 	struct wb_worker *worker = wb_worker_new(0, *state, flows, &err);
 
-	worker->context = wb_alloc(1, sizeof(struct wb_waiting));
+	worker->stages = wb_stages_new(1, wb_stage_fire);
+	install(before, worker->stages);
 	send_to_stranger(worker, before->nodes.at[0]);
 	assert_int_equal(old->queued, 1);
 
 	/* A live node adds the old generation's counts to the new one's. */
-	wb_waiting_release(worker, after);
+	install(after, worker->stages);
+	wb_worker_advance(worker, WB_MILLISECOND);
 	assert_int_equal(old->queued + new->queued, 0);
 	assert_int_equal(new->drops[WB_DROP_LINK_DOWN], 1);
 	assert_int_equal(rte_mempool_avail_count(*state), RIG_BUFFERS);
 
-	free(worker->context);
+	wb_stages_free(worker->stages);
 	wb_worker_free(worker);
 	wb_pages_free(flows);
 	wb_generation_free(before);

@@ -177,7 +177,7 @@ struct fabric *fabric_new(void **state, const char *keys, uint64_t seed)
 	fabric->prober->is_live = true;
 	fabric->worker = wb_worker_new(0, *state, wb_pages_sparse(sizeof(struct wb_flows)), &err);
 	fabric->worker->context = fabric;
-	fabric->worker->burst->node.health = &fabric->prober->health;
+	wb_prober_start(fabric->prober, fabric->worker, find_node, fabric);
 	WB_EACH(node, fabric->nodes)
 		wb_prober_adopt(fabric->prober, node->node, fabric->now);
 	return fabric;
@@ -225,7 +225,7 @@ static void probe(struct fabric *fabric)
 {
 	fabric->worker->burst->now = fabric->now;
 	fabric->worker->observe = count_probe;
-	wb_prober_run(fabric->prober, fabric->worker, find_node, fabric);
+	wb_prober_poll(fabric->prober, fabric->worker);
 	fabric->worker->observe = NULL;
 }
 

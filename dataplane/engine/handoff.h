@@ -1,0 +1,41 @@
+/*
+ * Rings by which workers hand packets to each other. Each ordered pair of workers has a
+ * single-producer, single-consumer ring, so packets keep their order, and a worker that is
+ * descheduled holds up no other.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define WB_HANDOFF_SLOTS 2048u
+/* Of those, the last are kept for PFC frames and probes, so that data cannot crowd them out. */
+#define WB_HANDOFF_CONTROL_SLOTS 256u
+
+struct wb_handed {
+	struct rte_mbuf *packet;
+	struct wb_stage *stage;         /* that it is for; NULL for the prober */
+	struct wb_port_handle *ingress; /* on which it arrived */
+};
+
+struct wb_handoff;
+
+/* NULL if there is no memory. */
+struct wb_handoff *wb_handoff_new(unsigned workers);
+void wb_handoff_free(struct wb_handoff *handoff);
+
+/* Worker `from` calls these two. It may put as many as there is room for. */
+unsigned wb_handoff_room(const struct wb_handoff *handoff, unsigned from, unsigned to);
+void wb_handoff_put(struct wb_handoff *handoff, unsigned from, unsigned to,
+		    const struct wb_handed *entries, unsigned count);
+/* Worker `to` calls this. Returns how many it has taken. */
+unsigned wb_handoff_take(struct wb_handoff *handoff, unsigned from, unsigned to,
+			 struct wb_handed *entries, unsigned most);
+
+/*
+ * So that no wake-up is lost, and none costs a system call unless it is needed: a worker says that
+ * it is about to sleep, and does so only if this returns true, for empty rings.
+ */
+bool wb_handoff_may_sleep(struct wb_handoff *handoff, unsigned worker);
+/* Whether the worker was asleep, which it no longer counts as. If so, the caller must wake it. */
+bool wb_handoff_end_sleep(struct wb_handoff *handoff, unsigned worker);

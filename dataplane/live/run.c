@@ -1,0 +1,147 @@
+#include "run.h"
+
+#include <signal.h>
+#include <sys/random.h>
+
+#include <rte_launch.h>
+#include <rte_lcore.h>
+
+#include "dataplane/base/pages.h"
+#include "dataplane/engine/eal.h"
+#include "dataplane/port/pool.h"
+#include "fault.h"
+#include "flow_file.h"
+#include "monitor.h"
+#include "poller.h"
+#include "reload.h"
+#include "serve.h"
+#include "state.h"
+
+#define POOL_SPARE 1023 /* for each worker, beside those that may be held */
+#define POOL_FOR_QUEUES 16384
+#define SLACK (500 * WB_MICROSECOND) /* a sleeping worker wakes up to this late */
+#define FRAME_OVERHEAD 22            /* an Ethernet header, a tag and a check sequence */
+
+/* Finds what is wrong with the devices before DPDK spends time starting. */
+static bool check_devices(const struct wb_generation *generation, struct wb_eal_options *eal,
+			  struct wb_pool_shape *pool, struct wb_error *err)
+{
+	WB_EACH(node, generation->nodes) {
+		WB_EACH(port, (*node)->table->image.ports) {
+			bool plugged = port->device[0] && strcmp(port->device, WB_NO_DEVICE) != 0;
+
+			if (plugged && !wb_device_check(port, err))
+				return wb_fail(err, "port %s of %s: %s", port->name,
+					       wb_node_name(*node), err->text);
+			eal->pci |= plugged && wb_device_kind(port) == WB_DEVICE_PCI;
+			pool->frame = RTE_MAX(pool->frame, port->mtu + FRAME_OVERHEAD);
+			pool->count = port->queues.rate ? POOL_FOR_QUEUES : pool->count;
+		}
+	}
+	return true;
+}
+
+static bool make_workers(struct wb_live *live, struct wb_pool_shape pool, struct wb_error *err)
+{
+	unsigned workers = live->options.workers = rte_lcore_count() - 1;
+	uint64_t secret[2];
+
+	if (workers < 1 || workers > WB_MAX_WORKERS)
+		return wb_fail(err,
+			       "the EAL flags leave %u lcores for workers; give 1 to %d beside the "
+			       "main one",
+			       workers, WB_MAX_WORKERS);
+	live->devices = (struct wb_devices){live->options.dir, workers};
+	live->rcu = wb_pages_dense(rte_rcu_qsbr_get_memsize(workers));
+	live->prober = getrandom(secret, sizeof(secret), 0) == sizeof(secret)
+			       ? wb_prober_new(secret)
+			       : NULL;
+	live->stages = wb_stages_new(workers, wb_stage_fire);
+	live->handoff = workers > 1 ? wb_handoff_new(workers) : NULL;
+	if (!live->prober || (workers > 1 && !live->handoff) || !live->rcu ||
+	    rte_rcu_qsbr_init(live->rcu, workers) != 0)
+		return wb_fail(err, "there is no memory for the workers");
+	live->stages->holding.slack = SLACK;
+	pool.count += workers * (WB_MAX_DELAYED + POOL_SPARE);
+	pool.socket = (int)rte_lcore_to_socket_id(rte_get_next_lcore(-1, true, false));
+	live->pool = wb_pool_new(pool, err);
+	if (!live->pool || !wb_flow_file_open(&live->flows, live->options.dir, err))
+		return false;
+	for (unsigned i = 0; i < workers; i++) {
+		live->pollers[i] = wb_poller_new(live, i, err);
+		if (!live->pollers[i])
+			return false;
+		live->devices.epolls[i] = live->pollers[i]->epoll;
+	}
+	return true;
+}
+
+static bool forward(struct wb_live *live, struct wb_error *err)
+{
+	unsigned lcore, index = 0;
+	bool served;
+
+	RTE_LCORE_FOREACH_WORKER(lcore)
+		rte_eal_remote_launch(wb_poller_run, live->pollers[index++], lcore);
+	served = wb_serve(live, err);
+	wb_monitor_finish(live, true);
+	WB_WRITE(live->stopping, true);
+	while (index > 0)
+		wb_poller_wake(live->pollers[--index]);
+	rte_eal_mp_wait_lcore();
+	return served;
+}
+
+static void clean_up(struct wb_live *live)
+{
+	for (size_t number = 0; number < live->devices.open.count; number++)
+		wb_devices_close(&live->devices, number);
+	free(live->devices.open.at);
+	if (live->generation)
+		wb_mapping_close(&live->generation->state);
+	wb_generation_free(live->generation);
+	for (unsigned i = 0; i < WB_MAX_WORKERS; i++)
+		wb_poller_free(live->pollers[i]);
+	wb_mapping_close(&live->flows);
+	wb_stages_free(live->stages);
+	wb_handoff_free(live->handoff);
+	wb_pages_free(live->rcu);
+	wb_pages_free(live->prober);
+	json_decref(live->faults);
+}
+
+bool wb_live_run(const struct wb_live_options *options, struct wb_error *err)
+{
+	struct wb_eal_options eal = {options->workers, options->verbose, .live = true,
+				     .pin = options->spin, .extra = options->eal};
+	struct wb_live live = {.options = *options};
+	struct wb_pool_shape pool = {.frame = RTE_MBUF_DEFAULT_DATAROOM};
+	struct wb_generation *generation;
+	bool changed, done;
+
+	/* A node outlives the terminal that started it. */
+	signal(SIGHUP, SIG_IGN);
+	/* Before any thread starts, so that none of them takes a signal. */
+	live.signals = wb_catch_endings();
+	signal(SIGPIPE, SIG_IGN);
+	if (!wb_role_claim(options->dir, WB_DATAPLANE, err))
+		return false;
+	wb_state_withdraw(&live);
+	generation = wb_live_read(&live, &changed, err);
+	if (!generation)
+		wb_fail(err, "%s; give a file, to have it published afresh", err->text);
+	done = generation && check_devices(generation, &eal, &pool, err) && wb_eal_start(&eal, err);
+	wb_generation_free(generation);
+	if (!done)
+		return false;
+
+	/* Read again, now into DPDK's memory. */
+	live.tried = 0;
+	live.faults = json_object();
+	done = make_workers(&live, pool, err) &&
+	       (generation = wb_live_read(&live, &changed, err)) &&
+	       wb_live_install(&live, generation, err) && forward(&live, err);
+	clean_up(&live);
+	wb_eal_stop();
+	return done;
+}
