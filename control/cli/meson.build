@@ -2,7 +2,6 @@ cli_sources = files(
   'apply.c',
   'apply_fleet.c',
   'bench.c',
-  'bench_cases.c',
   'capture.c',
   'check.c',
   'config.c',

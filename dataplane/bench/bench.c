@@ -1,15 +1,14 @@
-/* Times the cases in turn, round after round, so that the machine's moods fall on all alike. */
+/* Times the cases in interleaved rounds, so that the machine's changes of speed fall on all alike. */
 #include <rte_cycles.h>
 
-#include <waybill/memory.h>
+#include <waybill/clock.h>
 
-#include "companion.h"
-#include "dataplane/fast/variants.h"
-#include "dataplane/path/flows.h"
+#include "second_core.h"
 
 struct bench_case {
 	struct wb_workload workload;
-	struct wb_companion companion;
+	struct wb_second_core second_core;
+	uint64_t packets;
 };
 
 static int by_value(const void *a, const void *b)
@@ -19,90 +18,104 @@ static int by_value(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* Cycles a packet, of both workers together if there are two. Each queue pair is warmed first. */
-static double time_round(struct bench_case *timed, struct wb_burst *burst)
+/* Packets a cycle. tests/bench/test_instructions.py finds it by name, to count only these. */
+static __attribute__((noinline, used)) double timed_passes(struct bench_case *timed)
 {
 	struct wb_workload *w = &timed->workload;
 	uint64_t cycles = 0, packets = 0;
 
-	for (uint64_t warmed = 0; warmed < w->pairs; warmed += w->count) {
+	for (; packets < w->described->round; packets += w->count) {
 		wb_workload_restore(w);
-		wb_workload_pass(w, burst);
+		cycles += wb_workload_pass(w);
 	}
-	wb_companion_start(&timed->companion);
-	for (; packets < w->round; packets += w->count) {
-		wb_workload_restore(w);
-		cycles += wb_workload_pass(w, burst);
-	}
-	return 1 / ((double)packets / (double)cycles + wb_companion_stop(&timed->companion));
+	timed->packets += packets;
+	return (double)packets / (double)cycles;
 }
 
-static json_t *summarize(const struct wb_workload *w, double *samples, size_t rounds)
+/*
+ * Cycles a packet, of both workers together if there are two. Each queue pair is placed first, and
+ * the worker's clock stands still for the round, so that all rounds do the same work.
+ */
+static double time_round(struct bench_case *timed)
 {
-	double median;
+	struct wb_workload *w = &timed->workload;
+	double rate;
 
+	w->worker->burst->now = wb_now();
+	for (uint64_t warmed = 0; warmed < w->described->pairs; warmed += w->count) {
+		wb_workload_restore(w);
+		wb_workload_pass(w);
+	}
+	wb_second_core_start(&timed->second_core);
+	rate = timed_passes(timed);
+	return 1 / (rate + wb_second_core_stop(&timed->second_core));
+}
+
+static struct wb_bench_timing summarize(const struct bench_case *timed, double *samples,
+					size_t rounds)
+{
 	qsort(samples, rounds, sizeof(*samples), by_value);
-	median = samples[rounds / 2];
-	return json_pack("{ss sI sf sf sf sf}", "name", w->name, "packets",
-			 (json_int_t)w->forwarded + WB_BURST, "cycles_per_packet", median, "mpps",
-			 (double)rte_get_tsc_hz() / median / 1e6, "cycles_low",
-			 samples[rounds / 10], "cycles_high", samples[rounds - 1 - rounds / 10]);
+	return (struct wb_bench_timing){.name = timed->workload.described->name,
+					.packets = timed->packets,
+					.cycles_per_packet = samples[rounds / 2],
+					.mpps = (double)rte_get_tsc_hz() / samples[rounds / 2] / 1e6,
+					.cycles_low = samples[rounds / 10],
+					.cycles_high = samples[rounds - 1 - rounds / 10]};
 }
 
-static json_t *measure(struct wb_job *job, struct bench_case *all, size_t count)
+static bool measure(struct bench_case *all, size_t count, size_t rounds,
+		    struct wb_bench_result *result, struct wb_error *err)
 {
-	size_t rounds = (size_t)wb_json_number(job->request, "rounds");
-	double *samples = wb_alloc(count * rounds, sizeof(*samples));
-	json_t *cases = json_array();
+	double *samples = wb_alloc(count * rounds, sizeof(*samples)), floor = 0;
+	bool right = true;
 
 	for (size_t round = 0; round < rounds; round++)
 		for (size_t i = 0; i < count; i++)
-			samples[i * rounds + round] = time_round(&all[i], job->worker->burst);
-	for (size_t i = 0; i < count && !job->failed; i++) {
-		job->failed = !wb_workload_verify(&all[i].workload, job->worker->burst, job->err);
-		json_array_append_new(cases,
-				      summarize(&all[i].workload, &samples[i * rounds], rounds));
+			samples[i * rounds + round] = time_round(&all[i]);
+	for (size_t i = 0; i < count && right; i++) {
+		right = wb_workload_verify(&all[i].workload, err);
+		*WB_APPEND(result->cases) = summarize(&all[i], &samples[i * rounds], rounds);
+		if (strcmp(result->cases.at[i].name.s, "floor") == 0)
+			floor = result->cases.at[i].cycles_per_packet;
 	}
+	WB_EACH(timing, result->cases)
+		timing->times_floor = floor > 0 ? timing->cycles_per_packet / floor : 0;
 	free(samples);
-	return cases;
+	return right;
 }
 
 static const struct wb_variant *find_variant(const char *name, struct wb_error *err)
 {
 	for (const struct wb_variant *variant = wb_variants(); variant->name; variant++)
-		if (!name[0] || strcmp(variant->name, name) == 0)
+		if (!name || strcmp(variant->name, name) == 0)
 			return variant;
 	wb_fail(err, "this processor has no variant '%.32s'; try %s or portable", name,
 		wb_variants()->name);
 	return NULL;
 }
 
-json_t *wb_bench(struct wb_job *job)
+bool wb_bench(struct wb_job *job, const void *asked, void *answer)
 {
-	const struct wb_variant *variant =
-		find_variant(wb_json_text(job->request, "variant"), job->err);
-	const json_t *requests = json_object_get(job->request, "cases");
-	struct bench_case *all = wb_alloc(json_array_size(requests), sizeof(*all));
-	json_t *cases = NULL;
+	const struct wb_bench_request *request = asked;
+	const struct wb_variant *variant = find_variant(request->variant, job->err);
+	struct bench_case *all = wb_alloc(request->workloads.count, sizeof(*all));
+	struct wb_bench_result *result = answer;
+	bool going = variant != NULL;
 	size_t count = 0;
 
-	for (job->failed = !variant; !job->failed && count < json_array_size(requests); count++) {
-		const json_t *request = json_array_get(requests, count);
-
-		job->failed = !wb_workload_open(&all[count].workload, job, request, variant) ||
-			      !wb_companion_open(&all[count].companion, &all[count].workload, job,
-						 request, variant);
-	}
-	if (!job->failed)
-		cases = measure(job, all, count);
+	for (; going && count < request->workloads.count; count++)
+		going = wb_workload_open(&all[count].workload, job, &request->workloads.at[count],
+					 variant, NULL) &&
+			wb_second_core_open(&all[count].second_core, &all[count].workload, job,
+					    variant);
+	going = going && measure(all, count, request->rounds, result, job->err);
 	while (count-- > 0) {
-		wb_companion_close(&all[count].companion);
+		wb_second_core_close(&all[count].second_core);
 		wb_workload_close(&all[count].workload);
 	}
 	free(all);
-	if (!job->failed)
-		return json_pack("{so ss sI}", "cases", cases, "variant", variant->name, "tsc_hz",
-				 (json_int_t)rte_get_tsc_hz());
-	json_decref(cases);
-	return NULL;
+	if (going)
+		snprintf(result->variant.s, sizeof(result->variant.s), "%s", variant->name);
+	result->tsc_hz = rte_get_tsc_hz();
+	return going;
 }

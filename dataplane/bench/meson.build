@@ -1,5 +1,5 @@
 dataplane_sources += files(
   'bench.c',
-  'companion.c',
+  'second_core.c',
   'workload.c',
 )

@@ -13,16 +13,29 @@
 
 #define HEADER_BYTES 168 /* that a frame can have here, and a few of its payload */
 
-static struct wb_addresses read_addresses(const json_t *list)
-{
-	struct wb_addresses addresses = {wb_alloc(json_array_size(list), sizeof(union wb_ip)),
-					 json_array_size(list)};
-	struct wb_prefix address;
+/* What left the node, in order, for one burst. */
+struct wb_sent_burst {
+	unsigned count;
+	struct {
+		unsigned port, length;
+		uint8_t bytes[HEADER_BYTES];
+	} frames[WB_BURST];
+};
 
-	for (size_t i = 0; i < addresses.count; i++)
-		if (wb_prefix_parse(json_string_value(json_array_get(list, i)), &address))
-			addresses.at[i] = address.ip;
-	return addresses;
+/* A port that takes every packet, and leaves it to be used again. */
+static unsigned keep(struct wb_tx_port *tx_port, struct wb_worker *worker, struct rte_mbuf **packets,
+		     unsigned count)
+{
+	struct wb_sent_burst *record = ((struct wb_workload *)tx_port->context)->record;
+
+	for (unsigned i = 0; unlikely(record) && i < count && record->count < WB_BURST; i++) {
+		__auto_type frame = &record->frames[record->count++];
+
+		frame->port = (unsigned)(tx_port - tx_port->node->tx_ports);
+		frame->length = packets[i]->pkt_len;
+		memcpy(frame->bytes, wb_frame(packets[i]), RTE_MIN(packets[i]->data_len, HEADER_BYTES));
+	}
+	return count;
 }
 
 static wb_forward_fn *floor_for(const struct wb_variant *variant)
@@ -48,128 +61,110 @@ static void shuffle(struct rte_mbuf **packets, unsigned count)
 	}
 }
 
-bool wb_workload_open(struct wb_workload *w, struct wb_job *job, const json_t *request,
-		      const struct wb_variant *variant)
+static bool allocate_packets(struct wb_workload *w, struct wb_error *err)
 {
-	struct wb_table *table = wb_job_table(job, wb_json_text(request, "name"), NULL);
-	struct wb_prefix source = {0};
+	uint32_t room = RTE_MAX(w->described->frame, (unsigned)RTE_MBUF_DEFAULT_DATAROOM);
 
-	wb_prefix_parse(wb_json_text(request, "source"), &source);
-	*w = (struct wb_workload){.name = wb_json_text(request, "name"),
-				  .is_floor = json_is_true(json_object_get(request, "floor")),
-				  .count = (unsigned)wb_json_number(request, "mbufs"),
-				  .frame = (unsigned)wb_json_number(request, "frame"),
-				  .outer = read_addresses(json_object_get(request, "outer")),
-				  .inner = read_addresses(json_object_get(request, "inner")),
-				  .source = source.ip,
-				  .table = table,
-				  .first_qp = 2,
-				  .round = (uint64_t)wb_json_number(request, "round"),
-				  .pairs = (uint32_t)wb_json_number(request, "pairs")};
-	if (!table)
-		return false;
-	w->node = wb_node_new(table, (struct wb_tx_port){0});
-	wb_node_invent_macs(w->node);
-	w->forward = w->is_floor ? floor_for(variant) : variant->forward;
-	w->flows = w->own_flows = wb_pages_dense(sizeof(*w->flows));
-	w->rcu = wb_pages_dense(rte_rcu_qsbr_get_memsize(1));
 	w->packets = wb_alloc(w->count, sizeof(struct rte_mbuf *));
-	w->pool = wb_pool_new(
-		(struct wb_pool_shape){w->count,
-				       RTE_MAX(w->frame, (unsigned)RTE_MBUF_DEFAULT_DATAROOM),
-				       .socket = SOCKET_ID_ANY},
-		job->err);
+	w->pool = wb_pool_new((struct wb_pool_shape){w->count, room, .socket = SOCKET_ID_ANY}, err);
 	if (!w->pool)
 		return false;
-	if (!w->flows || !w->rcu || rte_rcu_qsbr_init(w->rcu, 1) != 0 ||
-	    rte_rcu_qsbr_thread_register(w->rcu, 0) != 0 ||
-	    rte_pktmbuf_alloc_bulk(w->pool, w->packets, w->count) != 0)
-		return wb_fail(job->err, "there is no memory for the case %s", w->name);
+	if (rte_pktmbuf_alloc_bulk(w->pool, w->packets, w->count) != 0)
+		return wb_fail(err, "there is no memory for the case %s", w->described->name.s);
 	if (w->count > WB_BURST)
 		shuffle(w->packets, w->count);
 	return true;
 }
 
+bool wb_workload_open(struct wb_workload *w, struct wb_job *job,
+		      const struct wb_bench_workload *described, const struct wb_variant *variant,
+		      const struct wb_workload *beside)
+{
+	struct wb_table *table = wb_job_table(job, described->name.s, NULL);
+
+	*w = (struct wb_workload){described, .count = described->mbufs,
+				  .first_qp = 2 + (beside ? described->pairs : 0)};
+	if (!table)
+		return false;
+	w->node = wb_node_new(table, (struct wb_tx_port){.send = keep, .context = w});
+	wb_node_invent_macs(w->node);
+	if (beside) {
+		w->own_table = table;
+		w->node->table = beside->node->table;
+	} else {
+		w->own_flows = wb_pages_dense(sizeof(*w->own_flows));
+	}
+	if (!allocate_packets(w, job->err))
+		return false;
+	w->worker = wb_worker_new(0, w->pool, beside ? beside->own_flows : w->own_flows, job->err);
+	if (!w->worker)
+		return false;
+	w->worker->forward = described->is_floor ? floor_for(variant) : variant->forward;
+	w->rcu = wb_pages_dense(rte_rcu_qsbr_get_memsize(1));
+	return (w->rcu && rte_rcu_qsbr_init(w->rcu, 1) == 0 &&
+		rte_rcu_qsbr_thread_register(w->rcu, 0) == 0) ||
+	       wb_fail(job->err, "there is no memory for a worker");
+}
+
 void wb_workload_close(struct wb_workload *w)
 {
+	if (w->own_table)
+		w->node->table = w->own_table;
+	wb_worker_free(w->worker);
 	rte_mempool_free(w->pool);
 	wb_pages_free(w->own_flows);
 	wb_pages_free(w->rcu);
 	wb_node_free(w->node);
 	free(w->packets);
-	free(w->outer.at);
-	free(w->inner.at);
 }
 
 void wb_workload_restore(struct wb_workload *w)
 {
-	unsigned length = w->frame - WB_ETHER_BYTES - (w->outer.count ? WB_OUTER_BYTES : 0);
+	const struct wb_bench_workload *as = w->described;
+	/* Frames arrive at the same offset, whether or not they have an outer header. */
+	unsigned outer = as->outer.count ? WB_OUTER_BYTES : 0;
 
 	for (unsigned i = 0; i < w->count; i++, w->made++) {
-		uint32_t pair = (uint32_t)(w->made % w->pairs);
-		/* Frames arrive at the same offset, whether or not they have an outer header. */
-		unsigned offset = w->outer.count ? WB_OUTER_BYTES : 0;
+		uint32_t pair = (uint32_t)(w->made % as->pairs);
 		struct rte_mbuf *m = w->packets[i];
 
-		m->data_off = (uint16_t)(RTE_PKTMBUF_HEADROOM + offset);
-		wb_craft_roce(m, &(struct wb_roce_packet){
-					 WB_IPV6, w->source, w->inner.at[pair % w->inner.count],
-					 (uint16_t)(0xc000 | pair), w->first_qp + pair, length});
-		if (w->outer.count)
-			wb_craft_encap(m, WB_IPV6, w->source, w->outer.at[pair % w->outer.count]);
+		m->data_off = (uint16_t)(RTE_PKTMBUF_HEADROOM + outer);
+		wb_craft_roce(m, &(struct wb_roce_packet){WB_IPV6, as->source.ip,
+							  as->inner.at[pair % as->inner.count].ip,
+							  (uint16_t)(0xc000 | pair), w->first_qp + pair,
+							  as->frame - WB_ETHER_BYTES - outer});
+		if (outer)
+			wb_craft_encap(m, WB_IPV6, as->source.ip,
+				       as->outer.at[pair % as->outer.count].ip);
 	}
 }
 
-static void enter(const struct wb_workload *w, struct wb_burst *burst)
-{
-	burst->node =
-		(struct wb_node_view){__atomic_load_n(&w->table, __ATOMIC_ACQUIRE),
-				      wb_node_counters(w->node, 0), w->flows, w->node->icmp_due};
-	burst->in_port = 0;
-}
-
-uint64_t wb_workload_pass(struct wb_workload *w, struct wb_burst *burst)
+uint64_t wb_workload_pass(struct wb_workload *w)
 {
 	uint64_t start, cycles;
 
 	rte_rcu_qsbr_thread_online(w->rcu, 0);
-	enter(w, burst);
-	burst->now = wb_now();
-	w->forwarded += w->count;
 	start = rte_rdtsc_precise();
-	for (unsigned i = 0; i < w->count; i += WB_BURST) {
-		w->forward(burst, w->packets + i, WB_BURST);
-		wb_burst_finish(burst);
-	}
+	for (unsigned i = 0; i < w->count; i += WB_BURST)
+		wb_worker_receive(w->worker, (struct wb_arrival){w->node}, w->packets + i, WB_BURST);
 	cycles = rte_rdtsc_precise() - start;
 	rte_rcu_qsbr_thread_offline(w->rcu, 0);
 	return cycles;
 }
 
-/* What came of one packet. */
-struct outcome {
-	unsigned port, length;
-	uint8_t bytes[HEADER_BYTES];
-};
-
-static unsigned record(struct wb_workload *w, struct wb_burst *burst, wb_forward_fn *forward,
-		       struct outcome outcomes[WB_BURST])
+/* The next burst, without moving on in the sequence. */
+static void record_burst(struct wb_workload *w, wb_forward_fn *forward, struct wb_sent_burst *record)
 {
-	unsigned sent = 0;
+	wb_forward_fn *timed = w->worker->forward;
+	uint64_t made = w->made;
 
-	forward(burst, w->packets, WB_BURST);
-	for (unsigned port = 0; port < w->node->table->image.ports.count; port++) {
-		for (unsigned i = 0; i < wb_tx_batch_of(burst, port)->count; i++) {
-			const struct rte_mbuf *m = wb_tx_batch_of(burst, port)->packets[i];
-
-			outcomes[sent] = (struct outcome){port, m->pkt_len};
-			memcpy(outcomes[sent++].bytes, wb_frame(m),
-			       RTE_MIN(m->data_len, HEADER_BYTES));
-		}
-	}
-	sent -= burst->discard_count;
-	wb_burst_finish(burst);
-	return sent;
+	wb_workload_restore(w);
+	w->record = record;
+	w->worker->forward = forward;
+	wb_worker_receive(w->worker, (struct wb_arrival){w->node}, w->packets, WB_BURST);
+	w->worker->forward = timed;
+	w->record = NULL;
+	w->made = made;
 }
 
 /* The floor is right if it has written the MAC addresses of each packet's port. */
@@ -183,28 +178,23 @@ static void expect_floor(struct wb_burst *burst, struct rte_mbuf *const *packets
 	}
 }
 
-bool wb_workload_verify(struct wb_workload *w, struct wb_burst *burst, struct wb_error *err)
+bool wb_workload_verify(struct wb_workload *w, struct wb_error *err)
 {
-	struct outcome *got = wb_alloc(2 * (size_t)WB_BURST, sizeof(*got)),
-		       *wanted = got + WB_BURST;
+	struct wb_sent_burst *got = wb_alloc(2, sizeof(*got)), *wanted = got + 1;
 	const struct wb_counters *counters = wb_node_counters(w->node, 0);
-	const struct wb_variant *general = wb_variants();
-	uint64_t lost = counters->flows_unplaced, made = w->made;
+	const struct wb_variant *slow = wb_variants();
+	uint64_t lost = counters->flows_unplaced;
 	bool right;
 
-	while (general[1].name)
-		general++;
-	enter(w, burst);
-	wb_workload_restore(w);
-	right = record(w, burst, w->forward, got) == WB_BURST;
-	w->made = made;
-	wb_workload_restore(w);
-	right &=
-		record(w, burst, w->is_floor ? expect_floor : general->forward, wanted) == WB_BURST;
-	right &= memcmp(got, wanted, WB_BURST * sizeof(*got)) == 0;
+	while (slow[1].name)
+		slow++;
+	record_burst(w, w->worker->forward, got);
+	record_burst(w, w->described->is_floor ? expect_floor : slow->forward, wanted);
+	right = got->count == WB_BURST && memcmp(got, wanted, sizeof(*got)) == 0;
 	free(got);
 	for (enum wb_drop reason = WB_DROP_NONE; reason < WB_DROP_END; reason++)
 		lost += counters->drops[reason];
 	return (right && !lost) ||
-	       wb_fail(err, "the case %s gave wrong output, so its speed means nothing", w->name);
+	       wb_fail(err, "the case %s gave wrong output, so its speed means nothing",
+		       w->described->name.s);
 }

@@ -1,5 +1,5 @@
 """
-Instructions a packet on the fast path, as callgrind counts them: the same on every run.
+Instructions a packet on a worker's way, as callgrind counts them: the same on every run.
 
 After a change that is meant to move them, run this file as a program to record them again.
 """
@@ -15,8 +15,7 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("WAYBILL_BUILD", HERE.parents[1] / "build"))
-RECORD = HERE / "instructions.json"
-CASES = ["floor", "un", "ua", "place", "decap"]
+RECORD = json.loads((HERE / "instructions.json").read_text())
 
 
 def build_kind():
@@ -25,40 +24,44 @@ def build_kind():
     return (BUILD / "tests/bench/kind").read_text().strip() + (", avx2" if has_avx2 else "")
 
 
-def count(case, function=None):
-    function = function or f"wb_{'floor' if case == 'floor' else 'forward'}_avx2"
+def count(*cases, within="wb_worker_receive"):
+    """For each case. Callgrind writes a profile of the timed passes of each, and of each thread."""
     with tempfile.TemporaryDirectory() as scratch:
         done = subprocess.run(
-            ["valgrind", "--tool=callgrind", "--trace-children=yes",
-             f"--callgrind-out-file={scratch}/%p",
-             f"--toggle-collect={function}",
-             BUILD / "waybill", "bench", case, "--rounds=1", "--variant=avx2", "--json"],
+            ["valgrind", "--tool=callgrind", "--trace-children=yes", "--fair-sched=yes",
+             "--separate-threads=yes", f"--callgrind-out-file={scratch}/%p",
+             f"--toggle-collect={within}", "--zero-before=timed_passes",
+             "--dump-after=timed_passes", BUILD / "waybill", "bench", *cases, "--rounds=1",
+             "--packets=16384", "--variant=avx2", "--json"],
             capture_output=True, text=True, check=True)
-    instructions = sum(map(int, re.findall(r"Collected : (\d+)", done.stderr)))
-    return instructions / json.loads(done.stdout)["cases"][0]["packets"]
+        timed = json.loads(done.stdout)["cases"]
+        profiles = [next(Path(scratch).glob(f"*.{part + 1}-01")) for part in range(len(timed))]
+        return {case["name"]: int(re.search(r"^totals: (\d+)", profile.read_text(), re.M)[1])
+                / case["packets"] for case, profile in zip(timed, profiles)}
 
 
-@pytest.fixture
-def record():
-    record = json.loads(RECORD.read_text())
+@pytest.fixture(autouse=True)
+def needs_the_recorded_build():
     if not shutil.which("valgrind"):
         pytest.skip("valgrind is not installed")
-    if record["build"] != build_kind():
-        pytest.skip(f"the counts are for {record['build']}, and this is {build_kind()}")
-    return record
+    if RECORD["build"] != build_kind():
+        pytest.skip(f"the counts are for {RECORD['build']}, and this is {build_kind()}")
 
 
-def test_the_compiler_keeps_the_prefetching_of_large_tables(record):
-    assert count("place-13k-hosts", "warm_burst*") > 1
+def test_the_compiler_keeps_the_prefetching_of_large_tables():
+    assert count("place-13k-hosts", within="warm_burst*")["place-13k-hosts"] > 1
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_the_fast_path_has_not_grown_by_over_a_tenth(record, case):
-    # Far fewer would mean that callgrind has missed the function.
-    assert 0.5 * record[case] < count(case) <= 1.1 * record[case]
+def test_no_case_has_grown_by_over_three_percent():
+    counts = count("--all")
+    assert counts.keys() == RECORD["cases"].keys()
+    # Far fewer would mean that callgrind has missed a function.
+    assert {case: found for case, found in counts.items()
+            if not 0.5 * RECORD["cases"][case] < found <= 1.03 * RECORD["cases"][case]} == {}
 
 
 if __name__ == "__main__":
-    counts = {"build": build_kind(), **{case: round(count(case), 1) for case in CASES}}
-    RECORD.write_text(json.dumps(counts, indent=2) + "\n")
-    print(counts)
+    cases = {case: round(found, 1) for case, found in count("--all").items()}
+    (HERE / "instructions.json").write_text(
+        json.dumps({"build": build_kind(), "cases": cases}, indent=2) + "\n")
+    print(cases)

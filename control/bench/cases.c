@@ -1,6 +1,9 @@
-#include "bench_cases.h"
+#include "cases.h"
 
 #include <stdio.h>
+
+#include "control/config/suggest.h"
+#include "control/offline/runner.h"
 
 /* The standard workload. */
 #define FRAME 128
@@ -36,10 +39,10 @@ const struct wb_bench_case wb_bench_cases[] = {
 	{"place-131k-hosts", WB_BENCH_PLACE, .hosts = 131072, .destinations = 16383,
 	 .pairs = 16383},
 	{"place-drained", WB_BENCH_PLACE, .drained = true},
-	{"un-2-workers", WB_BENCH_UN, .round = LONG_ROUND / 8, .twin = true},
-	{"place-2-workers", WB_BENCH_PLACE, .round = LONG_ROUND / 8, .twin = true},
+	{"un-2-workers", WB_BENCH_UN, .round = LONG_ROUND / 8, .second_core = WB_SECOND_CORE_FORWARDS},
+	{"place-2-workers", WB_BENCH_PLACE, .round = LONG_ROUND / 8, .second_core = WB_SECOND_CORE_FORWARDS},
 	{"place-no-swaps", WB_BENCH_PLACE, .round = LONG_ROUND},
-	{"place-swaps", WB_BENCH_PLACE, .round = LONG_ROUND, .swaps = true},
+	{"place-swaps", WB_BENCH_PLACE, .round = LONG_ROUND, .second_core = WB_SECOND_CORE_SWAPS},
 	{0},
 };
 
@@ -80,17 +83,32 @@ static void write_fabric(FILE *out, uint32_t hosts)
 		(hosts + per_leaf - 1) / per_leaf, per_leaf);
 }
 
-struct wb_image *wb_bench_compile(void *unused, const char *name, struct wb_error *err)
+const struct wb_bench_case *wb_bench_find(const char *name, struct wb_error *err)
 {
-	const struct wb_bench_case *bench = wb_bench_cases;
+	struct wb_suggestion suggestion = {.word = name};
+
+	for (const struct wb_bench_case *bench = wb_bench_cases; bench->name; bench++) {
+		if (strcmp(bench->name, name) == 0)
+			return bench;
+		wb_suggestion_add(&suggestion, bench->name);
+	}
+	wb_fail(err, "unknown case '%.64s'; %s", name, wb_suggestion_text(&suggestion));
+	return NULL;
+}
+
+static struct wb_image *compile(void *unused, const struct wb_table_query *query,
+				struct wb_error *err)
+{
+	const struct wb_bench_case *bench = wb_bench_find(query->node.s, err);
 	struct wb_image *image = NULL;
 	struct wb_config config;
 	char *text = NULL;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out;
 
-	while (bench[1].name && strcmp(bench->name, name) != 0)
-		bench++;
+	if (!bench)
+		return NULL;
+	out = open_memstream(&text, &size);
 	if (bench->kind == WB_BENCH_PLACE)
 		write_fabric(out, OR(bench->hosts, DESTINATIONS + 1));
 	else if (bench->kind == WB_BENCH_DECAP)
@@ -100,7 +118,7 @@ struct wb_image *wb_bench_compile(void *unused, const char *name, struct wb_erro
 	if (bench->drained)
 		fputs("drained: [p0-spine0]\n", out);
 	fclose(out);
-	if (wb_config_parse(name, text, size, &config, err)) {
+	if (wb_config_parse(bench->name, text, size, &config, err)) {
 		image = wb_config_compile(&config, config.is_fabric ? "h0" : NULL, err);
 		wb_config_free(&config);
 	}
@@ -108,37 +126,60 @@ struct wb_image *wb_bench_compile(void *unused, const char *name, struct wb_erro
 	return image;
 }
 
-static json_t *outer_addresses(enum wb_bench_kind kind)
+static struct wb_prefix address_of(const char *before, uint32_t group, const char *after)
 {
-	json_t *list = json_array();
+	char *text = wb_format("%s%x%s", before, group, after);
+	struct wb_prefix address = {0};
 
-	if (kind == WB_BENCH_DECAP)
-		json_array_append_new(list, json_string("fcbb:bb00:fe46::"));
-	for (int i = 0; kind != WB_BENCH_PLACE && kind != WB_BENCH_DECAP && i < NEXT_USIDS; i++)
-		json_array_append_new(
-			list, kind == WB_BENCH_UA
-				      ? json_sprintf("fcbb:bb00:%x:300:e001:fe46::", 0xe000 + i)
-				      : json_sprintf("fcbb:bb00:100:%x:e001:fe46::", 0x200 + i));
-	return list;
+	wb_prefix_parse(text, &address);
+	free(text);
+	return address;
 }
 
-json_t *wb_bench_request(const struct wb_bench_case *bench)
+static void add_outer_addresses(wb_bench_addresses *outer, enum wb_bench_kind kind)
+{
+	if (kind == WB_BENCH_DECAP)
+		*WB_APPEND(*outer) = address_of("fcbb:bb00:", 0xfe46, "::");
+	for (uint32_t i = 0; kind != WB_BENCH_PLACE && kind != WB_BENCH_DECAP && i < NEXT_USIDS; i++)
+		*WB_APPEND(*outer) = kind == WB_BENCH_UA
+					     ? address_of("fcbb:bb00:", 0xe000 + i, ":300:e001:fe46::")
+					     : address_of("fcbb:bb00:100:", 0x200 + i, ":e001:fe46::");
+}
+
+/* By the formula of a fabric that lists no addresses. */
+static struct wb_prefix host_address(uint32_t host)
+{
+	uint32_t n = host + 1;
+
+	return wb_host_prefix((union wb_ip){.bytes = {0xfd, 0x77, 0, 1, [13] = (uint8_t)(n >> 16),
+						      (uint8_t)(n >> 8), (uint8_t)n}},
+			      WB_IPV6);
+}
+
+void wb_bench_add(struct wb_bench_request *request, const struct wb_bench_case *bench, uint32_t round)
 {
 	uint32_t destinations = OR(bench->destinations, DESTINATIONS);
 	uint32_t stride = (OR(bench->hosts, DESTINATIONS + 1) - 1) / destinations;
-	json_t *inner = json_array();
+	struct wb_bench_workload *workload = WB_APPEND(request->workloads);
 
-	/* Hosts from h1 on, spread over the whole fabric, at their addresses by formula. */
-	for (uint32_t i = 0; i < destinations; i++) {
-		uint32_t number = i * stride + 2;
+	*workload = (struct wb_bench_workload){
+		.is_floor = bench->kind == WB_BENCH_FLOOR,
+		.second_core = bench->second_core,
+		.frame = OR(bench->frame, FRAME),
+		.mbufs = OR(bench->mbufs, IN_FLIGHT),
+		.pairs = OR(bench->pairs, PAIRS),
+		.round = OR(round, OR(bench->round, WB_MAX(ROUND, bench->pairs))),
+		.source = host_address(0)};
+	snprintf(workload->name.s, sizeof(workload->name.s), "%s", bench->name);
+	/* Hosts from h1 on, spread over the whole fabric. */
+	for (uint32_t i = 0; i < destinations; i++)
+		*WB_APPEND(workload->inner) = host_address(i * stride + 1);
+	add_outer_addresses(&workload->outer, bench->kind);
+}
 
-		json_array_append_new(inner,
-				      json_sprintf("fd77:1::%x:%x", number >> 16, number & 0xffff));
-	}
-	return json_pack("{ss sb sb si sb si si si ss so so}", "name", bench->name, "twin",
-			 bench->twin, "swaps", bench->swaps, "round",
-			 OR(bench->round, WB_MAX(ROUND, bench->pairs)), "floor",
-			 bench->kind == WB_BENCH_FLOOR, "frame", OR(bench->frame, FRAME), "mbufs",
-			 OR(bench->mbufs, IN_FLIGHT), "pairs", OR(bench->pairs, PAIRS), "source",
-			 "fd77:1::1", "inner", inner, "outer", outer_addresses(bench->kind));
+bool wb_bench_run(const struct wb_bench_request *request, bool verbose,
+		  struct wb_bench_result *result, struct wb_error *err)
+{
+	return wb_runner_run(&(struct wb_runner){.compile = compile, .verbose = verbose},
+			     &wb_bench_job, request, result, err);
 }

@@ -1,7 +1,7 @@
 /* The benchmark's cases: for each, a node and the traffic to put through it. */
 #pragma once
 
-#include <jansson.h>
+#include <waybill/bench.h>
 
 #include "control/config/config.h"
 
@@ -18,7 +18,7 @@ struct wb_bench_case {
 	enum wb_bench_kind kind;
 	bool by_default;
 	bool drained;     /* every destination has a path that is not to be used */
-	bool twin, swaps; /* a second core forwards too, or swaps tables */
+	enum wb_second_core_task second_core;
 	/* Zero means the standard workload's. */
 	uint32_t frame, mbufs;
 	uint32_t hosts, destinations, pairs;
@@ -28,6 +28,10 @@ struct wb_bench_case {
 /* Ends with one that has no name. */
 extern const struct wb_bench_case wb_bench_cases[];
 
-/* The table of the case with this name. Fits struct wb_offline. */
-struct wb_image *wb_bench_compile(void *unused, const char *name, struct wb_error *err);
-json_t *wb_bench_request(const struct wb_bench_case *bench);
+/* NULL, with a suggestion, if there is none of that name. */
+const struct wb_bench_case *wb_bench_find(const char *name, struct wb_error *err);
+/* Adds its workload. `round`, unless it is 0, is the packets to time at once. */
+void wb_bench_add(struct wb_bench_request *request, const struct wb_bench_case *bench, uint32_t round);
+/* Free the result by its schema either way. */
+bool wb_bench_run(const struct wb_bench_request *request, bool verbose,
+		  struct wb_bench_result *result, struct wb_error *err);
