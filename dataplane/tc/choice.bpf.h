@@ -8,29 +8,29 @@
 
 INLINE void report_path(const struct packet *p, uint32_t ev, bool marked)
 {
-	struct wb_tc_note *note = bpf_ringbuf_reserve(&wb_notes, sizeof(*note), 0);
+	struct wb_tc_event *event = bpf_ringbuf_reserve(&wb_events, sizeof(*event), 0);
 
-	if (!note)
+	if (!event)
 		return;
-	*note = (struct wb_tc_note){p->src, p->dst, .ev = (uint16_t)ev, .family = p->family,
-				    .marked = marked};
-	bpf_ringbuf_submit(note, 0);
+	*event = (struct wb_tc_event){p->src, p->dst, .ev = (uint16_t)ev, .family = p->family,
+				      .marked = marked};
+	bpf_ringbuf_submit(event, 0);
 }
 
 INLINE void report_flow(const struct choice *choice, const struct packet *p, uint32_t ev)
 {
-	struct wb_tc_note *note = bpf_ringbuf_reserve(&wb_notes, sizeof(*note), 0);
+	struct wb_tc_event *event = bpf_ringbuf_reserve(&wb_events, sizeof(*event), 0);
 
-	if (!note)
+	if (!event)
 		return;
-	*note = (struct wb_tc_note){p->src,
-				    p->dst,
-				    choice->scratch->flow,
-				    p->qp,
-				    (uint16_t)ev,
-				    (uint16_t)choice->tick,
-				    .family = p->family};
-	bpf_ringbuf_submit(note, 0);
+	*event = (struct wb_tc_event){p->src,
+				      p->dst,
+				      choice->scratch->flow,
+				      p->qp,
+				      (uint16_t)ev,
+				      (uint16_t)choice->tick,
+				      .family = p->family};
+	bpf_ringbuf_submit(event, 0);
 }
 
 INLINE uint32_t *use_slot(const struct choice *choice, uint32_t ev)

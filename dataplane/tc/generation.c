@@ -320,7 +320,7 @@ struct wb_tc_cell *wb_tc_generation_cell(const struct wb_tc_generation *generati
 
 void wb_tc_generation_set_port(const struct wb_tc_generation *generation,
 			       const struct wb_table *table, unsigned port, int interface,
-			       int shadow)
+			       int punt_tap)
 {
 	struct wb_tc_port *shown = &generation->pages->header.ports[port];
 	struct wb_egress egress = wb_egress_read(&table->egress[port]);
@@ -331,7 +331,7 @@ void wb_tc_generation_set_port(const struct wb_tc_generation *generation,
 		down || wb_mac_is_zero(egress.macs.peer) ? 0 : egress.max_frame,
 		down,
 		(uint32_t)interface,
-		(uint32_t)shadow};
+		(uint32_t)punt_tap};
 
 	/* Every processor that sends has this line in its cache. */
 	if (memcmp(shown, &wanted, sizeof(wanted)) == 0)
@@ -339,7 +339,7 @@ void wb_tc_generation_set_port(const struct wb_tc_generation *generation,
 	WB_WRITE(shown->macs_head, wanted.macs_head);
 	WB_WRITE(shown->macs_tail, wanted.macs_tail);
 	WB_WRITE(shown->interface, wanted.interface);
-	WB_WRITE(shown->shadow, wanted.shadow);
+	WB_WRITE(shown->punt_tap, wanted.punt_tap);
 	WB_WRITE(shown->down, wanted.down);
 	__atomic_store_n(&shown->max_frame, wanted.max_frame, __ATOMIC_RELEASE);
 }

@@ -22,6 +22,6 @@ struct wb_tc_cell *wb_tc_generation_cell(const struct wb_tc_generation *generati
 /* Copies a port's MAC addresses, MTU and carrier from the table, where they change. */
 void wb_tc_generation_set_port(const struct wb_tc_generation *generation,
 			       const struct wb_table *table, unsigned port, int interface,
-			       int shadow);
+			       int punt_tap);
 /* What all processors have counted. */
 struct wb_tc_counters wb_tc_generation_count(const struct wb_tc_generation *generation);

@@ -14,20 +14,20 @@
 #include "dataplane/port/interface.h"
 #include "tc.h"
 
-#define SHADOW_QUEUE 4096
-#define HERE (-2) /* in place of the namespace to go back to */
+#define PUNT_TAP_QUEUE 4096
+#define OWN_NAMESPACE (-2) /* in place of the namespace to go back to */
 
 /* A lab's interfaces are in its hosts. */
-static int go_there(const struct wb_tc_hook *hook, struct wb_error *err)
+static int enter_namespace(const struct wb_tc_hook *hook, struct wb_error *err)
 {
 	struct wb_lab_device place;
 
-	return wb_lab_device_parse(hook->shadow.device.name, &place)
+	return wb_lab_device_parse(hook->punt_tap.device.name, &place)
 		       ? wb_netns_visit(hook->dir, place.host, err)
-		       : HERE;
+		       : OWN_NAMESPACE;
 }
 
-static void come_back(int home)
+static void leave_namespace(int home)
 {
 	if (home >= 0)
 		wb_netns_return(home);
@@ -41,9 +41,9 @@ static enum wb_tc_program program_of(const struct wb_tc_hook *hook)
 static bool attach_here(struct wb_tc_hook *hook, struct wb_tc_programs *programs,
 			struct wb_error *err)
 {
-	if (!wb_tc_attach(programs, WB_TC_INJECT_PROGRAM, hook->shadow_interface, err) ||
+	if (!wb_tc_attach(programs, WB_TC_INJECT_PROGRAM, hook->punt_ifindex, err) ||
 	    !wb_tc_attach(programs, program_of(hook), hook->interface, err))
-		return wb_fail(err, "%s: %s", hook->shadow.device.interface, err->text);
+		return wb_fail(err, "%s: %s", hook->punt_tap.device.interface, err->text);
 	hook->attached = hook->interface;
 	hook->load = programs->loads;
 	wb_tc_programs_hold(programs);
@@ -60,20 +60,20 @@ bool wb_tc_hook_attach(struct wb_tc_hook *hook, struct wb_tc_programs *programs,
 
 	if (hook->attached && hook->programs == programs && hook->load == programs->loads)
 		return true;
-	home = go_there(hook, err);
+	home = enter_namespace(hook, err);
 	attached = home != -1 && attach_here(hook, programs, err);
-	come_back(home);
+	leave_namespace(home);
 	return attached;
 }
 
-/* What the shadow's queue had no room for. */
+/* What the punt tap's queue had no room for. */
 static uint64_t count_missed(const struct wb_tc_hook *hook)
 {
 	struct ifaddrs *all = NULL;
 	char name[IF_NAMESIZE] = "";
 	uint64_t missed = 0;
 
-	if (if_indextoname((unsigned)hook->shadow_interface, name))
+	if (if_indextoname((unsigned)hook->punt_ifindex, name))
 		getifaddrs(&all);
 	for (const struct ifaddrs *one = all; one; one = one->ifa_next)
 		if (one->ifa_data && strcmp(one->ifa_name, name) == 0)
@@ -87,7 +87,7 @@ static void refresh(struct wb_device *device)
 	struct wb_tc_hook *hook = (struct wb_tc_hook *)device;
 	struct wb_interface interface = {0};
 	struct wb_error err;
-	int home = go_there(hook, &err);
+	int home = enter_namespace(hook, &err);
 
 	if (home != -1 && wb_interface_read(device->interface, &interface)) {
 		device->mtu = interface.mtu;
@@ -101,36 +101,36 @@ static void refresh(struct wb_device *device)
 	}
 	/* The programs pass packets to and from the NIC's interface without its link. */
 	device->up = interface.enabled && (interface.has_carrier || hook->is_nic);
-	come_back(home);
+	leave_namespace(home);
 }
 
 static void close_hook(struct wb_device *device)
 {
 	struct wb_tc_hook *hook = (struct wb_tc_hook *)device;
 	struct wb_error ignored;
-	int home = go_there(hook, &ignored);
+	int home = enter_namespace(hook, &ignored);
 
 	if (hook->attached && home != -1)
 		wb_tc_detach(program_of(hook), hook->attached);
-	come_back(home);
+	leave_namespace(home);
 	wb_tc_programs_release(hook->programs);
-	if (hook->shadow.fd >= 0)
-		close(hook->shadow.fd);
+	if (hook->punt_tap.fd >= 0)
+		close(hook->punt_tap.fd);
 }
 
-static bool open_shadow(struct wb_tc_hook *hook, struct wb_error *err)
+static bool open_punt_tap(struct wb_tc_hook *hook, struct wb_error *err)
 {
 	struct ifreq request = {.ifr_name = "waybill%d"};
 	bool ready;
 	int fd;
 
-	hook->shadow.fd = wb_tap_attach(request.ifr_name, false, err);
-	if (hook->shadow.fd < 0)
+	hook->punt_tap.fd = wb_tap_attach(request.ifr_name, false, err);
+	if (hook->punt_tap.fd < 0)
 		return false;
 	wb_netns_set("ipv6/conf", request.ifr_name, "disable_ipv6", "1");
-	hook->shadow_interface = (int)if_nametoindex(request.ifr_name);
+	hook->punt_ifindex = (int)if_nametoindex(request.ifr_name);
 	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	request.ifr_qlen = SHADOW_QUEUE;
+	request.ifr_qlen = PUNT_TAP_QUEUE;
 	ready = ioctl(fd, SIOCSIFTXQLEN, &request) == 0;
 	request.ifr_flags = IFF_UP | IFF_NOARP;
 	ready = (ready && ioctl(fd, SIOCSIFFLAGS, &request) == 0) ||
@@ -139,21 +139,21 @@ static bool open_shadow(struct wb_tc_hook *hook, struct wb_error *err)
 	return ready;
 }
 
-/* The first worker probes, so it is the one to wake for frames and for notes. */
+/* The first worker probes, so it is the one to wake for frames and for events. */
 static bool make_descriptor(struct wb_tc_hook *hook, struct wb_error *err)
 {
-	int fd = hook->shadow.device.fds[0] = epoll_create1(EPOLL_CLOEXEC);
+	int fd = hook->punt_tap.device.fds[0] = epoll_create1(EPOLL_CLOEXEC);
 	struct epoll_event readable = {EPOLLIN};
 
-	return (epoll_ctl(fd, EPOLL_CTL_ADD, hook->shadow.fd, &readable) == 0 &&
+	return (epoll_ctl(fd, EPOLL_CTL_ADD, hook->punt_tap.fd, &readable) == 0 &&
 		(!hook->is_nic ||
-		 epoll_ctl(fd, EPOLL_CTL_ADD, hook->programs->notes_fd, &readable) == 0)) ||
+		 epoll_ctl(fd, EPOLL_CTL_ADD, hook->programs->events_fd, &readable) == 0)) ||
 	       wb_fail(err, "cannot wait for the kernel's packets: %s", strerror(errno));
 }
 
 static bool open_here(struct wb_tc_hook *hook, struct wb_error *err)
 {
-	const char *name = hook->shadow.device.interface;
+	const char *name = hook->punt_tap.device.interface;
 
 	hook->interface = (int)if_nametoindex(name);
 	if (!hook->interface)
@@ -162,7 +162,7 @@ static bool open_here(struct wb_tc_hook *hook, struct wb_error *err)
 		return false;
 	if (hook->is_nic && hook->programs->adopted)
 		wb_log("adopting the tc placer that is attached to %s", name);
-	return open_shadow(hook, err) && make_descriptor(hook, err);
+	return open_punt_tap(hook, err) && make_descriptor(hook, err);
 }
 
 struct wb_device *wb_tc_open(const struct wb_device_request *request, struct wb_error *err)
@@ -178,10 +178,10 @@ struct wb_device *wb_tc_open(const struct wb_device_request *request, struct wb_
 		 wb_lab_device_parse(device->name, &place) ? place.interface : device->name);
 	hook->dir = request->dir;
 	hook->is_nic = request->port->role == WB_ROLE_NIC;
-	hook->shadow.fd = -1;
-	home = go_there(hook, err);
+	hook->punt_tap.fd = -1;
+	home = enter_namespace(hook, err);
 	opened = home != -1 && open_here(hook, err);
-	come_back(home);
+	leave_namespace(home);
 	if (!opened)
 		wb_device_close(device);
 	return opened ? device : NULL;

@@ -1,6 +1,6 @@
 /*
  * A port of the tc placer, as a device. The kernel's programs carry its traffic on the interface,
- * and workers carry the rest through its shadow.
+ * and workers carry the rest through its punt tap.
  */
 #pragma once
 
@@ -8,11 +8,11 @@
 #include "programs.h"
 
 struct wb_tc_hook {
-	struct wb_tap shadow;
+	struct wb_tap punt_tap;
 	const char *dir;
-	int interface, shadow_interface; /* their indexes */
-	int attached;                    /* the interface that has this process's filter, or 0 */
-	unsigned load;                   /* which of the programs' loads that is */
+	int interface, punt_ifindex; /* their indexes */
+	int attached;                /* the interface that has this process's filter, or 0 */
+	unsigned load;               /* which of the programs' loads that is */
 	bool is_nic;
 	struct wb_tc_programs *programs; /* the NIC's port opens them; the others get them later */
 };

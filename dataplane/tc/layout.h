@@ -17,7 +17,7 @@
 #define WB_TC_LEVELS 16u /* prefix lengths in one index */
 #define WB_TC_REACH 16u  /* cells from its own in which a prefix may lie */
 #define WB_TC_FLOWS (1u << 17)
-#define WB_TC_NOTE_BYTES (1u << 20)
+#define WB_TC_EVENT_BYTES (1u << 20)
 #define WB_TC_USES 16384u
 
 struct wb_tc_ip {
@@ -84,15 +84,15 @@ struct wb_tc_port {
 	uint32_t macs_tail;
 	uint32_t max_frame; /* 0 while the loader has to send: no carrier, or no neighbour */
 	uint32_t down;
-	uint32_t interface, shadow; /* their indexes; 0 for a port that is not plugged in */
+	uint32_t interface, punt_tap; /* their indexes; 0 for a port that is not plugged in */
 	uint32_t unused;
 };
 
 struct wb_tc_header {
 	struct wb_tc_ip address;
 	uint32_t port_count, nic;
-	uint32_t uplink_shadow; /* if an uplink has the NIC's interface too, its shadow; or 0 */
-	uint32_t flowlet_gap;   /* microseconds */
+	uint32_t uplink_punt_tap; /* if an uplink has the NIC's interface too, its punt tap; or 0 */
+	uint32_t flowlet_gap;     /* microseconds */
 	uint16_t any_source;
 	uint8_t probes, pause; /* without probes, the `pause` that it takes to leave any path */
 	uint32_t zero;
@@ -151,7 +151,7 @@ struct wb_tc_memory {
 };
 
 /* Once a tick for each destination and queue pair, the programs say that it is in use. */
-struct wb_tc_note {
+struct wb_tc_event {
 	struct wb_tc_ip src, dst;
 	struct wb_flow flow;
 	uint32_t qp; /* 0 unless the flow has state */

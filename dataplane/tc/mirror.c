@@ -16,22 +16,22 @@ struct wb_tc_mirror {
 	struct wb_tc_verdicts verdicts;
 };
 
-static void show_ports(const struct wb_tc_mirror *mirror)
+static void publish_ports(const struct wb_tc_mirror *mirror)
 {
 	const struct wb_table *table = mirror->node->table;
 	struct wb_tc_header *header = &mirror->generation.pages->header;
 	const struct wb_tc_hook *nic = mirror->hooks[header->nic];
 
 	/* The NIC's port leads to the machine's own stack. */
-	if (memcmp(&table->egress[header->nic].macs.peer, &nic->shadow.device.mac,
+	if (memcmp(&table->egress[header->nic].macs.peer, &nic->punt_tap.device.mac,
 		   sizeof(struct wb_mac)) != 0)
-		wb_egress_set_peer(&table->egress[header->nic], nic->shadow.device.mac);
+		wb_egress_set_peer(&table->egress[header->nic], nic->punt_tap.device.mac);
 	for (unsigned i = 0; i < header->port_count; i++) {
 		const struct wb_tc_hook *hook = mirror->hooks[i];
 
 		wb_tc_generation_set_port(&mirror->generation, table, i,
 					  hook ? WB_READ(hook->interface) : 0,
-					  hook ? hook->shadow_interface : 0);
+					  hook ? hook->punt_ifindex : 0);
 	}
 }
 
@@ -48,7 +48,7 @@ static bool find_hooks(struct wb_tc_mirror *mirror, struct wb_device *const *dev
 		mirror->hooks[i] = (struct wb_tc_hook *)devices[i];
 		if (nic && devices[i] && devices[i] != nic &&
 		    strcmp(devices[i]->name, nic->name) == 0)
-			header->uplink_shadow = (uint32_t)mirror->hooks[i]->shadow_interface;
+			header->uplink_punt_tap = (uint32_t)mirror->hooks[i]->punt_ifindex;
 	}
 	mirror->programs = wb_tc_programs_hold(mirror->hooks[header->nic]->programs);
 	return true;
@@ -82,10 +82,10 @@ struct wb_tc_mirror *wb_tc_mirror_new(struct wb_node *node, struct wb_device *co
 	    find_hooks(mirror, devices, err)) {
 		wb_tc_verdicts_open(&mirror->verdicts, node->table, &mirror->generation,
 				    mirror->programs->memory);
-		show_ports(mirror);
+		publish_ports(mirror);
 		for (size_t i = 0; i < WB_SESSION_SLOTS; i++)
-			wb_tc_verdicts_show(&mirror->verdicts, health, &health->sessions[i],
-					    wb_now());
+			wb_tc_verdicts_publish(&mirror->verdicts, health, &health->sessions[i],
+					       wb_now());
 		if (take_over(mirror, err))
 			return mirror;
 	}
@@ -136,7 +136,7 @@ void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer)
 	mirror->collected = now;
 }
 
-struct listening {
+struct event_context {
 	struct wb_node *node;
 	struct wb_prober *prober;
 	struct wb_worker *worker;
@@ -146,52 +146,52 @@ struct listening {
  * A queue pair goes into this process's flow table too. That is where `show` looks, and any of its
  * packets that the kernel leaves to the loader then keep to its path.
  */
-static void note_flow(const struct wb_burst *burst, const struct wb_flow_record *record,
-		      const struct wb_tc_note *note)
+static void copy_flow(const struct wb_burst *burst, const struct wb_flow_record *record,
+		      const struct wb_tc_event *event)
 {
 	uint16_t tick = wb_flow_tick(burst->now);
-	struct wb_flow flow = note->flow;
+	struct wb_flow flow = event->flow;
 
-	flow.bulk_tick += tick - note->tick;
+	flow.bulk_tick += tick - event->tick;
 	wb_flow_set(burst->node.flows,
 		    &(struct wb_flow_request){.key = wb_record_key(record),
 					      .tick = tick,
 					      .record = *record,
 					      .records = burst->node.flow_records},
-		    note->ev, flow);
+		    event->ev, flow);
 }
 
-static void take_note(void *context, const struct wb_tc_note *note)
+static void handle_event(void *context, const struct wb_tc_event *event)
 {
-	const struct listening *with = context;
+	const struct event_context *with = context;
 	const struct wb_table *table = with->node->table;
 	struct wb_burst *burst = with->worker->burst;
-	enum wb_family family = note->family == WB_TC_IPV4 ? WB_IPV4 : WB_IPV6;
-	const struct wb_flow_record flow = {wb_ip_load(&note->src, family),
-					    wb_ip_load(&note->dst, family), table->name_hash,
-					    note->qp, family};
+	enum wb_family family = event->family == WB_TC_IPV4 ? WB_IPV4 : WB_IPV6;
+	const struct wb_flow_record flow = {wb_ip_load(&event->src, family),
+					    wb_ip_load(&event->dst, family), table->name_hash,
+					    event->qp, family};
 
-	if (note->marked) {
+	if (event->marked) {
 		wb_worker_enter(with->worker, (struct wb_arrival){with->node});
-		wb_report_mark(burst, wb_host_prefix(flow.src, family), flow.dst, note->ev);
+		wb_report_mark(burst, wb_host_prefix(flow.src, family), flow.dst, event->ev);
 		wb_worker_leave(with->worker);
 		return;
 	}
-	wb_prober_note_use(with->prober, table, wb_host_prefix(flow.dst, family), note->ev,
+	wb_prober_note_use(with->prober, table, wb_host_prefix(flow.dst, family), event->ev,
 			   burst->now);
 	if (!flow.qp)
 		return;
-	note_flow(burst, &flow, note);
-	if (note->flow.home != note->ev)
+	copy_flow(burst, &flow, event);
+	if (event->flow.home != event->ev)
 		wb_prober_note_use(with->prober, table, wb_host_prefix(flow.dst, family),
-				   note->flow.home, burst->now);
+				   event->flow.home, burst->now);
 }
 
 void wb_tc_mirror_listen(struct wb_tc_mirror *mirror, struct wb_prober *prober,
 			 struct wb_worker *worker)
 {
-	wb_tc_programs_listen(mirror->programs, take_note,
-			      &(struct listening){mirror->node, prober, worker});
+	wb_tc_programs_listen(mirror->programs, handle_event,
+			      &(struct event_context){mirror->node, prober, worker});
 }
 
 void wb_tc_mirror_update(struct wb_tc_mirror *mirror, struct wb_prober *prober, bool has_run,
@@ -199,15 +199,15 @@ void wb_tc_mirror_update(struct wb_tc_mirror *mirror, struct wb_prober *prober, 
 {
 	uint64_t changes = prober->change_count + WB_READ(prober->health.marks);
 
-	show_ports(mirror);
+	publish_ports(mirror);
 	if (mirror->changes == changes &&
 	    !(has_run && (mirror->verdicts.count || mirror->verdicts.has_pins)))
 		return;
 	mirror->changes = changes;
 	wb_tc_verdicts_withdraw(&mirror->verdicts, now);
 	for (uint32_t i = 0; i < prober->count; i++)
-		wb_tc_verdicts_show(&mirror->verdicts, &prober->health,
-				    &prober->health.sessions[prober->active[i]], now);
+		wb_tc_verdicts_publish(&mirror->verdicts, &prober->health,
+				       &prober->health.sessions[prober->active[i]], now);
 }
 
 struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,

@@ -1,21 +1,21 @@
 /*
  * The tc placer. Like the DPDK placer's fast path, it takes only the packets for which it is sure
- * to do what the slow path would. The rest go untouched to the loader, which runs that path:
- * each port has a shadow, a tap that the loader reads and writes as if it were the port.
+ * to do what the slow path would. The rest are punted, untouched, to the loader, which runs that
+ * path: each port has a punt tap, which the loader reads and writes as if it were the port.
  *
- *                  wb_encap ----------------------------> egress
- *     the host's  /   `--> shadow, loader, shadow, wb_inject --'  \   an uplink's
- *     interface   \   .--- wb_inject, shadow, loader, shadow <-.  /   interface
+ *                  wb_encap ---------------------------> egress
+ *     the host's  /   `--> tap, loader, tap, wb_inject --------'  \   an uplink's
+ *     interface   \   .--- wb_inject, tap, loader, tap <-------.  /   interface
  *                  ingress <---------------------------- wb_decap
  *
- * What is not the placer's business gets TC_ACT_UNSPEC, so that other filters have their turn.
+ * What is not the placer's business gets TC_ACT_UNSPEC, so that other filters see it.
  */
 #include <linux/errno.h>
 #include <linux/pkt_cls.h>
 
 #include "choice.bpf.h"
 
-#define FOR_LOADER (-2) /* no tc action */
+#define PUNT (-2) /* no tc action */
 #define IN_VIEW (ETH_HLEN + 2 * sizeof(struct ipv6hdr) + sizeof(struct tcphdr))
 #define FIRST_ICMPV6_QUERY 128
 
@@ -24,9 +24,9 @@ int wb_decap(struct __sk_buff *skb);
 int wb_inject(struct __sk_buff *skb);
 
 /* These are not static, so that each is verified once and what it has found is then forgotten. */
-int encap_thoroughly(struct __sk_buff *skb);
-int decap_thoroughly(struct __sk_buff *skb);
-int read_apart(struct __sk_buff *skb, uint32_t at, uint32_t family, struct packet *p);
+int encap_slow(struct __sk_buff *skb);
+int decap_slow(struct __sk_buff *skb);
+int read_out_of_line(struct __sk_buff *skb, uint32_t at, uint32_t family, struct packet *p);
 
 static __noinline int lose(uint32_t port, enum wb_tc_loss cause)
 {
@@ -37,11 +37,10 @@ static __noinline int lose(uint32_t port, enum wb_tc_loss cause)
 	return TC_ACT_SHOT;
 }
 
-/* A copy, because only this helper tells whether the shadow is still there. */
-static __noinline int pass_to_loader(struct __sk_buff *skb, const struct table *table,
-				     uint32_t port)
+/* A copy, because only this helper tells whether the punt tap is still there. */
+static __noinline int punt(struct __sk_buff *skb, const struct table *table, uint32_t port)
 {
-	long result = bpf_clone_redirect(skb, port_at(table, port)->shadow, 0);
+	long result = bpf_clone_redirect(skb, port_at(table, port)->punt_tap, 0);
 
 	if (result == 0)
 		return TC_ACT_STOLEN;
@@ -89,12 +88,12 @@ INLINE int send_encapsulated(struct __sk_buff *skb, const struct table *table,
 	struct wb_tc_ip address;
 
 	if (!path || !counters)
-		return FOR_LOADER;
+		return PUNT;
 	out = port_at(table, path->port);
 	if (ETH_HLEN + WB_OUTER_BYTES + longest_segment(skb, p) > READ(out->max_frame) ||
 	    bpf_skb_adjust_room(skb, WB_OUTER_BYTES, BPF_ADJ_ROOM_MAC,
 				BPF_F_ADJ_ROOM_ENCAP_L3_IPV6 | BPF_F_ADJ_ROOM_FIXED_GSO) != 0)
-		return FOR_LOADER;
+		return PUNT;
 	address = (struct wb_tc_ip){{path->head.words[0] | cell->tail.words[0],
 				     path->head.words[1] | cell->tail.words[1]}};
 	if (!add_outer(skb, table, p, &address, ev, out))
@@ -111,16 +110,18 @@ INLINE bool read_either(const struct __sk_buff *skb, uint32_t at, uint32_t famil
 				    : read_packet(skb, at, WB_TC_IPV4, p);
 }
 
-__noinline int read_apart(struct __sk_buff *skb, uint32_t at, uint32_t family, struct packet *p)
+__noinline int read_out_of_line(struct __sk_buff *skb, uint32_t at, uint32_t family,
+				struct packet *p)
 {
 	return p && (at == ETH_HLEN ? read_either(skb, ETH_HLEN, family, p)
 				    : read_either(skb, ETH_HLEN + WB_OUTER_BYTES, family, p));
 }
 
 INLINE bool read_ip(struct __sk_buff *skb, uint32_t at, uint32_t family, struct packet *p,
-		    enum pace pace)
+		    enum tc_path path_kind)
 {
-	return pace == QUICK ? read_either(skb, at, family, p) : read_apart(skb, at, family, p);
+	return path_kind == FAST_PATH ? read_either(skb, at, family, p)
+				      : read_out_of_line(skb, at, family, p);
 }
 
 /* An outer header cannot state a longer packet, and the kernel segments only TCP and UDP. */
@@ -130,30 +131,33 @@ INLINE bool can_be_encapsulated(const struct __sk_buff *skb, const struct packet
 	       (!skb->gso_size || p->protocol == IPPROTO_TCP || p->protocol == IPPROTO_UDP);
 }
 
-INLINE int place(struct __sk_buff *skb, struct choice *choice, struct packet *p, enum pace pace)
+INLINE int place(struct __sk_buff *skb, struct choice *choice, struct packet *p,
+		 enum tc_path path_kind)
 {
 	const struct table *table = &choice->table;
 	uint32_t family = skb->protocol == ether_type(WB_TC_IPV4) ? WB_TC_IPV4 : WB_TC_IPV6, ev;
 	/* On an interface that is an uplink too, the machine has other traffic. */
-	int foreign = pace == THOROUGH && table->header->uplink_shadow ? TC_ACT_UNSPEC : FOR_LOADER;
+	int foreign =
+		path_kind == SLOW_PATH && table->header->uplink_punt_tap ? TC_ACT_UNSPEC : PUNT;
 	struct wb_tc_cell *cell;
 
 	if (skb->protocol != ether_type(family) || skb->vlan_present ||
-	    !read_ip(skb, ETH_HLEN, family, p, pace) || is_neighbour_discovery(p) ||
-	    !(p->ordinary || (pace == THOROUGH && is_routable(&p->dst, family))))
+	    !read_ip(skb, ETH_HLEN, family, p, path_kind) || is_neighbour_discovery(p) ||
+	    !(p->ordinary || (path_kind == SLOW_PATH && is_routable(&p->dst, family))))
 		return foreign;
-	choice->cell = cell = find_cell(table, WB_TC_DESTINATIONS + family, &p->dst, pace);
+	choice->cell = cell = find_cell(table, WB_TC_DESTINATIONS + family, &p->dst, path_kind);
 	if (!cell || cell->kind == WB_TC_OWN)
 		return foreign;
 	if (cell->kind != WB_TC_PLACE || !p->ordinary || is_to_group(skb) ||
 	    !can_be_encapsulated(skb, p) ||
-	    !(table->header->any_source || find_cell(table, WB_TC_SOURCES + family, &p->src, pace)))
-		return FOR_LOADER;
+	    !(table->header->any_source ||
+	      find_cell(table, WB_TC_SOURCES + family, &p->src, path_kind)))
+		return PUNT;
 	choice->tick = (uint16_t)(bpf_jiffies64() * table->header->jiffy >> 30);
-	ev = pace == QUICK ? usual_ev(choice, p) : choose_ev(choice, p);
-	if (pace == QUICK && (ev == EVS || !use_is_reported(choice, p, ev)))
-		return FOR_LOADER;
-	if (pace == THOROUGH && !use_is_reported(choice, p, ev)) {
+	ev = path_kind == FAST_PATH ? usual_ev(choice, p) : choose_ev(choice, p);
+	if (path_kind == FAST_PATH && (ev == EVS || !use_is_reported(choice, p, ev)))
+		return PUNT;
+	if (path_kind == SLOW_PATH && !use_is_reported(choice, p, ev)) {
 		cell->reported = (uint16_t)choice->tick;
 		*use_slot(choice, ev) = use_stamp(choice, ev);
 		report_path(p, ev, false);
@@ -161,33 +165,34 @@ INLINE int place(struct __sk_buff *skb, struct choice *choice, struct packet *p,
 	return send_encapsulated(skb, table, p, cell, ev);
 }
 
-INLINE int encap(struct __sk_buff *skb, enum pace pace)
+INLINE int encap(struct __sk_buff *skb, enum tc_path path_kind)
 {
 	struct choice choice = {.memory = element(&wb_memory2, 0)};
 	struct packet on_stack = {0};
 	int action;
 
-	if (pace == THOROUGH && !(choice.scratch = element(&wb_scratch, 0)))
+	if (path_kind == SLOW_PATH && !(choice.scratch = element(&wb_scratch, 0)))
 		return TC_ACT_SHOT;
 	if (!choice.memory || !open_table(&choice.table))
 		return TC_ACT_SHOT;
-	if (skb->ingress_ifindex && skb->ingress_ifindex == choice.table.header->uplink_shadow)
+	if (skb->ingress_ifindex && skb->ingress_ifindex == choice.table.header->uplink_punt_tap)
 		return TC_ACT_UNSPEC;
-	action = place(skb, &choice, pace == QUICK ? &on_stack : &choice.scratch->packet, pace);
-	return action == FOR_LOADER && pace == THOROUGH
-		       ? pass_to_loader(skb, &choice.table, choice.table.header->nic)
+	action = place(skb, &choice, path_kind == FAST_PATH ? &on_stack : &choice.scratch->packet,
+		       path_kind);
+	return action == PUNT && path_kind == SLOW_PATH
+		       ? punt(skb, &choice.table, choice.table.header->nic)
 		       : action;
 }
 
 /* Inlined, its stack would add to the other's, and come to more than a program may have. */
-static __noinline int encap_quickly(struct __sk_buff *skb)
+static __noinline int encap_fast(struct __sk_buff *skb)
 {
-	return encap(skb, QUICK);
+	return encap(skb, FAST_PATH);
 }
 
-__noinline int encap_thoroughly(struct __sk_buff *skb)
+__noinline int encap_slow(struct __sk_buff *skb)
 {
-	return encap(skb, THOROUGH);
+	return encap(skb, SLOW_PATH);
 }
 
 /* On the egress of the NIC's interface. */
@@ -197,20 +202,20 @@ int wb_encap(struct __sk_buff *skb)
 	int action;
 
 	bring_into_view(skb, IN_VIEW - WB_OUTER_BYTES);
-	action = encap_quickly(skb);
-	return action == FOR_LOADER ? encap_thoroughly(skb) : action;
+	action = encap_fast(skb);
+	return action == PUNT ? encap_slow(skb) : action;
 }
 
-/* The port, other than the NIC's, that has this interface; or any whose shadow it is. */
+/* The port, other than the NIC's, that has this interface; or any whose punt tap it is. */
 INLINE uint32_t find_port(const struct table *table, uint32_t interface)
 {
 	const struct wb_tc_header *header = table->header;
 	uint32_t i = 0;
 
-	while (i < WB_TC_PORTS && header->ports[i].shadow != interface &&
+	while (i < WB_TC_PORTS && header->ports[i].punt_tap != interface &&
 	       (header->ports[i].interface != interface || i == header->nic))
 		i++;
-	return forget(table, i);
+	return hide_from_verifier(table, i);
 }
 
 /*
@@ -231,7 +236,7 @@ struct arrival {
 };
 
 INLINE int deliver(struct __sk_buff *skb, const struct arrival *arrival, enum wb_tc_family family,
-		   enum pace pace)
+		   enum tc_path path_kind)
 {
 	const struct table *table = &arrival->table;
 	struct wb_tc_counters *counters = own_counters(table);
@@ -242,16 +247,16 @@ INLINE int deliver(struct __sk_buff *skb, const struct arrival *arrival, enum wb
 	uint32_t change;
 	enum wb_ecn ecn;
 
-	if (!counters || !read_ip(skb, ETH_HLEN + WB_OUTER_BYTES, family, &p, pace) ||
+	if (!counters || !read_ip(skb, ETH_HLEN + WB_OUTER_BYTES, family, &p, path_kind) ||
 	    !p.ordinary || ETH_HLEN + longest_segment(skb, &p) > READ(nic->max_frame))
-		return FOR_LOADER;
-	cell = find_cell(table, WB_TC_DESTINATIONS + family, &p.dst, pace);
+		return PUNT;
+	cell = find_cell(table, WB_TC_DESTINATIONS + family, &p.dst, path_kind);
 	ecn = wb_ecn_decap(arrival->class, p.class);
 	if (!cell || cell->kind != WB_TC_DELIVER || ecn == WB_ECN_DROP)
-		return FOR_LOADER;
+		return PUNT;
 	if (wb_mark_is_avoidable(arrival->class, arrival->label, p.class)) {
-		if (pace == QUICK)
-			return FOR_LOADER;
+		if (path_kind == FAST_PATH)
+			return PUNT;
 		report_path(&p, arrival->label, true);
 	}
 	if (!remove_outer(skb, family) || !(ether = view(skb, 0, ETH_HLEN + ip_bytes(family))))
@@ -269,43 +274,43 @@ INLINE int deliver(struct __sk_buff *skb, const struct arrival *arrival, enum wb
 }
 
 /* The machine's own stack may want the packet as much as the loader does. */
-INLINE int share_with_loader(struct __sk_buff *skb, const struct arrival *arrival)
+INLINE int punt_copy(struct __sk_buff *skb, const struct arrival *arrival)
 {
-	bpf_clone_redirect(skb, port_at(&arrival->table, arrival->port)->shadow, 0);
+	bpf_clone_redirect(skb, port_at(&arrival->table, arrival->port)->punt_tap, 0);
 	return TC_ACT_UNSPEC;
 }
 
-INLINE int receive(struct __sk_buff *skb, struct arrival *arrival, enum pace pace)
+INLINE int receive(struct __sk_buff *skb, struct arrival *arrival, enum tc_path path_kind)
 {
 	const struct wb_tc_cell *cell;
 	struct packet outer = {0};
 	uint32_t family;
 
 	if (skb->protocol == bpf_htons(ETH_P_ARP))
-		return pace == QUICK ? FOR_LOADER : share_with_loader(skb, arrival);
-	if (!read_ip(skb, ETH_HLEN, WB_TC_IPV6, &outer, pace))
+		return path_kind == FAST_PATH ? PUNT : punt_copy(skb, arrival);
+	if (!read_ip(skb, ETH_HLEN, WB_TC_IPV6, &outer, path_kind))
 		return TC_ACT_UNSPEC;
-	cell = find_cell(&arrival->table, WB_TC_DESTINATIONS + WB_TC_IPV6, &outer.dst, pace);
-	if (pace == THOROUGH &&
+	cell = find_cell(&arrival->table, WB_TC_DESTINATIONS + WB_TC_IPV6, &outer.dst, path_kind);
+	if (path_kind == SLOW_PATH &&
 	    (!cell || (cell->kind != WB_TC_DECAP && cell->kind != WB_TC_BLOCK))) {
 		bool is_error = cell && cell->kind == WB_TC_OWN && outer.icmp_type &&
 				outer.icmp_type < FIRST_ICMPV6_QUERY;
 
-		return is_error || is_neighbour_discovery(&outer) ? share_with_loader(skb, arrival)
+		return is_error || is_neighbour_discovery(&outer) ? punt_copy(skb, arrival)
 								  : TC_ACT_UNSPEC;
 	}
 	family = outer.protocol == IPPROTO_IPIP ? WB_TC_IPV4 : WB_TC_IPV6;
 	if (!cell || !outer.ordinary || is_to_group(skb) || !(cell->families & 1 << family) ||
 	    outer.protocol != tunnel_protocol(family))
-		return FOR_LOADER;
+		return PUNT;
 	arrival->sid = cell->sid;
 	arrival->class = outer.class;
 	arrival->label = outer.label;
-	return family == WB_TC_IPV6 ? deliver(skb, arrival, WB_TC_IPV6, pace)
-				    : deliver(skb, arrival, WB_TC_IPV4, pace);
+	return family == WB_TC_IPV6 ? deliver(skb, arrival, WB_TC_IPV6, path_kind)
+				    : deliver(skb, arrival, WB_TC_IPV4, path_kind);
 }
 
-INLINE int decap(struct __sk_buff *skb, enum pace pace)
+INLINE int decap(struct __sk_buff *skb, enum tc_path path_kind)
 {
 	struct arrival arrival = {0};
 	int action;
@@ -315,21 +320,20 @@ INLINE int decap(struct __sk_buff *skb, enum pace pace)
 	arrival.port = find_port(&arrival.table, skb->ifindex);
 	if (arrival.port >= WB_TC_PORTS)
 		return TC_ACT_UNSPEC;
-	action = receive(skb, &arrival, pace);
-	return action == FOR_LOADER && pace == THOROUGH
-		       ? pass_to_loader(skb, &arrival.table, arrival.port)
-		       : action;
+	action = receive(skb, &arrival, path_kind);
+	return action == PUNT && path_kind == SLOW_PATH ? punt(skb, &arrival.table, arrival.port)
+							: action;
 }
 
 /* Not inlined, for the same reason as encapsulate_quickly(). */
-static __noinline int decap_quickly(struct __sk_buff *skb)
+static __noinline int decap_fast(struct __sk_buff *skb)
 {
-	return decap(skb, QUICK);
+	return decap(skb, FAST_PATH);
 }
 
-__noinline int decap_thoroughly(struct __sk_buff *skb)
+__noinline int decap_slow(struct __sk_buff *skb)
 {
-	return decap(skb, THOROUGH);
+	return decap(skb, SLOW_PATH);
 }
 
 /* On the ingress of each uplink. */
@@ -342,11 +346,11 @@ int wb_decap(struct __sk_buff *skb)
 	    (skb->protocol != ether_type(WB_TC_IPV6) && skb->protocol != bpf_htons(ETH_P_ARP)))
 		return TC_ACT_UNSPEC;
 	bring_into_view(skb, IN_VIEW);
-	action = decap_quickly(skb);
-	return action == FOR_LOADER ? decap_thoroughly(skb) : action;
+	action = decap_fast(skb);
+	return action == PUNT ? decap_slow(skb) : action;
 }
 
-/* On the ingress of each shadow: what the loader sends. */
+/* On the ingress of each punt tap: what the loader sends. */
 SEC("tc")
 int wb_inject(struct __sk_buff *skb)
 {

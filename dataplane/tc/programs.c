@@ -15,7 +15,7 @@
 
 #define PRIORITY 0x5742 /* "WB"; ahead of the 49152 that tc gives a filter unasked */
 #define PREFIX "wb_"    /* of our programs' names, in every release */
-#define NOTES 256
+#define EVENTS 256
 #define MAPS 8
 #define MEMORY "wb_memory2"
 #define MEMORY_V1 "wb_memory1"
@@ -43,32 +43,33 @@ static struct bpf_tc_opts filter_of(enum wb_tc_program which)
 				    .priority = PRIORITY};
 }
 
-struct occupant {
+struct filter_info {
 	bool present, ours;
 	uint32_t maps[MAPS];
 };
 
 /* Who has the filter's place on a hook. */
-static struct occupant occupant_of(struct bpf_tc_hook hook, enum wb_tc_program which)
+static struct filter_info filter_info_of(struct bpf_tc_hook hook, enum wb_tc_program which)
 {
 	struct bpf_tc_opts filter = filter_of(which);
-	struct occupant occupant = {bpf_tc_query(&hook, &filter) == 0};
-	struct bpf_prog_info info = {.nr_map_ids = MAPS, .map_ids = (uintptr_t)occupant.maps};
-	int fd = occupant.present ? bpf_prog_get_fd_by_id(filter.prog_id) : -1;
+	struct filter_info filter_info = {bpf_tc_query(&hook, &filter) == 0};
+	struct bpf_prog_info info = {.nr_map_ids = MAPS, .map_ids = (uintptr_t)filter_info.maps};
+	int fd = filter_info.present ? bpf_prog_get_fd_by_id(filter.prog_id) : -1;
 
 	if (fd >= 0) {
-		occupant.ours = bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) == 0 &&
-				strncmp(info.name, PREFIX, strlen(PREFIX)) == 0;
+		filter_info.ours =
+			bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) == 0 &&
+			strncmp(info.name, PREFIX, strlen(PREFIX)) == 0;
 		close(fd);
 	}
-	return occupant;
+	return filter_info;
 }
 
 /* The memory of the placer that is attached to the NIC's interface, or -1. */
 static int find_memory(int nic, const char *name, size_t size)
 {
-	struct occupant earlier =
-		occupant_of(hook_of(WB_TC_ENCAP_PROGRAM, nic), WB_TC_ENCAP_PROGRAM);
+	struct filter_info earlier =
+		filter_info_of(hook_of(WB_TC_ENCAP_PROGRAM, nic), WB_TC_ENCAP_PROGRAM);
 
 	for (unsigned i = 0; earlier.ours && i < MAPS && earlier.maps[i]; i++) {
 		int fd = bpf_map_get_fd_by_id(earlier.maps[i]);
@@ -121,7 +122,7 @@ static const char *missing_feature(void)
 }
 
 /* The verifier's reason is the line before its summary. */
-static const char *verdict_in(char *log)
+static const char *verifier_reason(char *log)
 {
 	char *summary = strstr(log, "\nprocessed ");
 
@@ -145,15 +146,15 @@ static void explain(int error, char *log, struct wb_error *err)
 		wb_fail(err,
 			"the kernel refused the tc placer, which is made for Linux 6.1 and later: "
 			"%.500s",
-			log[0] ? verdict_in(log) : strerror(error));
+			log[0] ? verifier_reason(log) : strerror(error));
 }
 
-static int hear(void *context, void *note, size_t size)
+static int on_event(void *context, void *event, size_t size)
 {
 	struct wb_tc_programs *programs = context;
 
-	programs->listener(programs->context, note);
-	return --programs->notes_left ? 0 : -EAGAIN;
+	programs->listener(programs->context, event);
+	return --programs->events_left ? 0 : -EAGAIN;
 }
 
 static bool open_maps(struct wb_tc_programs *programs, int nic)
@@ -174,18 +175,18 @@ static bool open_maps(struct wb_tc_programs *programs, int nic)
 		return false;
 	programs->memory = memory;
 	migrate_memory(programs->memory, nic);
-	programs->notes_fd =
-		bpf_map_create(BPF_MAP_TYPE_RINGBUF, "wb_notes", 0, 0, WB_TC_NOTE_BYTES, NULL);
-	if (programs->notes_fd >= 0)
-		programs->notes = ring_buffer__new(programs->notes_fd, hear, programs, NULL);
-	return programs->notes != NULL;
+	programs->events_fd =
+		bpf_map_create(BPF_MAP_TYPE_RINGBUF, "wb_events", 0, 0, WB_TC_EVENT_BYTES, NULL);
+	if (programs->events_fd >= 0)
+		programs->events = ring_buffer__new(programs->events_fd, on_event, programs, NULL);
+	return programs->events != NULL;
 }
 
 struct wb_tc_programs *wb_tc_programs_open(int nic, struct wb_error *err)
 {
 	struct wb_tc_programs *programs = wb_tc_programs_hold(wb_alloc(1, sizeof(*programs)));
 
-	programs->notes_fd = -1;
+	programs->events_fd = -1;
 	if (open_maps(programs, nic))
 		return programs;
 	explain(errno, (char[]){""}, err);
@@ -203,12 +204,12 @@ void wb_tc_programs_release(struct wb_tc_programs *programs)
 {
 	if (!programs || --programs->holders)
 		return;
-	ring_buffer__free(programs->notes);
+	ring_buffer__free(programs->events);
 	if (programs->memory)
 		munmap(programs->memory, sizeof(*programs->memory));
 	wb_placer_skeleton__destroy(programs->skeleton);
 	close(programs->memory_fd);
-	close(programs->notes_fd);
+	close(programs->events_fd);
 	free(programs);
 }
 
@@ -223,7 +224,7 @@ static struct wb_placer_skeleton *load(const struct wb_tc_programs *programs, in
 
 	if (!skeleton || bpf_map__set_inner_map_fd(skeleton->maps.wb_generation, generation) != 0 ||
 	    bpf_map__reuse_fd(skeleton->maps.wb_memory2, programs->memory_fd) != 0 ||
-	    bpf_map__reuse_fd(skeleton->maps.wb_notes, programs->notes_fd) != 0 ||
+	    bpf_map__reuse_fd(skeleton->maps.wb_events, programs->events_fd) != 0 ||
 	    wb_placer_skeleton__load(skeleton) != 0) {
 		explain(errno, log, err);
 		wb_placer_skeleton__destroy(skeleton);
@@ -255,8 +256,8 @@ void wb_tc_programs_listen(struct wb_tc_programs *programs, wb_tc_listener *list
 {
 	programs->listener = listener;
 	programs->context = context;
-	programs->notes_left = NOTES;
-	ring_buffer__consume(programs->notes);
+	programs->events_left = EVENTS;
+	ring_buffer__consume(programs->events);
 }
 
 int wb_tc_program_fd(const struct wb_tc_programs *programs, enum wb_tc_program which)
@@ -266,10 +267,10 @@ int wb_tc_program_fd(const struct wb_tc_programs *programs, enum wb_tc_program w
 }
 
 /* Under an `ingress` qdisc, the kernel takes an egress filter without a word, for ingress. */
-static bool went_astray(enum wb_tc_program which, int interface)
+static bool is_on_wrong_hook(enum wb_tc_program which, int interface)
 {
 	return which == WB_TC_ENCAP_PROGRAM &&
-	       occupant_of(hook_of(WB_TC_DECAP_PROGRAM, interface), which).ours;
+	       filter_info_of(hook_of(WB_TC_DECAP_PROGRAM, interface), which).ours;
 }
 
 bool wb_tc_attach(const struct wb_tc_programs *programs, enum wb_tc_program which, int interface,
@@ -277,7 +278,7 @@ bool wb_tc_attach(const struct wb_tc_programs *programs, enum wb_tc_program whic
 {
 	struct bpf_tc_hook hook = hook_of(which, interface);
 	struct bpf_tc_opts filter = filter_of(which);
-	struct occupant earlier = occupant_of(hook, which);
+	struct filter_info earlier = filter_info_of(hook, which);
 	int error = -bpf_tc_hook_create(&hook);
 
 	if (error && error != EEXIST)
@@ -292,7 +293,7 @@ bool wb_tc_attach(const struct wb_tc_programs *programs, enum wb_tc_program whic
 		return wb_fail(err,
 			       "cannot add a filter: %s; if another has the priority %d, move it",
 			       strerror(error), PRIORITY);
-	if (!went_astray(which, interface))
+	if (!is_on_wrong_hook(which, interface))
 		return true;
 	wb_tc_detach(which, interface);
 	return wb_fail(err, "its `ingress` qdisc has no egress hook; replace that with `clsact`");
@@ -303,6 +304,6 @@ void wb_tc_detach(enum wb_tc_program which, int interface)
 	struct bpf_tc_hook hook = hook_of(which, interface);
 	struct bpf_tc_opts filter = filter_of(which);
 
-	if (occupant_of(hook, which).ours)
+	if (filter_info_of(hook, which).ours)
 		bpf_tc_detach(&hook, &filter);
 }

@@ -15,21 +15,21 @@ enum wb_tc_program {
 	WB_TC_INJECT_PROGRAM,
 };
 
-typedef void wb_tc_listener(void *context, const struct wb_tc_note *note);
+typedef void wb_tc_listener(void *context, const struct wb_tc_event *event);
 
 struct wb_tc_programs {
 	struct wb_tc_memory *memory;
-	bool adopted; /* the memory is what an earlier loader's programs use */
-	int notes_fd; /* readable while there are notes */
+	bool adopted;  /* the memory is what an earlier loader's programs use */
+	int events_fd; /* readable while there are events */
 	unsigned loads;
 
 	int memory_fd;
 	uint32_t pages; /* of the generations that they were loaded for */
 	struct wb_placer_skeleton *skeleton;
-	struct ring_buffer *notes;
+	struct ring_buffer *events;
 	wb_tc_listener *listener;
 	void *context;
-	unsigned notes_left, holders;
+	unsigned events_left, holders;
 };
 
 /*
@@ -46,7 +46,7 @@ void wb_tc_programs_release(struct wb_tc_programs *programs);
  */
 bool wb_tc_programs_use(struct wb_tc_programs *programs, int generation, uint32_t pages,
 			struct wb_error *err);
-/* Passes on the notes that wait, or a burst's worth. It does not call the kernel. */
+/* Passes on the events that wait, or a burst's worth. It does not call the kernel. */
 void wb_tc_programs_listen(struct wb_tc_programs *programs, wb_tc_listener *listener,
 			   void *context);
 int wb_tc_program_fd(const struct wb_tc_programs *programs, enum wb_tc_program which);

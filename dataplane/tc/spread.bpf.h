@@ -8,7 +8,7 @@
 #define EVS 65536u
 #define NODE 0u /* the key of the node's own cursors and loads */
 
-/* The thorough pace's variables. The whole chain of calls may have only 512 bytes of stack. */
+/* The slow path's variables. The whole chain of calls may have only 512 bytes of stack. */
 struct scratch {
 	struct packet packet;
 	struct wb_flow was, flow;
@@ -30,7 +30,7 @@ struct choice {
 	struct table table;
 	struct wb_tc_memory *memory;
 	const struct wb_tc_cell *cell;
-	struct scratch *scratch; /* NULL at the quick pace */
+	struct scratch *scratch; /* NULL on the fast path */
 	uint32_t tick;
 };
 
@@ -86,7 +86,7 @@ INLINE uint64_t load_key(const struct choice *choice, enum wb_load load, uint32_
 }
 
 /* These five are bodies of bpf_loop(), which stops when one returns true. */
-static long note_rank(uint32_t ev, struct choice *choice)
+static long track_rank(uint32_t ev, struct choice *choice)
 {
 	uint32_t rank = rank_of(choice, ev, 0);
 
@@ -152,7 +152,7 @@ INLINE void find_worst_accepted(struct choice *choice)
 {
 	choice->scratch->avoided = 0;
 	choice->scratch->worst_accepted = UNUSABLE;
-	bpf_loop(choice->cell->paths, note_rank, choice, 0);
+	bpf_loop(choice->cell->paths, track_rank, choice, 0);
 }
 
 static __noinline uint32_t first_usable(struct choice *choice, uint32_t ev, uint64_t hash)

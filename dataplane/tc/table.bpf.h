@@ -35,17 +35,17 @@ struct {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, WB_TC_NOTE_BYTES);
-} wb_notes SEC(".maps");
+	__uint(max_entries, WB_TC_EVENT_BYTES);
+} wb_events SEC(".maps");
 
 /*
  * Where the kernel guards returns against speculation, a call costs as much as a lookup or
  * two. So each is compiled twice: to make no call and give up at any difficulty, with the
  * packet untouched; and for what that leaves.
  */
-enum pace {
-	QUICK,
-	THOROUGH,
+enum tc_path {
+	FAST_PATH,
+	SLOW_PATH,
 };
 
 /* A packet takes this once, and so sees one generation. */
@@ -96,7 +96,7 @@ INLINE const struct wb_tc_path *path_at(const struct table *table, uint32_t inde
  * The same number, of which the verifier now knows nothing. Otherwise it would go through the rest
  * of the program again for each value that it has seen.
  */
-INLINE uint32_t forget(const struct table *table, uint32_t value)
+INLINE uint32_t hide_from_verifier(const struct table *table, uint32_t value)
 {
 	return value ^ READ(table->header->zero);
 }
@@ -139,7 +139,8 @@ static __noinline struct wb_tc_cell *search_all(const struct table *table, uint3
 }
 
 INLINE struct wb_tc_cell *find_cell(const struct table *table, uint32_t index,
-				    const struct wb_tc_ip *ip, enum pace pace)
+				    const struct wb_tc_ip *ip, enum tc_path path_kind)
 {
-	return pace == QUICK ? search(table, index, ip, 2, 3) : search_all(table, index, ip);
+	return path_kind == FAST_PATH ? search(table, index, ip, 2, 3)
+				      : search_all(table, index, ip);
 }

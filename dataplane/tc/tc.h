@@ -1,7 +1,7 @@
 /*
  * The tc placer, as the rest of the dataplane sees it. A node whose ports have `tc` set runs as
  * any other, with the same prober, but sees only the packets that the kernel leaves to it. Its
- * mirror keeps the kernel's copy of its table and path health, and brings back counts and notes.
+ * mirror keeps the kernel's copy of its table and path health, and brings back counts and events.
  */
 #pragma once
 

@@ -34,8 +34,8 @@ static uint16_t verdict_on(const struct wb_table *table, const struct wb_session
 			  wb_pause_to_leave(table, path) << WB_TC_PAUSE_SHIFT);
 }
 
-void wb_tc_verdicts_show(struct wb_tc_verdicts *verdicts, struct wb_health *health,
-			 const struct wb_session *session, uint64_t now)
+void wb_tc_verdicts_publish(struct wb_tc_verdicts *verdicts, struct wb_health *health,
+			    const struct wb_session *session, uint64_t now)
 {
 	const struct wb_table *table = verdicts->table;
 	struct wb_subject subject = session->subject;
@@ -58,8 +58,8 @@ void wb_tc_verdicts_show(struct wb_tc_verdicts *verdicts, struct wb_health *heal
 		wb_table_match(table, subject.destination.ip, subject.destination.family).length;
 	cell = wb_tc_generation_cell(verdicts->generation, subject.destination);
 	if (!cell->verdicts)
-		verdicts->troubled[verdicts->count++] =
-			(struct wb_tc_troubled){session, probed.key, cell};
+		verdicts->published[verdicts->count++] =
+			(struct wb_tc_published){session, probed.key, cell};
 	if (cell->verdicts != 1 + first)
 		__atomic_store_n(&cell->verdicts, 1 + first, __ATOMIC_RELEASE);
 }
@@ -67,12 +67,12 @@ void wb_tc_verdicts_show(struct wb_tc_verdicts *verdicts, struct wb_health *heal
 void wb_tc_verdicts_withdraw(struct wb_tc_verdicts *verdicts, uint64_t now)
 {
 	for (unsigned i = verdicts->count; i-- > 0;) {
-		struct wb_tc_troubled *one = &verdicts->troubled[i];
+		struct wb_tc_published *one = &verdicts->published[i];
 
 		if (one->session->key != one->key ||
 		    !(is_troubled(one->session, now) || one->cell->pin_count)) {
 			WB_WRITE(one->cell->verdicts, 0);
-			*one = verdicts->troubled[--verdicts->count];
+			*one = verdicts->published[--verdicts->count];
 		}
 	}
 }

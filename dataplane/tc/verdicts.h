@@ -13,17 +13,17 @@ struct wb_tc_verdicts {
 	struct wb_tc_memory *memory;
 	bool has_pins;
 	unsigned count;
-	struct wb_tc_troubled {
+	struct wb_tc_published {
 		const struct wb_session *session;
 		uint64_t key;
 		struct wb_tc_cell *cell;
-	} troubled[WB_SESSION_SLOTS];
+	} published[WB_SESSION_SLOTS];
 };
 
 void wb_tc_verdicts_open(struct wb_tc_verdicts *verdicts, const struct wb_table *table,
 			 const struct wb_tc_generation *generation, struct wb_tc_memory *memory);
 /* Copies a probe session's verdicts, if it is of this table and needs them. */
-void wb_tc_verdicts_show(struct wb_tc_verdicts *verdicts, struct wb_health *health,
-			 const struct wb_session *session, uint64_t now);
+void wb_tc_verdicts_publish(struct wb_tc_verdicts *verdicts, struct wb_health *health,
+			    const struct wb_session *session, uint64_t now);
 /* Takes back those of sessions that have ended, or that need them no more. */
 void wb_tc_verdicts_withdraw(struct wb_tc_verdicts *verdicts, uint64_t now);

@@ -39,7 +39,7 @@ bool kernel_start(struct kernel *kernel, const struct wb_table *table, struct wb
 				  kernel->generation.page_count, err);
 }
 
-/* The ports have no shadows, so what is meant for the loader is counted as lost. */
+/* The ports have no punt taps, so what is meant for the loader is counted as lost. */
 bool kernel_run(struct kernel *kernel, unsigned port, const struct kernel_frame *frame,
 		struct kernel_fate *fate)
 {

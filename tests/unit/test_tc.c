@@ -37,7 +37,7 @@ static struct rte_mbuf *make_nothing(void *context, const struct rte_mbuf *cause
 	return NULL;
 }
 
-static void forget(struct pair *pair)
+static void hide_from_verifier(struct pair *pair)
 {
 	wb_table_free(pair->table);
 	wb_pages_free(pair->prober);
@@ -50,7 +50,7 @@ static void start(struct pair *pair, struct wb_table *table)
 {
 	struct wb_error err;
 
-	forget(pair);
+	hide_from_verifier(pair);
 	pair->table = table;
 	pair->prober = wb_prober_new((uint64_t[2]){0});
 	wb_node_invent_macs(&(struct wb_node){table});
@@ -189,7 +189,7 @@ static void draw_verdicts(uint64_t *seed, struct pair *pair, uint32_t dst, enum 
 	}
 	wb_target_set_slow_path(probed.target, true);
 	wb_tc_verdicts_withdraw(&pair->kernel->verdicts, wb_now());
-	wb_tc_verdicts_show(&pair->kernel->verdicts, &pair->prober->health, session, wb_now());
+	wb_tc_verdicts_publish(&pair->kernel->verdicts, &pair->prober->health, session, wb_now());
 }
 
 static char *draw_fabric(uint64_t *seed, unsigned number, uint32_t *hosts)
@@ -389,7 +389,7 @@ int main(void)
 	}
 	pair.core.burst = wb_burst_new(make_nothing, NULL);
 	failures = cmocka_run_group_tests(tests, NULL, NULL);
-	forget(&pair);
+	hide_from_verifier(&pair);
 	wb_pages_free(pair.core.burst);
 	kernel_free(pair.kernel);
 	return failures;
