@@ -26,7 +26,8 @@ static char *ratio_cell(const void *row)
 {
 	const T *timing = row;
 
-	return timing->times_floor > 0 ? wb_format("%.2f", timing->times_floor) : wb_format("%s", "");
+	return timing->times_floor > 0 ? wb_format("%.2f", timing->times_floor)
+				       : wb_format("%s", "");
 }
 
 WB_SCHEMA(wb_bench_timing_schema, T, WB_PROPERTY(T, name, .heading = "CASE"),

@@ -39,8 +39,10 @@ const struct wb_bench_case wb_bench_cases[] = {
 	{"place-131k-hosts", WB_BENCH_PLACE, .hosts = 131072, .destinations = 16383,
 	 .pairs = 16383},
 	{"place-drained", WB_BENCH_PLACE, .drained = true},
-	{"un-2-workers", WB_BENCH_UN, .round = LONG_ROUND / 8, .second_core = WB_SECOND_CORE_FORWARDS},
-	{"place-2-workers", WB_BENCH_PLACE, .round = LONG_ROUND / 8, .second_core = WB_SECOND_CORE_FORWARDS},
+	{"un-2-workers", WB_BENCH_UN, .round = LONG_ROUND / 8,
+	 .second_core = WB_SECOND_CORE_FORWARDS},
+	{"place-2-workers", WB_BENCH_PLACE, .round = LONG_ROUND / 8,
+	 .second_core = WB_SECOND_CORE_FORWARDS},
 	{"place-no-swaps", WB_BENCH_PLACE, .round = LONG_ROUND},
 	{"place-swaps", WB_BENCH_PLACE, .round = LONG_ROUND, .second_core = WB_SECOND_CORE_SWAPS},
 	{0},
@@ -140,10 +142,12 @@ static void add_outer_addresses(wb_bench_addresses *outer, enum wb_bench_kind ki
 {
 	if (kind == WB_BENCH_DECAP)
 		*WB_APPEND(*outer) = address_of("fcbb:bb00:", 0xfe46, "::");
-	for (uint32_t i = 0; kind != WB_BENCH_PLACE && kind != WB_BENCH_DECAP && i < NEXT_USIDS; i++)
-		*WB_APPEND(*outer) = kind == WB_BENCH_UA
-					     ? address_of("fcbb:bb00:", 0xe000 + i, ":300:e001:fe46::")
-					     : address_of("fcbb:bb00:100:", 0x200 + i, ":e001:fe46::");
+	for (uint32_t i = 0; kind != WB_BENCH_PLACE && kind != WB_BENCH_DECAP && i < NEXT_USIDS;
+	     i++)
+		*WB_APPEND(*outer) =
+			kind == WB_BENCH_UA
+				? address_of("fcbb:bb00:", 0xe000 + i, ":300:e001:fe46::")
+				: address_of("fcbb:bb00:100:", 0x200 + i, ":e001:fe46::");
 }
 
 /* By the formula of a fabric that lists no addresses. */
@@ -156,7 +160,8 @@ static struct wb_prefix host_address(uint32_t host)
 			      WB_IPV6);
 }
 
-void wb_bench_add(struct wb_bench_request *request, const struct wb_bench_case *bench, uint32_t round)
+void wb_bench_add(struct wb_bench_request *request, const struct wb_bench_case *bench,
+		  uint32_t round)
 {
 	uint32_t destinations = OR(bench->destinations, DESTINATIONS);
 	uint32_t stride = (OR(bench->hosts, DESTINATIONS + 1) - 1) / destinations;

@@ -17,7 +17,7 @@ struct wb_bench_case {
 	const char *name;
 	enum wb_bench_kind kind;
 	bool by_default;
-	bool drained;     /* every destination has a path that is not to be used */
+	bool drained; /* every destination has a path that is not to be used */
 	enum wb_second_core_task second_core;
 	/* Zero means the standard workload's. */
 	uint32_t frame, mbufs;
@@ -31,7 +31,8 @@ extern const struct wb_bench_case wb_bench_cases[];
 /* NULL, with a suggestion, if there is none of that name. */
 const struct wb_bench_case *wb_bench_find(const char *name, struct wb_error *err);
 /* Adds its workload. `round`, unless it is 0, is the packets to time at once. */
-void wb_bench_add(struct wb_bench_request *request, const struct wb_bench_case *bench, uint32_t round);
+void wb_bench_add(struct wb_bench_request *request, const struct wb_bench_case *bench,
+		  uint32_t round);
 /* Free the result by its schema either way. */
 bool wb_bench_run(const struct wb_bench_request *request, bool verbose,
 		  struct wb_bench_result *result, struct wb_error *err);

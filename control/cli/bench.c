@@ -38,7 +38,8 @@ static enum wb_status run_bench(struct wb_call *call)
 		wb_report_json(wb_bench_job.result, &result);
 	} else if (done) {
 		wb_report_table(&wb_bench_timing_schema, result.cases.at, result.cases.count);
-		printf("\nMedians of interleaved rounds on one core, with no I/O; variant %s, TSC at "
+		printf("\nMedians of interleaved rounds on one core, with no I/O; variant %s, TSC "
+		       "at "
 		       "%.2f GHz.\n",
 		       result.variant.s, (double)result.tsc_hz / 1e9);
 	}
@@ -57,7 +58,8 @@ const struct wb_verb wb_bench_verb = {
 		(const struct wb_option[]){
 			{"all", NULL, "add the cases that put it under pressure"},
 			{"rounds", "N", "how many times to time each case (51)"},
-			{"packets", "N", "how many to time in each round, in place of the case's own"},
+			{"packets", "N",
+			 "how many to time in each round, in place of the case's own"},
 			{"variant", "NAME",
 			 "avx2, sse4, portable or general, in place of the fastest"},
 			WB_VERBOSE_OPTION,

@@ -1,4 +1,5 @@
-/* Times the cases in interleaved rounds, so that the machine's changes of speed fall on all alike. */
+/* Times the cases in interleaved rounds, so that the machine's changes of speed fall on all alike.
+ */
 #include <rte_cycles.h>
 
 #include <waybill/clock.h>
@@ -58,7 +59,8 @@ static struct wb_bench_timing summarize(const struct bench_case *timed, double *
 	return (struct wb_bench_timing){.name = timed->workload.described->name,
 					.packets = timed->packets,
 					.cycles_per_packet = samples[rounds / 2],
-					.mpps = (double)rte_get_tsc_hz() / samples[rounds / 2] / 1e6,
+					.mpps = (double)rte_get_tsc_hz() / samples[rounds / 2] /
+						1e6,
 					.cycles_low = samples[rounds / 10],
 					.cycles_high = samples[rounds - 1 - rounds / 10]};
 }

@@ -23,8 +23,8 @@ struct wb_sent_burst {
 };
 
 /* A port that takes every packet, and leaves it to be used again. */
-static unsigned keep(struct wb_tx_port *tx_port, struct wb_worker *worker, struct rte_mbuf **packets,
-		     unsigned count)
+static unsigned keep(struct wb_tx_port *tx_port, struct wb_worker *worker,
+		     struct rte_mbuf **packets, unsigned count)
 {
 	struct wb_sent_burst *record = ((struct wb_workload *)tx_port->context)->record;
 
@@ -33,7 +33,8 @@ static unsigned keep(struct wb_tx_port *tx_port, struct wb_worker *worker, struc
 
 		frame->port = (unsigned)(tx_port - tx_port->node->tx_ports);
 		frame->length = packets[i]->pkt_len;
-		memcpy(frame->bytes, wb_frame(packets[i]), RTE_MIN(packets[i]->data_len, HEADER_BYTES));
+		memcpy(frame->bytes, wb_frame(packets[i]),
+		       RTE_MIN(packets[i]->data_len, HEADER_BYTES));
 	}
 	return count;
 }
@@ -131,7 +132,8 @@ void wb_workload_restore(struct wb_workload *w)
 		m->data_off = (uint16_t)(RTE_PKTMBUF_HEADROOM + outer);
 		wb_craft_roce(m, &(struct wb_roce_packet){WB_IPV6, as->source.ip,
 							  as->inner.at[pair % as->inner.count].ip,
-							  (uint16_t)(0xc000 | pair), w->first_qp + pair,
+							  (uint16_t)(0xc000 | pair),
+							  w->first_qp + pair,
 							  as->frame - WB_ETHER_BYTES - outer});
 		if (outer)
 			wb_craft_encap(m, WB_IPV6, as->source.ip,
@@ -146,14 +148,16 @@ uint64_t wb_workload_pass(struct wb_workload *w)
 	rte_rcu_qsbr_thread_online(w->rcu, 0);
 	start = rte_rdtsc_precise();
 	for (unsigned i = 0; i < w->count; i += WB_BURST)
-		wb_worker_receive(w->worker, (struct wb_arrival){w->node}, w->packets + i, WB_BURST);
+		wb_worker_receive(w->worker, (struct wb_arrival){w->node}, w->packets + i,
+				  WB_BURST);
 	cycles = rte_rdtsc_precise() - start;
 	rte_rcu_qsbr_thread_offline(w->rcu, 0);
 	return cycles;
 }
 
 /* The next burst, without moving on in the sequence. */
-static void record_burst(struct wb_workload *w, wb_forward_fn *forward, struct wb_sent_burst *record)
+static void record_burst(struct wb_workload *w, wb_forward_fn *forward,
+			 struct wb_sent_burst *record)
 {
 	wb_forward_fn *timed = w->worker->forward;
 	uint64_t made = w->made;

@@ -1,6 +1,8 @@
 /* A node as this process runs it: its table, its counters, and where its ports lead. */
 #pragma once
 
+#include <waybill/faults.h>
+
 #include "dataplane/burst/burst.h"
 #include "dataplane/fast/variants.h"
 #include "dataplane/hold/stage.h"
@@ -80,10 +82,5 @@ static inline uint64_t wb_port_key(const char *node, const char *port)
 {
 	return wb_hash_pair(wb_hash_text(node), wb_hash_text(port));
 }
-
-/* "A>B": one direction of a link, as cuts, faults and captures name it. */
-struct wb_direction {
-	char s[2 * WB_NAME_SIZE];
-};
 
 struct wb_direction wb_tx_port_direction(const struct wb_tx_port *tx_port);

@@ -1,7 +1,5 @@
 #include "link.h"
 
-#include <waybill/channel.h>
-
 #define CERTAIN (UINT64_C(1) << 32)
 
 unsigned wb_link_send(struct wb_tx_port *tx_port, struct wb_worker *worker,
@@ -22,32 +20,21 @@ static void keep_nothing(struct wb_stage *stage, struct wb_burst *burst, unsigne
 
 const struct wb_stage_ops wb_single_queue_stage = {sizeof(struct wb_stage), .pass = keep_nothing};
 
-const json_t *wb_link_fault(const struct wb_link *link, const json_t *faults)
+static void set_fault(struct wb_link *link, const struct wb_link_fault *fault)
 {
-	if (json_object_size(faults) == 0)
-		return NULL;
-	return json_object_get(faults, wb_tx_port_direction(link->tx_port).s);
+	WB_WRITE(link->fault.loss, (uint64_t)(fault->loss * CERTAIN));
+	WB_WRITE(link->fault.corruption, (uint64_t)(fault->corrupt * CERTAIN));
+	WB_WRITE(link->fault.delay, fault->delay);
+	WB_WRITE(link->fault.mtu, fault->mtu);
 }
 
-static uint64_t chance(const json_t *fault, const char *key)
+bool wb_link_update(struct wb_link *link, const struct wb_fault_set *faults)
 {
-	return (uint64_t)(json_number_value(json_object_get(fault, key)) * CERTAIN);
-}
-
-static void set_fault(struct wb_link *link, const json_t *fault)
-{
-	WB_WRITE(link->fault.loss, chance(fault, "loss"));
-	WB_WRITE(link->fault.corruption, chance(fault, "corrupt"));
-	WB_WRITE(link->fault.delay, (uint64_t)wb_json_number(fault, "delay"));
-	WB_WRITE(link->fault.mtu, (uint64_t)wb_json_number(fault, "mtu"));
-}
-
-bool wb_link_update(struct wb_link *link, const json_t *faults)
-{
-	const json_t *fault = wb_link_fault(link, faults);
+	const struct wb_link_fault *fault =
+		wb_fault_set_find(faults, wb_tx_port_direction(link->tx_port));
 	bool was_up = link->up;
-	bool up = (link->device ? link->device->up : link->tx_port->peer != NULL) &&
-		  !json_is_true(json_object_get(fault, "carrier"));
+	bool up =
+		(link->device ? link->device->up : link->tx_port->peer != NULL) && !fault->carrier;
 
 	if (link->device)
 		WB_WRITE(wb_link_egress(link)->max_frame,

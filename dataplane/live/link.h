@@ -1,12 +1,11 @@
 /* A live port: it sends to its device or along its wire, for as long as it is up. */
 #pragma once
 
-#include <jansson.h>
-
 #include "dataplane/engine/worker.h"
 #include "dataplane/port/device.h"
+#include "fault_set.h"
 
-/* What `lab cut` does to one direction of a wire. Chances are in parts of 2^32. */
+/* A wb_link_fault, as workers read it. Chances are in parts of 2^32. */
 struct wb_fault {
 	uint64_t loss, corruption;
 	uint64_t delay;
@@ -32,10 +31,8 @@ wb_send_fn wb_link_send;
 /* The last stage of a device with one tx queue. It holds nothing, but it has one owner. */
 extern const struct wb_stage_ops wb_single_queue_stage;
 
-/* Main thread only. The link's entry among a process's faults, or NULL. */
-const json_t *wb_link_fault(const struct wb_link *link, const json_t *faults);
 /* Main thread. Takes in the device's carrier and MTU, and any fault. True if `up` changed. */
-bool wb_link_update(struct wb_link *link, const json_t *faults);
+bool wb_link_update(struct wb_link *link, const struct wb_fault_set *faults);
 
 static inline uint16_t wb_link_port(const struct wb_link *link)
 {

@@ -36,7 +36,7 @@ struct wb_live {
 	/* The main thread's own. */
 	int signals;
 	struct wb_devices devices;
-	json_t *faults;       /* "A>B" -> what `lab cut` asked for */
+	struct wb_fault_set faults;
 	uint64_t tried;       /* stands for the table file that was last looked at */
 	pid_t revived;        /* the daemon that was started to finish an undo, or 0 */
 	uint64_t revived_for; /* what `tried` was then */

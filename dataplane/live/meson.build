@@ -1,6 +1,6 @@
 dataplane_sources += files(
   'devices.c',
-  'fault.c',
+  'fault.c', 'fault_set.c',
   'flow_file.c',
   'generation.c',
   'link.c',

@@ -107,7 +107,7 @@ static void clean_up(struct wb_live *live)
 	wb_handoff_free(live->handoff);
 	wb_pages_free(live->rcu);
 	wb_pages_free(live->prober);
-	json_decref(live->faults);
+	wb_fault_set_clear(&live->faults);
 }
 
 bool wb_live_run(const struct wb_live_options *options, struct wb_error *err)
@@ -137,7 +137,6 @@ bool wb_live_run(const struct wb_live_options *options, struct wb_error *err)
 
 	/* Read again, now into DPDK's memory. */
 	live.tried = 0;
-	live.faults = json_object();
 	done = make_workers(&live, pool, err) &&
 	       (generation = wb_live_read(&live, &changed, err)) &&
 	       wb_live_install(&live, generation, err) && forward(&live, err);

@@ -29,7 +29,7 @@ enum source {
 
 static void update_link(struct wb_live *live, struct wb_link *link)
 {
-	if (!wb_link_update(link, live->faults))
+	if (!wb_link_update(link, &live->faults))
 		return;
 	/* That is the worker which tells a tc placer's programs. */
 	wb_poller_wake(live->pollers[0]);
@@ -48,27 +48,7 @@ static void check_devices(struct wb_live *live, bool all)
 	}
 }
 
-static json_t *set_faults(struct wb_live *live, json_t *faults)
-{
-	const char *name;
-	json_t *fault;
-
-	if (!faults)
-		json_object_clear(live->faults);
-	json_object_foreach(faults, name, fault) {
-		if (json_is_object(fault))
-			json_object_set(live->faults, name, fault);
-		else
-			json_object_del(live->faults, name);
-	}
-	WB_EACH(link, live->generation->links)
-		update_link(live, link);
-	wb_live_synchronize(live);
-	return json_object();
-}
-
-/* A request that is being served. Its arguments and result are of the types that requests.h names.
- */
+/* A request that is being served. requests.h names the types of its arguments and result. */
 struct call {
 	struct wb_live *live;
 	void *arguments, *result;
@@ -102,6 +82,15 @@ static bool move_queue_pairs(const struct call *call)
 	return true;
 }
 
+static bool set_faults(const struct call *call)
+{
+	wb_fault_set_apply(&call->live->faults, call->arguments);
+	WB_EACH(link, call->live->generation->links)
+		update_link(call->live, link);
+	wb_live_synchronize(call->live);
+	return true;
+}
+
 static const struct handler {
 	const struct wb_dataplane_request *type;
 	bool (*serve)(const struct call *call); /* NULL if the refresh after each request is all */
@@ -111,6 +100,7 @@ static const struct handler {
 	{&wb_probe_test_request, start_probe_test},
 	{&wb_probe_status_request, get_probe_status},
 	{&wb_move_request, move_queue_pairs},
+	{&wb_faults_request, set_faults},
 };
 
 static json_t *handle(struct wb_live *live, const struct handler *handler, const json_t *request,
@@ -149,8 +139,6 @@ static void answer(struct wb_live *live, int listener)
 	for (size_t i = 0; i < WB_COUNT(handlers); i++)
 		if (strcmp(name, handlers[i].type->name) == 0)
 			result = handle(live, &handlers[i], request, &err);
-	if (strcmp(name, "faults") == 0)
-		result = set_faults(live, json_object_get(request, "faults"));
 	wb_log_path_changes(live);
 	wb_state_refresh(live);
 	if (strcmp(name, wb_capture_request.name) == 0)

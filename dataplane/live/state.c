@@ -153,8 +153,9 @@ static void describe_node(const struct wb_live *live, const struct wb_generation
 		memcpy(shown.name, port->name, sizeof(shown.name));
 		memcpy(shown.peer_node, port->peer_node, sizeof(shown.peer_node));
 		memcpy(shown.device, port->device, sizeof(shown.device) - 1);
-		snprintf(shown.fault, sizeof(shown.fault), "%s",
-			 wb_json_text(wb_link_fault(link, live->faults), "text"));
+		snprintf(shown.fault, sizeof(shown.fault), "%.63s",
+			 wb_fault_set_find(&live->faults, wb_tx_port_direction(link->tx_port))
+				 ->text);
 		wb_state_ports(state, place)[i] = shown;
 	}
 }

@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include <waybill/bench.h>
 #include <waybill/file.h>
 #include <waybill/replay.h>
 #include <waybill/sim.h>
@@ -11,31 +12,6 @@
 
 #define POOL_SIZE 511
 
-/* UNTYPED: from here to the table of jobs. */
-static json_t *write_json(const void *value)
-{
-	return json_incref(*(json_t *const *)value);
-}
-
-static void free_json(void *value)
-{
-	json_decref(*(json_t **)value);
-}
-
-struct untyped {
-	json_t *json;
-};
-
-static const struct wb_codec json_codec = {write_json, NULL, free_json};
-static WB_SCHEMA(untyped_schema, struct untyped,
-		 WB_PROPERTY(struct untyped, json, .codec = &json_codec, .flatten = true));
-static const struct wb_job_type bench_job = {"bench", &untyped_schema, &untyped_schema};
-
-static bool bench(struct wb_job *job, const void *request, void *result)
-{
-	return (((struct untyped *)result)->json = wb_bench(job)) != NULL;
-}
-
 static const struct job_kind {
 	const struct wb_job_type *type;
 	wb_job_fn *run;
@@ -43,7 +19,7 @@ static const struct job_kind {
 	{&wb_replay_node_job, wb_replay_node},
 	{&wb_replay_fabric_job, wb_replay_fabric},
 	{&wb_trace_job, wb_trace},
-	{&bench_job, bench},
+	{&wb_bench_job, wb_bench},
 	{&wb_sim_job, wb_sim},
 };
 
@@ -151,15 +127,12 @@ static bool serve(struct wb_job *job, const struct job_kind *kind, const struct 
 		.workers = start->workers, .pin = true, .verbose = start->verbose};
 	const struct wb_job_type *type = kind->type;
 	void *request = wb_alloc(1, type->request->size), *result = wb_alloc(1, type->result->size);
-	json_t *json = wb_channel_receive(job->channel); /* UNTYPED: use wb_job_receive() */
 	bool done = false;
 
-	job->request = json;
-	if (wb_from_json(type->request, json, request) && wb_eal_start(&eal, job->err)) {
+	if (wb_job_receive(job->channel, type->request, request) && wb_eal_start(&eal, job->err)) {
 		done = run_on_worker(job, kind->run, request, result);
 		wb_eal_stop();
 	}
-	json_decref(json);
 	wb_schema_free(type->request, request);
 	done = done && tell(job, &(struct wb_job_message){.done = true}) &&
 	       wb_job_send(job->channel, type->result, result);

@@ -14,7 +14,6 @@ struct wb_stamp {
 
 struct wb_job {
 	struct wb_channel *channel;
-	const json_t *request; /* UNTYPED: for bench, and sim/network.c */
 	struct wb_worker *worker;
 	struct wb_error *err;
 	bool failed; /* for a tx port, which cannot return an error */
@@ -25,8 +24,7 @@ struct wb_job {
  * `job->err` filled in, if the job has failed.
  */
 typedef bool wb_job_fn(struct wb_job *job, const void *request, void *result);
-wb_job_fn wb_replay_node, wb_replay_fabric, wb_trace, wb_sim;
-json_t *wb_bench(struct wb_job *job); /* UNTYPED */
+wb_job_fn wb_replay_node, wb_replay_fabric, wb_trace, wb_sim, wb_bench;
 
 /* Starts DPDK, runs the job that the channel asks for, and sends back its result or error. */
 bool wb_job_serve(struct wb_channel *channel);

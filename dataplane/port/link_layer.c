@@ -3,6 +3,8 @@
 #include <pcap/pcap.h>
 #include <pcap/sll.h>
 
+#include <waybill/memory.h>
+
 #define LINKTYPE_RAW 101 /* in files; DLT_RAW is another number, which some writers use too */
 #define NO_TYPE UINT32_MAX
 

@@ -89,9 +89,10 @@ static void run(struct wb_network *network, struct wb_transport *transport, uint
 
 	WB_EACH(flow, transport->flows)
 		wb_sender_kick(flow);
-	for (uint64_t events = 1; transport->finished < transport->flows.count && !job->failed &&
-				  wb_network_now(network) - transport->last_delivery < stall_limit &&
-				  wb_network_step(network);
+	for (uint64_t events = 1;
+	     transport->finished < transport->flows.count && !job->failed &&
+	     wb_network_now(network) - transport->last_delivery < stall_limit &&
+	     wb_network_step(network);
 	     events++)
 		if (events % PROGRESS_EVENTS == 0)
 			wb_job_progress(job, (struct wb_job_progress){
@@ -141,7 +142,7 @@ bool wb_sim(struct wb_job *job, const void *sim_request, void *result)
 	struct wb_transport transport;
 	struct wb_nic_host *hosts;
 
-	job->failed = !wb_network_open(&network, job, request->delay, request->seed);
+	job->failed = !wb_network_open(&network, job, request->schedule.delay, request->seed);
 	hosts = load_hosts(&network, request);
 	open_transport(&transport, &network, hosts, request);
 	schedule_cuts(&network, &request->cuts);

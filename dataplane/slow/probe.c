@@ -1,12 +1,11 @@
 #include "probe.h"
 
-#include "dataplane/burst/mbuf_fields.h"
-
 #include <zlib.h>
 
 #include <waybill/clock.h>
 #include <waybill/memory.h>
 
+#include "dataplane/burst/mbuf_fields.h"
 #include "dataplane/net/roce.h"
 
 #define QUESTION_CLASS (WB_DATA_DSCP << 2) /* to meet the queues that data does */

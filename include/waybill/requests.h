@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <waybill/faults.h>
 #include <waybill/moves.h>
 #include <waybill/probes.h>
 
@@ -32,6 +33,8 @@ extern const struct wb_dataplane_request wb_probe_test_request;
 extern const struct wb_dataplane_request wb_probe_status_request;
 /* Takes wb_qp_moves, and returns wb_move_outcomes. */
 extern const struct wb_dataplane_request wb_move_request;
+/* Takes wb_fault_changes, and returns once the links have them. */
+extern const struct wb_dataplane_request wb_faults_request;
 /* Takes a wb_capture_filter. pcapng follows the answer, and ends as capture_end.h says. */
 extern const struct wb_dataplane_request wb_capture_request;
 

@@ -4,6 +4,7 @@
 
 #include <rte_ether.h>
 
+#include "dataplane/port/capture_in.h"
 #include "dataplane/port/link_layer.h"
 #include "fuzz.h"
 

@@ -3,6 +3,7 @@
 
 #include <waybill/file.h>
 
+#include "dataplane/port/capture_in.h"
 #include "dataplane/port/link_layer.h"
 #include "fuzz.h"
 #include "tests/unit/draw.h"

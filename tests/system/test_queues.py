@@ -104,9 +104,10 @@ def burst(stream, rounds):
             for _ in stream.send(rounds)]
 
 
-@pytest.mark.parametrize("address", [B6, B4])
-def test_a_slow_lab_shows_marks_to_a_linux_endpoint(bench, address):
-    a, b = bench.lab(fabric=bench.fabric(**SLOW_LAB, queues={"kmin": 2000, "kmax": 4000}))
+@pytest.mark.parametrize("address, workers", [(B6, 1), (B4, 1), (B6, 2)])
+def test_a_slow_lab_shows_marks_to_a_linux_endpoint(bench, address, workers):
+    a, b = bench.lab("--workers", workers,
+                     fabric=bench.fabric(**SLOW_LAB, queues={"kmin": 2000, "kmax": 4000}))
     stream, seen = Stream(a, b, address, [16], size=1000), Counter()
     assert burst(stream, 1) == [DATA | ECT0]
     until(lambda: seen.update(burst(stream, 40)) or seen[DATA | CE])
@@ -126,8 +127,10 @@ def test_marks_are_reported_for_the_path_that_had_them(bench):
     assert until(marked) == [row["ev"] for row in ask("show", "flows", "--node", "h0")["flows"]]
 
 
-def test_a_leaf_pauses_both_senders_of_an_incast(bench):
-    a, b = bench.lab(fabric=bench.fabric(
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_leaf_pauses_both_senders_of_an_incast(bench, workers):
+    """The streams check that each flow arrives whole and in order."""
+    a, b = bench.lab("--workers", workers, fabric=bench.fabric(
         clos={"planes": 1, "leaves": 1, "hosts_per_leaf": 3}, speed="10M", probe_interval="off",
         queues={"xoff": 4000, "watchdog": "off"}))
     streams = [Stream(a, b, B6, [16], size=1000), Stream(bench.host("h2"), b, B4, [16], size=1000)]
@@ -141,7 +144,9 @@ def test_a_leaf_pauses_both_senders_of_an_incast(bench):
     until(paused)
     for host in "h0", "h2":
         assert queue(host, "p0-leaf0")["pauses_sent"] == queue("p0", host)["pauses_received"]
-    assert queue("h1", "p0-leaf0")["pauses_sent"] == 0 and "queue_full" not in drops()
+    assert queue("h1", "p0-leaf0")["pauses_sent"] == 0
+    assert not {"queue_full", "handoff_full"} & drops().keys()
+    until(lambda: ask("show")["queued"] == 0 and accounts_balance())
 
 
 CNP = struct.pack("!BBHII", 0x81, 0, 0xffff, 0x40000000 | 16, 0) + bytes(20)
@@ -197,8 +202,9 @@ def test_a_port_is_no_faster_than_its_rate(bench):
     assert time.monotonic() - start >= 40 * 0.005 - 0.0005  # less what a late worker may make up
 
 
-def test_a_node_obeys_pauses_and_passes_them_on(bench):
-    router = Router(bench, a={"rate": "1M", "xoff": 10 * FRAME}, b=STUCK)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_node_obeys_pauses_and_passes_them_on(bench, workers):
+    router = Router(bench, "--workers", workers, a={"rate": "1M", "xoff": 10 * FRAME}, b=STUCK)
     router.hold(11)
     assert router.frame("a") == pfc(0xffff)
     router.send([99], tclass=0)
@@ -218,8 +224,9 @@ def test_the_watchdog_frees_a_port_that_is_never_resumed(bench):
     assert router.numbers(1) == [1] and time.monotonic() - start >= 0.3
 
 
-def test_apply_adds_queues_and_changes_them_under_waiting_packets(bench):
-    router = Router(bench, a=False, b=False)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_apply_adds_queues_and_changes_them_under_waiting_packets(bench, workers):
+    router = Router(bench, "--workers", workers, a=False, b=False)
     assert "No port has queues" in waybill("show", "queues").stdout
     router.apply(a=False, b=STUCK)
     router.hold(10)
@@ -230,8 +237,9 @@ def test_apply_adds_queues_and_changes_them_under_waiting_packets(bench):
     until(lambda: queue("b")["backlog"] == 0 and accounts_balance())
 
 
-def test_a_port_that_loses_its_queues_sends_what_waited_first(bench):
-    router = Router(bench, a=False, b=STUCK)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_port_that_loses_its_queues_sends_what_waited_first(bench, workers):
+    router = Router(bench, "--workers", workers, a=False, b=STUCK)
     router.hold(10)
     router.apply(a=False, b=False)
     router.send([10])
@@ -249,19 +257,13 @@ def test_a_port_that_loses_its_queues_resumes_its_neighbour(bench):
     assert router.frame("a") == pfc(0)
 
 
-def test_what_waited_at_a_port_that_is_removed_is_dropped_by_name(bench):
-    router = Router(bench, a=False, b=STUCK)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_what_waited_at_a_port_that_is_removed_is_dropped_by_name(bench, workers):
+    router = Router(bench, "--workers", workers, a=False, b=STUCK)
     router.hold(10)
     router.route = {"port": "a"}
     router.apply(a=False)
     until(lambda: drops().get("link_down") == 10 and ask("show")["queued"] == 0)
-
-
-def test_queues_are_refused_where_there_are_two_workers(bench):
-    router = Router(bench, "--workers", 2, a=False, b=False)
-    assert "one worker" in refusal("apply", router.file(a=False, b=STUCK))
-    router.send([1])
-    assert router.numbers(1) == [1] and ask("show", "queues")["queues"] == []
 
 
 def test_an_adaptive_route_takes_the_shortest_queue(bench):

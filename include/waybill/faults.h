@@ -1,0 +1,32 @@
+/* The faults that `lab cut` injects into a lab's links. */
+#pragma once
+
+#include <waybill/image.h>
+#include <waybill/schema.h>
+
+/* "A>B": one direction of a link, as cuts, faults and captures name it. */
+struct wb_direction {
+	char s[2 * WB_NAME_SIZE];
+};
+
+/* Zeroed, it is no fault. */
+struct wb_link_fault {
+	char text[128];       /* for people */
+	bool carrier;         /* is lost */
+	double loss, corrupt; /* shares of the packets */
+	uint64_t delay;       /* in nanoseconds */
+	uint32_t mtu;         /* larger packets are lost; 0 for no limit */
+};
+
+struct wb_fault_change {
+	struct wb_direction direction;
+	struct wb_link_fault fault;
+};
+typedef WB_LIST(struct wb_fault_change) wb_fault_list;
+
+/* In JSON, {"faults": {"A>B": a fault or null, ...}}. With no list, every link is mended. */
+struct wb_fault_changes {
+	WB_OPTIONAL(wb_fault_list) faults;
+};
+
+extern const struct wb_schema wb_fault_changes_schema;
