@@ -1,26 +1,23 @@
-/* Inside the etcd client: HTTP, members and signing in. */
+/* Inside the etcd client: failover between members, and authentication. */
 #pragma once
 
-#include "endpoints.h"
 #include "exchange.h"
+#include "messages.h"
 
 struct wb_etcd {
 	struct wb_etcd_access access;
 	char *prefix; /* ending in '/' */
 	struct wb_endpoints endpoints;
-	bool is_signed_in; /* with no token, if etcd has no users enabled */
+	bool is_authenticated; /* with no token, if etcd has no users enabled */
 	char *token;
 	struct wb_exchange call;
 
 	CURLM *watcher;
 	struct wb_exchange watch;
 	int64_t watched_revision; /* 0 while no watch is open */
-	bool has_failed_over;     /* since the watch last looked */
+	bool has_failed_over;     /* since the last wb_etcd_watch() */
 };
 
-/* Readies a POST to the current member. */
-void wb_exchange_prepare(struct wb_etcd *etcd, struct wb_exchange *exchange, const char *method,
-			 const json_t *request);
-/* Calls a method such as "kv/range". Takes the request over. */
-json_t *wb_etcd_call(struct wb_etcd *etcd, const char *method, json_t *request,
-		     struct wb_error *err);
+/* Calls a method such as "kv/range". On failure the response is zeroed. */
+bool wb_etcd_call(struct wb_etcd *etcd, const char *method, const struct wb_schema *schema,
+		  const void *request, struct wb_etcd_response *response, struct wb_error *err);

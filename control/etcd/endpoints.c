@@ -111,13 +111,13 @@ bool wb_endpoints_parse(struct wb_endpoints *endpoints, const struct wb_etcd_acc
 			struct wb_error *err)
 {
 	char *list = wb_format("%s", access->urls), *rest = list;
-	bool sound = true;
+	bool is_valid = true;
 
 	*endpoints = (struct wb_endpoints){.has_password = access->user != NULL};
-	while (sound && rest)
-		sound = add_url(endpoints, access, strsep(&rest, ","), err);
+	while (is_valid && rest)
+		is_valid = add_url(endpoints, access, strsep(&rest, ","), err);
 	free(list);
-	return sound;
+	return is_valid;
 }
 
 void wb_endpoints_free(struct wb_endpoints *endpoints)

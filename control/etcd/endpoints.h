@@ -30,7 +30,7 @@ static inline struct wb_endpoint *wb_endpoint_current(const struct wb_endpoints 
 /* Refuses a URL over which the password would reach another machine in clear. Free them anyway. */
 bool wb_endpoints_parse(struct wb_endpoints *endpoints, const struct wb_etcd_access *access,
 			struct wb_error *err);
-/* Gives the endpoint addresses, if it has none. They are held to the same rule. */
+/* Gives the endpoint addresses, if it has none. The same rule on passwords applies. */
 bool wb_endpoint_resolve(const struct wb_endpoints *endpoints, struct wb_endpoint *endpoint,
 			 struct wb_error *err);
 void wb_endpoints_free(struct wb_endpoints *endpoints);

@@ -1,8 +1,11 @@
 control_sources += files(
   'client.c',
-  'encoding.c',
+  'compress.c',
   'endpoints.c',
-  'keys.c',
+  'exchange.c',
+  'kv.c',
+  'lease.c',
+  'messages.c',
   'outcome.c',
   'watch.c',
 )

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include <waybill/channel.h>
-
 #define HTTP_NOT_FOUND 404
 
 /* Status codes of gRPC, which etcd's HTTP gateway passes on. */
@@ -24,7 +22,7 @@ enum {
 #define CHECK_QUORUM "most of etcd's members must be running"
 
 /*
- * The first match counts. etcd has changed codes between releases, and kept the words: a learner
+ * The first match counts. etcd has changed codes between releases, and kept the messages: a learner
  * answers 14 in 3.4 and 9 in 3.6 (api/v3rpc/rpctypes/error.go).
  */
 static const struct rule {
@@ -34,9 +32,9 @@ static const struct rule {
 	const char *advice;
 } rules[] = {
 	{ANY_CODE, WB_ETCD_AUTH_IS_OFF, "authentication is not enabled", CHECK_USER},
-	{ANY_CODE, WB_ETCD_SIGNED_OUT, "user name is empty", CHECK_USER},
-	{ANY_CODE, WB_ETCD_SIGNED_OUT, "revision of auth store", CHECK_USER},
-	{GRPC_UNAUTHENTICATED, WB_ETCD_SIGNED_OUT, "", CHECK_USER},
+	{ANY_CODE, WB_ETCD_UNAUTHENTICATED, "user name is empty", CHECK_USER},
+	{ANY_CODE, WB_ETCD_UNAUTHENTICATED, "revision of auth store", CHECK_USER},
+	{GRPC_UNAUTHENTICATED, WB_ETCD_UNAUTHENTICATED, "", CHECK_USER},
 	{ANY_CODE, WB_ETCD_REFUSED, "authentication failed", CHECK_USER},
 	{GRPC_PERMISSION_DENIED, WB_ETCD_REFUSED, "",
 	 "give the user a role that covers --etcd-prefix"},
@@ -57,15 +55,11 @@ static const struct rule {
 	{ANY_CODE, WB_ETCD_DECLINED, "", "see etcd's log"},
 };
 
-/* An error is {"error": TEXT, "code", "message"}; in a stream, {"error": {"grpc_code", ...}}. */
-static enum wb_outcome judge_status(const struct wb_endpoint *endpoint, const json_t *answer,
-				    struct wb_error *err)
+enum wb_outcome wb_outcome_of_status(const struct wb_endpoint *endpoint,
+				     const struct wb_etcd_status *status, struct wb_error *err)
 {
-	const json_t *inner = json_object_get(answer, "error");
-	const json_t *status = json_is_object(inner) ? inner : answer;
-	const char *message = wb_json_text(status, "message");
-	json_int_t code =
-		WB_MAX(wb_json_number(status, "code"), wb_json_number(status, "grpc_code"));
+	const char *message = status->message;
+	int32_t code = WB_MAX(status->code, status->grpc_code);
 	const struct rule *rule = rules;
 
 	while ((rule->code != ANY_CODE && rule->code != code) || !strstr(message, rule->words))
@@ -83,10 +77,9 @@ static enum wb_outcome judge_status(const struct wb_endpoint *endpoint, const js
 	return rule->outcome;
 }
 
-/* What etcd's HTTP server says before the gateway is reached is plain text (server/embed/serve.go).
- */
-static enum wb_outcome judge_text(const struct wb_endpoint *endpoint,
-				  const struct wb_exchange *call, struct wb_error *err)
+/* etcd's HTTP server refuses some requests before the gateway, in text (server/embed/serve.go). */
+enum wb_outcome wb_outcome_of_http(const struct wb_endpoint *endpoint,
+				   const struct wb_exchange *call, struct wb_error *err)
 {
 	long status = 0;
 
@@ -109,23 +102,14 @@ static enum wb_outcome judge_text(const struct wb_endpoint *endpoint,
 	else
 		wb_fail_in(err, endpoint->url,
 			   "the answer is not etcd's: %.*s; give a client URL of etcd 3.4 or later",
-			   (int)WB_MIN(call->answer.count, 120),
-			   call->answer.at ? call->answer.at : "");
+			   (int)WB_MIN(call->received.count, 120),
+			   call->received.at ? call->received.at : "");
 	return WB_ETCD_DECLINED;
 }
 
-enum wb_outcome wb_outcome_of_error(const struct wb_endpoint *endpoint,
-				    const struct wb_exchange *call, const json_t *answer,
-				    struct wb_error *err)
-{
-	return json_object_get(answer, "error") || json_object_get(answer, "message")
-		       ? judge_status(endpoint, answer, err)
-		       : judge_text(endpoint, call, err);
-}
-
-enum wb_outcome wb_outcome_of_failure(const struct wb_endpoint *endpoint,
-				      const struct wb_exchange *call, CURLcode code,
-				      struct wb_error *err)
+enum wb_outcome wb_outcome_of_transport(const struct wb_endpoint *endpoint,
+					const struct wb_exchange *call, CURLcode code,
+					struct wb_error *err)
 {
 	const char *failure = call->failure[0] ? call->failure : curl_easy_strerror(code);
 

@@ -1,9 +1,9 @@
 /*
- * A watch's answer is a line that says it has begun, then a line for each change. Only the fact of
- * a change is passed on: a caller that reads the keys afresh needs no history, and so does not mind
- * what it missed or what was compacted.
+ * A watch's response is a line that says it has begun, then a line for each change. Only the fact
+ * of a change is passed on: a caller that reads the keys afresh needs no history, and so does not
+ * mind what it missed or what was compacted.
  */
-#include "encoding.h"
+#include "client.h"
 
 static void end_watch(struct wb_etcd *etcd)
 {
@@ -14,13 +14,15 @@ static void end_watch(struct wb_etcd *etcd)
 
 static void begin_watch(struct wb_etcd *etcd, const char *key, int64_t revision)
 {
-	json_t *span = wb_etcd_span(etcd, key),
-	       *request = json_pack("{so}", "create_request", span);
+	struct wb_etcd_watch_request request = {
+		{wb_etcd_range_of(etcd->prefix, key), revision + 1}};
+	char *body = wb_etcd_marshal(&wb_etcd_watch_schema, &request);
 
 	end_watch(etcd);
-	json_object_set_new(span, "start_revision", wb_etcd_integer(revision + 1));
-	wb_exchange_prepare(etcd, &etcd->watch, "watch", request);
-	json_decref(request);
+	wb_exchange_prepare(&etcd->watch, wb_endpoint_current(&etcd->endpoints), etcd->token,
+			    "watch", body);
+	free(body);
+	wb_schema_free(&wb_etcd_watch_schema, &request);
 	if (!etcd->watcher)
 		etcd->watcher = curl_multi_init();
 	curl_multi_add_handle(etcd->watcher, etcd->watch.curl);
@@ -28,23 +30,23 @@ static void begin_watch(struct wb_etcd *etcd, const char *key, int64_t revision)
 }
 
 /* Keys and values are in base64, so they cannot hold these words with their quotes. */
-static enum wb_news take_news(struct wb_etcd *etcd)
+static enum wb_watch_result poll_watch(struct wb_etcd *etcd)
 {
 	int running = 0;
 
 	curl_multi_perform(etcd->watcher, &running);
 	if (wb_exchange_has(&etcd->watch, "\"events\""))
-		return WB_CHANGED;
+		return WB_WATCH_CHANGED;
 	return !running || wb_exchange_has(&etcd->watch, "\"canceled\"") ||
 			       wb_exchange_has(&etcd->watch, "\"error\"")
-		       ? WB_LOST_TRACK
-		       : WB_NO_NEWS;
+		       ? WB_WATCH_BROKEN
+		       : WB_WATCH_UNCHANGED;
 }
 
-enum wb_news wb_etcd_watch(struct wb_etcd *etcd, const char *key, int64_t revision,
-			   int milliseconds)
+enum wb_watch_result wb_etcd_watch(struct wb_etcd *etcd, const char *key, int64_t revision,
+				   int milliseconds)
 {
-	enum wb_news news;
+	enum wb_watch_result result;
 
 	/*
 	 * A member that other requests have given up on may have frozen with the watch open. The
@@ -53,16 +55,16 @@ enum wb_news wb_etcd_watch(struct wb_etcd *etcd, const char *key, int64_t revisi
 	if (etcd->has_failed_over) {
 		etcd->has_failed_over = false;
 		end_watch(etcd);
-		return WB_LOST_TRACK;
+		return WB_WATCH_BROKEN;
 	}
 	if (etcd->watched_revision != revision)
 		begin_watch(etcd, key, revision);
-	news = take_news(etcd);
-	if (news == WB_NO_NEWS) {
+	result = poll_watch(etcd);
+	if (result == WB_WATCH_UNCHANGED) {
 		curl_multi_poll(etcd->watcher, NULL, 0, milliseconds, NULL);
-		news = take_news(etcd);
+		result = poll_watch(etcd);
 	}
-	if (news != WB_NO_NEWS)
+	if (result != WB_WATCH_UNCHANGED)
 		end_watch(etcd);
-	return news;
+	return result;
 }

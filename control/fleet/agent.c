@@ -195,7 +195,7 @@ static bool report(struct wb_agent *agent, struct wb_error *err)
 static bool follow(struct wb_agent *agent, struct wb_error *err)
 {
 	uint64_t began = wb_now();
-	enum wb_news news = WB_NO_NEWS;
+	enum wb_watch_result news = WB_WATCH_UNCHANGED;
 
 	if (!wb_desired_read(agent->etcd, &agent->desired, err))
 		return false;
@@ -203,7 +203,7 @@ static bool follow(struct wb_agent *agent, struct wb_error *err)
 		agent->identity = (struct wb_text){""};
 		agent->overrides_drift = true;
 	}
-	while (news == WB_NO_NEWS && !agent->is_stopping && !agent->wants_refresh) {
+	while (news == WB_WATCH_UNCHANGED && !agent->is_stopping && !agent->wants_refresh) {
 		obey(agent);
 		if ((wb_now() >= agent->next_report && !report(agent, err)) ||
 		    !wb_responder_poll(&agent->answers, agent->etcd, &agent->desired, err))
@@ -215,10 +215,10 @@ static bool follow(struct wb_agent *agent, struct wb_error *err)
 				     TICK_MILLISECONDS);
 	}
 	/* A store that was restored from a backup has an old report. */
-	if (news == WB_LOST_TRACK)
+	if (news == WB_WATCH_BROKEN)
 		agent->next_rewrite = 0;
 	/* Where watches keep failing, this comes down to polling. */
-	if (news == WB_LOST_TRACK && wb_now() < began + LEAST_DELAY)
+	if (news == WB_WATCH_BROKEN && wb_now() < began + LEAST_DELAY)
 		wb_sleep(LEAST_DELAY);
 	return true;
 }

@@ -55,17 +55,17 @@ static bool claim_turn(struct wb_fleet *fleet, const char *doing, struct wb_erro
 /* Goes by the key and not by the answer to the claim, which may have been sent twice. */
 bool wb_fleet_lock(struct wb_fleet *fleet, const char *doing, struct wb_error *err)
 {
-	struct wb_entries entries = {0};
+	struct wb_kvs entries = {0};
 	bool read = wb_fleet_lease(fleet, err) && claim_turn(fleet, doing, err) &&
-		    wb_etcd_read(fleet->etcd, WB_KEY_LOCK, &entries, err);
-	const struct wb_entry *turn = entries.list.at;
+		    wb_etcd_get(fleet->etcd, WB_KEY_LOCK, &entries, err);
+	const struct wb_kv *turn = entries.list.at;
 	bool taken =
 		read &&
 		((turn && turn->lease == fleet->lease) ||
 		 wb_fail(err, "%.200s; nothing was changed, so look at the result and try again",
 			 turn ? turn->value : "another operator has just made a change"));
 
-	wb_entries_free(&entries);
+	wb_kvs_free(&entries);
 	return taken && wb_desired_read(fleet->etcd, &fleet->desired, err);
 }
 

@@ -4,7 +4,7 @@
 
 #include <waybill/channel.h>
 
-json_t *wb_entry_source(const struct wb_entry *entry)
+json_t *wb_entry_source(const struct wb_kv *entry)
 {
 	return entry ? json_pack("{ss+ so}", "name", "etcd:", entry->key, "text",
 				 wb_json_blob(entry->value, entry->size))
@@ -38,12 +38,12 @@ json_t *wb_json_printable(json_t *value)
 	return value;
 }
 
-json_t *wb_entry_json(const struct wb_entry *entry)
+json_t *wb_entry_json(const struct wb_kv *entry)
 {
 	return entry ? wb_json_printable(json_loads(entry->value, 0, NULL)) : NULL;
 }
 
-static json_t *read_lines(const struct wb_entry *entry)
+static json_t *read_lines(const struct wb_kv *entry)
 {
 	char *text = wb_format("%s", entry ? entry->value : ""), *rest = NULL;
 	json_t *set = json_object();
@@ -70,10 +70,10 @@ void wb_txn_put_lines(struct wb_txn *txn, const char *key, json_t *set, int64_t 
 	free(text);
 }
 
-static struct wb_desired_config read_order(const struct wb_entries *entries, const char *key)
+static struct wb_desired_config read_order(const struct wb_kvs *entries, const char *key)
 {
-	const struct wb_entry *file = wb_entries_find(entries, key),
-			      *drains = wb_entries_find(entries, WB_KEY_DRAINS);
+	const struct wb_kv *file = wb_kvs_find(entries, key),
+			   *drains = wb_kvs_find(entries, WB_KEY_DRAINS);
 	struct wb_desired_config order = {wb_entry_source(file), .drains = read_lines(drains),
 					  .is_trial = strcmp(key, WB_KEY_TRIAL) == 0};
 
@@ -90,16 +90,16 @@ bool wb_desired_read(struct wb_etcd *etcd, struct wb_desired_state *desired, str
 	bool read;
 
 	wb_desired_free(desired);
-	read = wb_etcd_read(etcd, WB_KEY_DESIRED, &desired->entries, err);
+	read = wb_etcd_get(etcd, WB_KEY_DESIRED, &desired->entries, err);
 	desired->stable = read_order(&desired->entries, WB_KEY_FABRIC);
 	desired->trial = read_order(&desired->entries, WB_KEY_TRIAL);
-	desired->canaries = read_lines(wb_entries_find(&desired->entries, WB_KEY_CANARIES));
+	desired->canaries = read_lines(wb_kvs_find(&desired->entries, WB_KEY_CANARIES));
 	return read;
 }
 
 void wb_desired_free(struct wb_desired_state *desired)
 {
-	wb_entries_free(&desired->entries);
+	wb_kvs_free(&desired->entries);
 	json_decref(desired->stable.source);
 	json_decref(desired->stable.drains);
 	json_decref(desired->trial.source);
@@ -126,4 +126,12 @@ bool wb_desired_fabric(const struct wb_desired_state *desired, struct wb_config 
 	       (config->is_fabric ||
 		wb_fail(err,
 			"the fleet has a node file; give it a fabric file with `waybill apply`"));
+}
+
+void wb_txn_put_json(struct wb_txn *txn, const char *key, const json_t *value, int64_t lease)
+{
+	char *text = json_dumps(value, JSON_COMPACT);
+
+	wb_txn_put(txn, key, text, strlen(text), lease);
+	free(text);
 }

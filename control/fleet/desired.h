@@ -15,7 +15,7 @@ struct wb_desired_config {
 };
 
 struct wb_desired_state {
-	struct wb_entries entries;
+	struct wb_kvs entries;
 	struct wb_desired_config stable, trial;
 	json_t *canaries; /* its keys are names */
 };
@@ -34,9 +34,10 @@ bool wb_desired_fabric(const struct wb_desired_state *desired, struct wb_config 
  */
 json_t *wb_json_printable(json_t *value);
 /* An entry's JSON, made printable; NULL if there is none. */
-json_t *wb_entry_json(const struct wb_entry *entry);
+json_t *wb_entry_json(const struct wb_kv *entry);
 /* A source (config/source.h) from an entry, or NULL from none. */
-json_t *wb_entry_source(const struct wb_entry *entry);
+json_t *wb_entry_source(const struct wb_kv *entry);
 void wb_txn_put_source(struct wb_txn *txn, const char *key, const json_t *source, int64_t lease);
 /* Writes an object's keys, a line each. */
 void wb_txn_put_lines(struct wb_txn *txn, const char *key, json_t *set, int64_t lease);
+void wb_txn_put_json(struct wb_txn *txn, const char *key, const json_t *value, int64_t lease);

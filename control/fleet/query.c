@@ -10,11 +10,11 @@ bool wb_query_asked(const struct wb_query *query, const json_t *row)
 	return !query->nodes || json_object_get(query->nodes, wb_json_text(row, "node"));
 }
 
-static const struct wb_entry *answer_of(const struct wb_query *query, const json_t *row)
+static const struct wb_kv *answer_of(const struct wb_query *query, const json_t *row)
 {
 	char *key = wb_format("%s%s@%s", query->answers, wb_json_text(row, "node"),
 			      wb_json_text(row, "machine"));
-	const struct wb_entry *answer = wb_entries_find(&query->heard, key);
+	const struct wb_kv *answer = wb_kvs_find(&query->heard, key);
 
 	free(key);
 	return answer;
@@ -44,10 +44,10 @@ static bool await_answers(struct wb_fleet *fleet, struct wb_query *query, struct
 
 	do {
 		json_decref(query->roll);
-		wb_entries_free(&query->heard);
+		wb_kvs_free(&query->heard);
 		query->roll =
 			wb_fleet_backoff(fleet, began, err) ? wb_fleet_status(fleet, err) : NULL;
-		if (!query->roll || !wb_etcd_read(fleet->etcd, query->answers, &query->heard, err))
+		if (!query->roll || !wb_etcd_get(fleet->etcd, query->answers, &query->heard, err))
 			return false;
 	} while (!wb_query_is_complete(query) && wb_now() < began + fleet->timeout);
 	return true;
@@ -92,7 +92,7 @@ bool wb_query_run(struct wb_fleet *fleet, struct wb_query *query, json_t *questi
 
 void wb_query_free(struct wb_query *query)
 {
-	wb_entries_free(&query->heard);
+	wb_kvs_free(&query->heard);
 	json_decref(query->roll);
 	free(query->answers);
 	free(query->question);

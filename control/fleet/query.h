@@ -7,7 +7,7 @@ struct wb_query {
 	json_t *nodes;            /* set by the caller: its keys are those to ask; NULL for all */
 	json_t *roll;             /* once it has ended */
 	char *question, *answers; /* keys */
-	struct wb_entries heard;
+	struct wb_kvs heard;
 };
 
 /*

@@ -64,7 +64,7 @@ bool wb_responder_stop(struct wb_responder *answers)
 	return true;
 }
 
-static void take_up(struct wb_responder *answers, const struct wb_entry *entry)
+static void take_up(struct wb_responder *answers, const struct wb_kv *entry)
 {
 	json_t *question = wb_entry_json(entry);
 	const json_t *nodes = json_object_get(question, "nodes");
@@ -101,7 +101,7 @@ static bool send_answer(struct wb_etcd *etcd, const struct wb_surveyor *surveyor
 bool wb_responder_poll(struct wb_responder *answers, struct wb_etcd *etcd,
 		       const struct wb_desired_state *desired, struct wb_error *err)
 {
-	const struct wb_entry *next = NULL;
+	const struct wb_kv *next = NULL;
 
 	if (answers->surveyor && !answers->surveyor->is_done)
 		return true;

@@ -170,13 +170,13 @@ static bool prepare(struct wb_fleet *fleet, const struct wb_rollout *rollout,
 		    struct attempt *attempt, struct wb_error *err)
 {
 	const struct wb_desired_config *stable = &fleet->desired.stable;
-	struct wb_entries previous = {0};
+	struct wb_kvs previous = {0};
 	struct wb_error ignored;
 
-	if (wb_etcd_read(fleet->etcd, WB_KEY_PREVIOUS, &previous, err))
+	if (wb_etcd_get(fleet->etcd, WB_KEY_PREVIOUS, &previous, err))
 		attempt->roll = wb_fleet_status(fleet, err);
 	attempt->previous = wb_entry_source(previous.list.at);
-	wb_entries_free(&previous);
+	wb_kvs_free(&previous);
 	attempt->is_rollback = !rollout->source;
 	attempt->source = rollout->source ? rollout->source : attempt->previous;
 	attempt->old = json_incref(stable->source);

@@ -33,19 +33,19 @@ static int by_name(const void *a, const void *b)
 }
 
 /* A key whose name no node could have was put there by hand, and stands for nothing that runs. */
-static bool has_stopped(const struct wb_entry *seen, const struct wb_entries *stopped)
+static bool has_stopped(const struct wb_kv *seen, const struct wb_kvs *stopped)
 {
 	const char *node = seen->key + strlen(WB_KEY_SEEN);
 	char *key = wb_format(WB_KEY_STOPPED "%s", node);
-	const struct wb_entry *entry = wb_entries_find(stopped, key);
+	const struct wb_kv *entry = wb_kvs_find(stopped, key);
 
 	free(key);
 	return (entry && entry->revision > seen->revision) ||
 	       (!wb_name_is_valid(node) && strcmp(node, WB_LAB) != 0);
 }
 
-static json_t *make_roll(const struct wb_desired_state *desired, const struct wb_entries *reports,
-			 const struct wb_entries *seen, const struct wb_entries *stopped)
+static json_t *make_roll(const struct wb_desired_state *desired, const struct wb_kvs *reports,
+			 const struct wb_kvs *seen, const struct wb_kvs *stopped)
 {
 	json_t *roll = json_array(), *present = json_object();
 	WB_LIST(json_t *) rows = {0};
@@ -84,17 +84,17 @@ static json_t *make_roll(const struct wb_desired_state *desired, const struct wb
 
 json_t *wb_fleet_status(struct wb_fleet *fleet, struct wb_error *err)
 {
-	struct wb_entries reports = {0}, seen = {0}, stopped = {0};
+	struct wb_kvs reports = {0}, seen = {0}, stopped = {0};
 	json_t *roll = NULL;
 
 	if (wb_desired_read(fleet->etcd, &fleet->desired, err) &&
-	    wb_etcd_read(fleet->etcd, WB_KEY_NODES, &reports, err) &&
-	    wb_etcd_read(fleet->etcd, WB_KEY_SEEN, &seen, err) &&
-	    wb_etcd_read(fleet->etcd, WB_KEY_STOPPED, &stopped, err))
+	    wb_etcd_get(fleet->etcd, WB_KEY_NODES, &reports, err) &&
+	    wb_etcd_get(fleet->etcd, WB_KEY_SEEN, &seen, err) &&
+	    wb_etcd_get(fleet->etcd, WB_KEY_STOPPED, &stopped, err))
 		roll = make_roll(&fleet->desired, &reports, &seen, &stopped);
-	wb_entries_free(&reports);
-	wb_entries_free(&seen);
-	wb_entries_free(&stopped);
+	wb_kvs_free(&reports);
+	wb_kvs_free(&seen);
+	wb_kvs_free(&stopped);
 	return roll;
 }
 
