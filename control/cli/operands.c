@@ -1,5 +1,7 @@
 #include "operands.h"
 
+#include "control/fabric/names.h"
+
 bool wb_need_fabric(struct wb_call *call, const struct wb_config *config)
 {
 	return config->is_fabric ||
@@ -12,8 +14,8 @@ bool wb_find_hosts(const struct wb_fabric *fabric, const char *const names[2], u
 {
 	return wb_fabric_find_host(fabric, names[0], src, err) &&
 	       wb_fabric_find_host(fabric, names[1], dst, err) &&
-	       (*src != *dst ||
-		wb_fail(err, "h%u is both source and destination; name two hosts", *src));
+	       (*src != *dst || wb_fail(err, "%s is both source and destination; name two hosts",
+					wb_name_of_host(fabric, *src).s));
 }
 
 bool wb_find_pair(struct wb_call *call, const struct wb_config *config, uint32_t *src,

@@ -80,7 +80,7 @@ static enum wb_status run_replay(struct wb_call *call, struct wb_config *config)
 	enum wb_status status = WB_BAD;
 
 	if (take_options(call, config) && add_inputs(call, config, &replay.request) &&
-	    wb_option_cuts(call, &config->fabric.clos, false, &replay.request.cuts) &&
+	    wb_option_cuts(call, &config->fabric, false, &replay.request.cuts) &&
 	    wb_replay_run(&replay, call->err)) {
 		(call->json ? wb_replay_print_json : wb_replay_print)(&replay);
 		status = wb_replay_verdict(&replay, call->err);

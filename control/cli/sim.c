@@ -24,7 +24,7 @@ static bool parse(struct wb_call *call, struct wb_experiment *experiment, wb_str
 			"give --size the payload of each flow, from 1 byte to 8GiB, as in 4MiB");
 	if (!wb_option_duration(call, "delay", 1, &experiment->delay) ||
 	    !wb_option_job(call, experiment->fabric, &experiment->job, &experiment->seed) ||
-	    !wb_option_cuts(call, &experiment->fabric->clos, true, &experiment->cuts))
+	    !wb_option_cuts(call, experiment->fabric, true, &experiment->cuts))
 		return false;
 	if (wb_option(call, "compare") && wb_option(call, "placement"))
 		return wb_fail(call->err,
@@ -74,7 +74,8 @@ const struct wb_verb wb_sim_verb = {
 			WB_JOB_OPTIONS,
 			{"size", "BYTES", "the payload of each flow, as in 4MiB"},
 			{"placement", "KIND", WB_PLACEMENT_LIST "plan or adaptive (the file's)"},
-			{"compare", NULL, "run each of them but entropy"},
+			{"compare", NULL,
+			 "run each of them, except where the NIC chooses the path"},
 			{"cut", "LINK[@TIME]", "take a link down, as in p0-leaf0:p0-spine1@100us",
 			 true},
 			{"delay", "TIME", "of each link (1us)"},

@@ -19,7 +19,7 @@ static bool parse(struct wb_call *call, const struct wb_config *config,
 					     .verbose = wb_option(call, "verbose")};
 	if (!wb_find_pair(call, config, &options->src, &options->dst) ||
 	    !wb_option_number(call, "size", 64, WB_MAX_MTU, &options->length) ||
-	    !wb_option_cuts(call, clos, false, &options->cuts))
+	    !wb_option_cuts(call, &config->fabric, false, &options->cuts))
 		return false;
 	if (options->all_evs && options->ev.present)
 		return wb_fail(call->err, "--ev and --all exclude each other; keep one");

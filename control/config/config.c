@@ -3,6 +3,7 @@
 #include <waybill/file.h>
 
 #include "control/fabric/describe.h"
+#include "control/fabric/names.h"
 #include "control/table/compile.h"
 #include "fabric_file.h"
 #include "node_file.h"
@@ -58,7 +59,7 @@ static bool find_node(const struct wb_config *config, const char *node, struct w
 			       config->node.name);
 	if (!node)
 		return wb_fail(err, "a fabric has many nodes; name one, such as h0 or p0-leaf0");
-	return wb_clos_find(&config->fabric.clos, node, id, err);
+	return wb_find_node(&config->fabric, node, id, err);
 }
 
 bool wb_config_select(struct wb_config *config, const char *node, struct wb_error *err)

@@ -3,6 +3,7 @@
 #include "claims.h"
 #include "control/fabric/cables.h"
 #include "control/fabric/drains.h"
+#include "control/fabric/names.h"
 #include "control/table/description.h"
 #include "fields.h"
 #include "pin_keys.h"
@@ -65,8 +66,10 @@ static bool blame(struct wb_error *err, const struct wb_yaml *place)
 	return wb_fail_at(err, place, "%s", err->text);
 }
 
-static bool check_size(const struct wb_clos *clos, const struct wb_yaml *map, struct wb_error *err)
+static bool check_size(const struct wb_fabric *fabric, const struct wb_yaml *map,
+		       struct wb_error *err)
 {
+	const struct wb_clos *clos = &fabric->clos;
 	uint64_t hosts = (uint64_t)clos->pods * clos->leaves * clos->hosts_per_leaf;
 	uint64_t paths = (uint64_t)clos->planes * clos->spines * WB_MAX(clos->super_spines, 1);
 
@@ -79,13 +82,14 @@ static bool check_size(const struct wb_clos *clos, const struct wb_yaml *map, st
 				  "can number %u; use fewer spines",
 				  (unsigned long long)paths, WB_MAX_PATHS);
 	for (enum wb_tier tier = WB_LEAF; tier < WB_TIERS; tier++) {
-		uint32_t ports = wb_clos_downlinks(clos, tier) + wb_clos_uplinks(clos, tier);
+		uint32_t ports = wb_clos_degree(clos, tier);
 
 		if (ports > WB_MAX_PORTS)
 			return wb_fail_at(
 				err, map,
 				"%s would have %u ports, and the limit is %u; use a smaller radix",
-				wb_id_text((struct wb_id){.tier = tier}).s, ports, WB_MAX_PORTS);
+				wb_name_of_node(fabric, (struct wb_id){.tier = tier}).s, ports,
+				WB_MAX_PORTS);
 	}
 	return true;
 }
@@ -108,7 +112,7 @@ static bool read_clos(struct wb_fabric *fabric, const struct wb_yaml *map, struc
 				  clos->leaves, clos->rails);
 	if (!wb_numbering_fits(clos, fabric->style, fabric->block.length, &key, err))
 		return blame(err, wb_yaml_near(map, key));
-	return check_size(clos, map, err);
+	return check_size(fabric, map, err);
 }
 
 static bool check_mtu(const struct fabric_keys *keys, const struct wb_yaml *root,
@@ -124,7 +128,7 @@ static bool check_mtu(const struct fabric_keys *keys, const struct wb_yaml *root
 	if (keys->fabric.mtu < needed)
 		return wb_fail_at(
 			err, wb_yaml_near(root, "mtu"),
-			"an MTU of %u cannot carry a encapsulated RoCE packet; raise 'mtu' to "
+			"an MTU of %u cannot carry an encapsulated RoCE packet; raise 'mtu' to "
 			"%u or more",
 			keys->fabric.mtu, needed);
 	return true;
@@ -136,7 +140,7 @@ static bool read_host(struct wb_fabric *fabric, const struct wb_yaml *name,
 	struct wb_items addresses;
 	uint32_t host;
 
-	if (!wb_clos_find_host(&fabric->clos, name->text, &host, err))
+	if (!wb_find_host(fabric, name->text, &host, err))
 		return blame(err, name);
 	if (!wb_read_fields(map, "a host", host_fields, &addresses, err))
 		return false;
@@ -173,9 +177,10 @@ static bool read_hosts(struct wb_fabric *fabric, const struct wb_yaml *hosts, wb
 	WB_EACH(claim, *claims)
 		if (wb_fabric_formula_owner(fabric, &claim->prefix, &other))
 			return wb_fail_at(err, claim->place,
-					  "%s is given twice: h%u has it by formula; list other "
-					  "addresses for h%u",
-					  claim->place->text, other, other);
+					  "%s is given twice: %s has it by formula; list other "
+					  "addresses for %s",
+					  claim->place->text, wb_name_of_host(fabric, other).s,
+					  wb_name_of_host(fabric, other).s);
 	return wb_claims_are_distinct(claims, err);
 }
 
@@ -186,12 +191,12 @@ static bool read_members(struct wb_fabric *fabric, const struct wb_yaml *item, s
 
 	if (!wb_expect_scalar(item, "tenants", err))
 		return false;
-	if (!wb_clos_find_hosts(&fabric->clos, item->text, &first, &last, err))
+	if (!wb_find_host_range(fabric, item->text, &first, &last, err))
 		return blame(err, item);
 	for (uint32_t host = first; host <= last; host++) {
 		if (fabric->tenant_of[host])
-			return wb_fail_at(err, item, "h%u is in the tenant '%s' already; keep one",
-					  host,
+			return wb_fail_at(err, item, "%s is in the tenant '%s' already; keep one",
+					  wb_name_of_host(fabric, host).s,
 					  fabric->tenants.at[fabric->tenant_of[host] - 1].name);
 		fabric->tenant_of[host] = (uint32_t)fabric->tenants.count;
 	}
@@ -252,7 +257,7 @@ bool wb_fabric_read(const struct wb_yaml *root, struct wb_fabric *fabric, struct
 	       (!keys.pins || wb_fabric_pins_read(keys.pins, fabric, err)) &&
 	       (!keys.queues || read_queues(fabric, keys.queues, err));
 	WB_EACH(rule, keys.devices)
-		read = read && wb_wiring_read(*rule, fabric, err);
+		read = read && wb_device_rule_read(*rule, fabric, err);
 	if (read)
 		wb_fabric_find_unplugged(fabric);
 	WB_EACH(name, keys.drained)

@@ -1,5 +1,7 @@
 #include "pin_keys.h"
 
+#include "control/fabric/names.h"
+
 bool wb_pins_read(const struct wb_yaml *value, uint32_t paths, wb_numbers *numbers,
 		  struct wb_span *pins, struct wb_error *err)
 {
@@ -19,7 +21,7 @@ bool wb_pins_read(const struct wb_yaml *value, uint32_t paths, wb_numbers *numbe
 static bool read_host(const struct wb_yaml *name, const struct wb_fabric *fabric, uint32_t *host,
 		      struct wb_error *err)
 {
-	return wb_clos_find_host(&fabric->clos, name->text, host, err) ||
+	return wb_find_host(fabric, name->text, host, err) ||
 	       wb_fail_at(err, name, "%s", err->text);
 }
 
@@ -40,8 +42,8 @@ static bool read_source(const struct wb_yaml *map, uint32_t src, struct wb_fabri
 		if (!read_host(name, fabric, &pin->dst, err))
 			return false;
 		if (pin->dst == src || !wb_fabric_same_tenant(fabric, src, pin->dst))
-			return wb_fail_at(err, name, "h%u has no path to h%u; remove this pin", src,
-					  pin->dst);
+			return wb_fail_at(err, name, "%s has no path to %s; remove this pin",
+					  wb_name_of_host(fabric, src).s, name->text);
 		if (!wb_pins_read(map->items.at[i + 1],
 				  wb_clos_paths(&fabric->clos,
 						wb_clos_distance(&fabric->clos, src, pin->dst)),

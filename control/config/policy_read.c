@@ -184,7 +184,7 @@ static bool add_set(struct wb_node_reader *reader, const struct wb_yaml *entry,
 		return wb_fail_at(reader->err, wb_yaml_near(entry, "first_ev"),
 				  "'first_ev' is %u, which is out of range; use 0 to %zu",
 				  keys->set.first_ev, keys->paths.count - 1);
-	if (keys->pins && keys->set.placement != WB_PLACE_QP)
+	if (keys->pins && !wb_placement_is(keys->set.placement, WB_STICKY))
 		return wb_fail_at(reader->err, keys->pins,
 				  "'pins' are for qp placement; remove one or the other");
 	if (keys->pins && !wb_pins_read(keys->pins, keys->set.paths.count, &reader->node->numbers,

@@ -1,11 +1,12 @@
 #include "port_keys.h"
 
-#include "control/fabric/wiring.h"
+#include "control/fabric/device_rules.h"
+#include "control/fabric/names.h"
 #include "fields.h"
 #include "queue_keys.h"
 
 struct port_keys {
-	struct wb_wiring rule;
+	struct wb_device_rule rule;
 	struct wb_items addresses, sources;
 	const struct wb_yaml *queues;
 };
@@ -85,26 +86,22 @@ bool wb_port_read(const struct wb_yaml *entry, struct wb_description *node, wb_c
 }
 
 /* A name without wildcards can be checked: a misspelt one would silently match nothing. */
-static bool names_exist(const struct wb_yaml *entry, const struct wb_clos *clos,
-			const struct wb_wiring *rule, struct wb_error *err)
+static bool names_exist(const struct wb_yaml *entry, const struct wb_fabric *fabric,
+			const struct wb_device_rule *rule, struct wb_error *err)
 {
-	char *leaf = wb_format("%s-leaf0", rule->port);
 	struct wb_id id;
-	bool port_exists = strpbrk(rule->port, "*?[") || strcmp(rule->port, "nic") == 0 ||
-			   wb_clos_find(clos, rule->port, &id, err) ||
-			   wb_clos_find(clos, leaf, &id, err);
 
-	free(leaf);
-	if (!port_exists)
+	if (!strpbrk(rule->port, "*?[") && !wb_is_port_name(fabric, rule->port))
 		return wb_fail_at(err, wb_yaml_near(entry, "port"),
 				  "unknown port '%s'; a host has nic, p0, p1 and so on, and a "
 				  "switch's ports have their neighbours' names",
 				  rule->port);
-	return strpbrk(rule->node, "*?[") || wb_clos_find(clos, rule->node, &id, err) ||
+	return strpbrk(rule->node, "*?[") || wb_find_node(fabric, rule->node, &id, err) ||
 	       wb_fail_at(err, wb_yaml_near(entry, "node"), "%s", err->text);
 }
 
-bool wb_wiring_read(const struct wb_yaml *entry, struct wb_fabric *fabric, struct wb_error *err)
+bool wb_device_rule_read(const struct wb_yaml *entry, struct wb_fabric *fabric,
+			 struct wb_error *err)
 {
 	static const char longest[] = "p255-super16383";
 	struct port_keys keys = {.rule = {"*", "*", .sets_xdp = wb_yaml_get(entry, "xdp"),
@@ -113,15 +110,15 @@ bool wb_wiring_read(const struct wb_yaml *entry, struct wb_fabric *fabric, struc
 	char device[WB_DEVICE_SIZE];
 
 	if (!wb_read_fields(entry, "a device rule", rule_fields, &keys, err) ||
-	    !read_span(keys.addresses, &address_field, &fabric->wiring_addresses,
-		       &values->addresses, err) ||
-	    !names_exist(entry, &fabric->clos, &keys.rule, err))
+	    !read_span(keys.addresses, &address_field, &fabric->rule_addresses, &values->addresses,
+		       err) ||
+	    !names_exist(entry, fabric, &keys.rule, err))
 		return false;
 	if (!wb_expand_device(values->device, longest, longest, WB_MAX_PORTS, device))
 		return wb_fail_at(
 			err, wb_yaml_near(entry, "device"),
 			"a device may hold {node}, {port} and {index}, and may come to %d bytes",
 			WB_DEVICE_SIZE - 1);
-	wb_fabric_add_wiring(fabric, &keys.rule);
+	wb_fabric_add_device_rule(fabric, &keys.rule);
 	return true;
 }

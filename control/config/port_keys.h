@@ -8,4 +8,5 @@
 bool wb_port_read(const struct wb_yaml *entry, struct wb_description *node, wb_claims *claims,
 		  struct wb_error *err);
 /* Adds the rule to the fabric. */
-bool wb_wiring_read(const struct wb_yaml *entry, struct wb_fabric *fabric, struct wb_error *err);
+bool wb_device_rule_read(const struct wb_yaml *entry, struct wb_fabric *fabric,
+			 struct wb_error *err);

@@ -1,9 +1,7 @@
 /* A topology of Linux containers, whose interfaces are those of the linux and frr formats. */
 #include <ctype.h>
 
-#include "control/fabric/cables.h"
-#include "control/fabric/describe.h"
-#include "control/fabric/wiring.h"
+#include "control/fabric/ports.h"
 #include "export.h"
 #include "quote.h"
 #include "topology.h"
@@ -41,29 +39,17 @@ static void put_name(const struct lab *lab)
 			"waybill.fabric has the original");
 }
 
-/* As the node's own formats see it, so that they agree on its interface. */
-static struct wb_port port_towards(const struct lab *lab, struct wb_id id, struct wb_id peer)
-{
-	struct wb_port port = wb_fabric_port(lab->fabric, id, peer);
-
-	if (wb_link_is_unplugged(lab->fabric, id, peer))
-		strcpy(port.device, WB_NO_DEVICE);
-	return port;
-}
-
+/* As the node's own formats see them, so that they agree on its interfaces. */
 static uint32_t gather_ports(const struct lab *lab, struct wb_id id)
 {
 	const struct wb_clos *clos = &lab->fabric->clos;
 	uint32_t count = 0;
 
-	if (id.tier == WB_HOST) {
-		lab->ports[count++] = (struct wb_port){.name = "nic"};
-		wb_wire_port(lab->fabric, wb_id_text(id).s, 0, lab->ports);
-	}
-	for (uint32_t i = 0; i < wb_clos_downlinks(clos, id.tier); i++)
-		lab->ports[count++] = port_towards(lab, id, wb_clos_below(clos, id, i));
-	for (uint32_t i = 0; i < wb_clos_uplinks(clos, id.tier); i++)
-		lab->ports[count++] = port_towards(lab, id, wb_clos_above(clos, id, i));
+	if (id.tier == WB_HOST)
+		lab->ports[count++] = wb_nic_port(lab->fabric, id.index);
+	for (uint32_t i = 0; i < wb_clos_degree(clos, id.tier); i++)
+		lab->ports[count++] =
+			wb_effective_port(lab->fabric, id, wb_clos_link_of(clos, id, i));
 	return count;
 }
 
@@ -74,7 +60,7 @@ static void put_node(const struct lab *lab, uint64_t position)
 	bool clash = lab->fabric->wirings.count && wb_interfaces_clash(lab->ports, count);
 	bool unmanaged = wb_node_count(&lab->fabric->clos) > MOST_MANAGED;
 	const char *tenant = wb_tenant_name(lab->fabric, id);
-	const struct wb_text name = wb_id_text(id);
+	const struct wb_text name = wb_name_of_node(lab->fabric, id);
 
 	lab->clashes[position] = clash;
 	for (uint32_t i = 0; i < count; i++) {
@@ -100,7 +86,7 @@ static void put_node(const struct lab *lab, uint64_t position)
 static void put_link(const struct lab *lab, const struct wb_cable *cable)
 {
 	if (cable->state == WB_CABLE_UNPLUGGED) {
-		wb_note(lab->notes, wb_link_text(cable->ends[0].id, cable->ends[1].id).s,
+		wb_note(lab->notes, wb_name_of_link(lab->fabric, cable->link).s,
 			"not exported: the cable is unplugged");
 		return;
 	}
@@ -109,7 +95,8 @@ static void put_link(const struct lab *lab, const struct wb_cable *cable)
 		const struct wb_cable_end *end = &cable->ends[i];
 		bool clash = lab->clashes[wb_node_position(&lab->fabric->clos, end->id)];
 
-		fprintf(lab->out, "%s\"%s:", i ? ", " : "", wb_id_text(end->id).s);
+		fprintf(lab->out, "%s\"%s:", i ? ", " : "",
+			wb_name_of_node(lab->fabric, end->id).s);
 		wb_put_escaped(wb_interface_names(&end->port, end->index, clash).cabled, QUOTED,
 			       lab->out);
 		fputc('"', lab->out);
@@ -117,7 +104,7 @@ static void put_link(const struct lab *lab, const struct wb_cable *cable)
 	fprintf(lab->out, "], mtu: %u}", lab->fabric->mtu);
 	if (cable->state != WB_CABLE_ACTIVE) {
 		fprintf(lab->out, " # %s", wb_cable_state_names[cable->state]);
-		wb_note(lab->notes, wb_link_text(cable->ends[0].id, cable->ends[1].id).s,
+		wb_note(lab->notes, wb_name_of_link(lab->fabric, cable->link).s,
 			"drained or missing, and cabled all the same, since a lab's links have no "
 			"state");
 	}

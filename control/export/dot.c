@@ -7,8 +7,8 @@ static void put_node(const struct wb_fabric *fabric, struct wb_id id, FILE *out)
 {
 	const char *tenant = wb_tenant_name(fabric, id);
 
-	fprintf(out, "  \"%s\" [class=\"%s\"%s", wb_id_text(id).s, wb_tier_names[id.tier],
-		id.tier == WB_HOST ? ", shape=ellipse" : "");
+	fprintf(out, "  \"%s\" [class=\"%s\"%s", wb_name_of_node(fabric, id).s,
+		wb_tier_names[id.tier], id.tier == WB_HOST ? ", shape=ellipse" : "");
 	if (tenant[0]) {
 		fputs(", label=\"\\N\\n", out);
 		wb_put_dot(tenant, out);
@@ -17,7 +17,7 @@ static void put_node(const struct wb_fabric *fabric, struct wb_id id, FILE *out)
 	fputs("];\n", out);
 }
 
-static void put_edge(const struct wb_cable *cable, FILE *out)
+static void put_edge(const struct wb_fabric *fabric, const struct wb_cable *cable, FILE *out)
 {
 	static const char *const colors[] = {"black",  "blue3",   "red3",  "green4",
 					     "orange", "purple3", "cyan4", "brown"};
@@ -26,8 +26,8 @@ static void put_edge(const struct wb_cable *cable, FILE *out)
 					     [WB_CABLE_UNPLUGGED] = ", style=dotted"};
 	const struct wb_cable_end *ends = cable->ends;
 
-	fprintf(out, "  \"%s\" -- \"%s\" [color=%s%s", wb_id_text(ends[0].id).s,
-		wb_id_text(ends[1].id).s, colors[ends[1].id.plane % WB_COUNT(colors)],
+	fprintf(out, "  \"%s\" -- \"%s\" [color=%s%s", wb_name_of_node(fabric, ends[0].id).s,
+		wb_name_of_node(fabric, ends[1].id).s, colors[ends[1].id.plane % WB_COUNT(colors)],
 		styles[cable->state]);
 	if (cable->state != WB_CABLE_ACTIVE)
 		fprintf(out, ", label=%s", wb_cable_state_names[cable->state]);
@@ -57,7 +57,7 @@ void wb_export_dot(const struct wb_fabric *fabric, struct wb_notes *notes, FILE 
 	for (uint64_t i = 0; i < links && !ferror(out); i++) {
 		struct wb_cable cable = wb_cable_at(fabric, i);
 
-		put_edge(&cable, out);
+		put_edge(fabric, &cable, out);
 	}
 	wb_notes_print(notes, "  // Note: ", "", out);
 	fputs("}\n", out);

@@ -2,8 +2,9 @@
 
 #include <waybill/usid.h>
 
-#include "control/fabric/describe.h"
 #include "control/fabric/drains.h"
+#include "control/fabric/names.h"
+#include "control/fabric/ports.h"
 
 /* RFC 4291 appendix A. */
 static struct wb_prefix link_local_of(struct wb_mac mac, unsigned length)
@@ -52,23 +53,23 @@ static void find_next_hops(const struct wb_description *node, struct wb_site_por
 				: stand_in((uint32_t)(port - node->ports.at));
 }
 
-static void look_across(const struct wb_site *site, const struct wb_fabric *fabric,
-			struct wb_site_port *at)
+static void check_peer_port(const struct wb_site *site, const struct wb_fabric *fabric,
+			    struct wb_site_port *at)
 {
-	struct wb_id id, peer;
-	struct wb_error unused;
+	struct wb_fabric_link link;
+	struct wb_error ignored;
 	struct wb_mac expected;
+	struct wb_id peer;
 
-	if (!wb_clos_find(&fabric->clos, site->node->name, &id, &unused) ||
-	    !wb_clos_find(&fabric->clos, at->port->peer_node, &peer, &unused))
+	if (!wb_find_port_link(fabric, site->node->name, at->port, &link) ||
+	    !wb_find_node(fabric, at->port->peer_node, &peer, &ignored))
 		return;
-	at->drained = id.tier < peer.tier ? wb_link_is_drained(fabric, id, peer)
-					  : wb_link_is_drained(fabric, peer, id);
+	at->drained = wb_link_is_drained(fabric, link);
 	if (at->drained)
 		wb_note(site->notes, at->port->name,
 			"drained or missing, and configured all the same: placers keep traffic off "
 			"the link, and probe it");
-	expected = wb_fabric_port(fabric, peer, id).peer_mac;
+	expected = wb_configured_port(fabric, peer, link).peer_mac;
 	if (!wb_mac_is_zero(expected) && memcmp(&expected, &at->port->mac, sizeof(expected)) != 0)
 		wb_note(site->notes, at->port->name,
 			"the neighbour sends to another MAC address than this port's, which only "
@@ -113,7 +114,7 @@ struct wb_site wb_site_new(const struct wb_description *node, const struct wb_fa
 		find_next_hops(node, at);
 		note_port(&site, at->port);
 		if (fabric)
-			look_across(&site, fabric, at);
+			check_peer_port(&site, fabric, at);
 	}
 	if (node->probing.interval || node->loops.count)
 		wb_note(notes, node->name,

@@ -1,11 +1,10 @@
 #include "topology.h"
 
 #include "control/fabric/cables.h"
-#include "control/fabric/describe.h"
 #include "control/fabric/drains.h"
+#include "control/fabric/ports.h"
 
 const char *const wb_cable_state_names[] = {"active", "drained", "unplugged"};
-const char *const wb_tier_names[] = {"host", "leaf", "spine", "super-spine"};
 
 static uint64_t nodes_of(const struct wb_clos *clos, enum wb_tier tier)
 {
@@ -43,27 +42,28 @@ uint64_t wb_node_position(const struct wb_clos *clos, struct wb_id id)
 }
 
 static struct wb_cable_end end_of(const struct wb_fabric *fabric, struct wb_id id,
-				  struct wb_id peer)
+				  struct wb_fabric_link link)
 {
-	return (struct wb_cable_end){id, wb_port_towards(&fabric->clos, id, peer),
-				     wb_fabric_port(fabric, id, peer)};
+	return (struct wb_cable_end){id, wb_port_index(&fabric->clos, id, link),
+				     wb_configured_port(fabric, id, link)};
 }
 
 struct wb_cable wb_cable_at(const struct wb_fabric *fabric, uint64_t position)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	enum wb_tier tier = WB_HOST;
-	struct wb_id lower, upper;
+	struct wb_fabric_link link;
 	struct wb_cable cable;
 
 	for (; position >= nodes_of(clos, tier) * wb_clos_uplinks(clos, tier); tier++)
 		position -= nodes_of(clos, tier) * wb_clos_uplinks(clos, tier);
-	lower = node_of(clos, tier, position / wb_clos_uplinks(clos, tier));
-	upper = wb_clos_above(clos, lower, (uint32_t)(position % wb_clos_uplinks(clos, tier)));
-	cable = (struct wb_cable){{end_of(fabric, lower, upper), end_of(fabric, upper, lower)}};
-	if (wb_link_is_unplugged(fabric, lower, upper))
+	link = wb_clos_uplink(clos, node_of(clos, tier, position / wb_clos_uplinks(clos, tier)),
+			      (uint32_t)(position % wb_clos_uplinks(clos, tier)));
+	cable = (struct wb_cable){
+		link, {end_of(fabric, link.lower, link), end_of(fabric, link.upper, link)}};
+	if (wb_link_is_unplugged(fabric, link))
 		cable.state = WB_CABLE_UNPLUGGED;
-	else if (wb_link_is_drained(fabric, lower, upper))
+	else if (wb_link_is_drained(fabric, link))
 		cable.state = WB_CABLE_DRAINED;
 	return cable;
 }

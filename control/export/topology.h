@@ -1,9 +1,10 @@
 /* Steps through a fabric's nodes and cables, without ever holding more than one. */
 #pragma once
 
-#include "control/fabric/fabric.h"
+#include "control/fabric/names.h"
 
 struct wb_cable {
+	struct wb_fabric_link link;
 	struct wb_cable_end {
 		struct wb_id id;
 		uint32_t index; /* of the port */
@@ -16,7 +17,6 @@ struct wb_cable {
 	} state;
 };
 extern const char *const wb_cable_state_names[];
-extern const char *const wb_tier_names[];
 
 /* Hosts come first, then each tier's switches by plane. */
 uint64_t wb_node_count(const struct wb_clos *clos);

@@ -1,5 +1,7 @@
 #include "assign.h"
 
+#include "names.h"
+
 enum fitness {
 	UNFIT,
 	SAME_HOST,
@@ -7,14 +9,14 @@ enum fitness {
 	FIT,
 };
 
-static uint32_t host_in_turn(const struct wb_clos *clos, uint32_t turn)
+static uint32_t round_robin_host(const struct wb_clos *clos, uint32_t position)
 {
 	uint32_t leaves = wb_clos_count(clos, WB_LEAF);
 
 	/* Pods change fastest, so that two addresses already use the top tier. */
-	return wb_clos_host_at(clos, (struct wb_seat){turn % clos->pods * clos->leaves +
-							      turn % leaves / clos->pods,
-						      turn / leaves % clos->hosts_per_leaf});
+	return wb_clos_host_at(clos, (struct wb_seat){position % clos->pods * clos->leaves +
+							      position % leaves / clos->pods,
+						      position / leaves % clos->hosts_per_leaf});
 }
 
 static enum fitness fitness_of(const struct wb_fabric *fabric, uint32_t host, const uint32_t *peer)
@@ -33,21 +35,21 @@ static enum fitness fitness_of(const struct wb_fabric *fabric, uint32_t host, co
 bool wb_assign(struct wb_assigner *assigner, struct wb_fabric *fabric,
 	       const struct wb_prefix *address, const struct wb_prefix *peer, uint32_t *host)
 {
-	uint32_t hosts = wb_clos_count(&fabric->clos, WB_HOST), start = assigner->turn, owner;
+	uint32_t hosts = wb_clos_count(&fabric->clos, WB_HOST), start = assigner->cursor, owner;
 	bool has_peer = wb_fabric_owner(fabric, peer, &owner);
 	struct wb_host_addresses addresses;
 	enum fitness best = UNFIT;
 
 	if (assigner->assigned.count == WB_MAX_ASSIGNED || !wb_fabric_can_own(fabric, address))
 		return false;
-	for (uint32_t turn = start; turn < start + hosts && best != FIT; turn++) {
-		uint32_t candidate = host_in_turn(&fabric->clos, turn);
+	for (uint32_t position = start; position < start + hosts && best != FIT; position++) {
+		uint32_t candidate = round_robin_host(&fabric->clos, position);
 		enum fitness fitness = fitness_of(fabric, candidate, has_peer ? &owner : NULL);
 
 		if (fitness > best) {
 			best = fitness;
 			*host = candidate;
-			assigner->turn = (turn + 1) % hosts;
+			assigner->cursor = (position + 1) % hosts;
 		}
 	}
 	if (best == UNFIT)
@@ -59,6 +61,7 @@ bool wb_assign(struct wb_assigner *assigner, struct wb_fabric *fabric,
 		WB_EACH(kept, addresses)
 			wb_fabric_insert_address(fabric, *host, kept->address);
 	wb_fabric_insert_address(fabric, *host, *address);
-	*WB_APPEND(assigner->assigned) = (struct wb_host_address){*address, *host};
+	*WB_APPEND(assigner->assigned) =
+		(struct wb_assignment){*address, wb_name_of_host(fabric, *host)};
 	return true;
 }

@@ -5,9 +5,14 @@
 
 #define WB_MAX_ASSIGNED 4096
 
+struct wb_assignment {
+	struct wb_prefix address;
+	struct wb_text host;
+};
+
 struct wb_assigner {
-	uint32_t turn;
-	WB_LIST(struct wb_host_address) assigned;
+	uint32_t cursor; /* of the round robin over the hosts */
+	WB_LIST(struct wb_assignment) assigned;
 };
 
 /*

@@ -2,22 +2,21 @@
 
 #include <fnmatch.h>
 
-#include "describe.h"
-#include "wiring.h"
+#include "names.h"
+#include "ports.h"
 
-static void check_link(struct wb_fabric *fabric, struct wb_id id, struct wb_id peer)
+static void check_link(struct wb_fabric *fabric, struct wb_id id, struct wb_fabric_link link)
 {
-	struct wb_port port = wb_fabric_port(fabric, id, peer);
+	struct wb_port port = wb_configured_port(fabric, id, link);
 
 	if (wb_port_is_unplugged(&port))
-		wb_link_set_add(&fabric->unplugged_links, &fabric->clos, id, peer);
+		wb_link_set_add(&fabric->unplugged_links, &fabric->clos, link);
 }
 
 static void check_nic(struct wb_fabric *fabric, struct wb_id id)
 {
-	struct wb_port port = {.name = "nic"};
+	struct wb_port port = wb_nic_port(fabric, id.index);
 
-	wb_wire_port(fabric, wb_id_text(id).s, 0, &port);
 	if (!wb_port_is_unplugged(&port))
 		return;
 	if (!fabric->unplugged_nics)
@@ -31,7 +30,7 @@ static void check_node(struct wb_fabric *fabric, const struct wb_pattern_index *
 		       struct wb_id id)
 {
 	const struct wb_clos *clos = &fabric->clos;
-	const struct wb_text name = wb_id_text(id);
+	const struct wb_text name = wb_name_of_node(fabric, id);
 	wb_numbers rules = wb_pattern_candidates(unplugging, name.s, "");
 	bool named = false;
 
@@ -42,10 +41,8 @@ static void check_node(struct wb_fabric *fabric, const struct wb_pattern_index *
 		return;
 	if (id.tier == WB_HOST)
 		check_nic(fabric, id);
-	for (uint32_t link = 0; link < wb_clos_downlinks(clos, id.tier); link++)
-		check_link(fabric, id, wb_clos_below(clos, id, link));
-	for (uint32_t link = 0; link < wb_clos_uplinks(clos, id.tier); link++)
-		check_link(fabric, id, wb_clos_above(clos, id, link));
+	for (uint32_t i = 0; i < wb_clos_degree(clos, id.tier); i++)
+		check_link(fabric, id, wb_clos_link_of(clos, id, i));
 }
 
 void wb_fabric_find_unplugged(struct wb_fabric *fabric)

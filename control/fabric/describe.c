@@ -6,8 +6,9 @@
 
 #include "cables.h"
 #include "drains.h"
+#include "names.h"
+#include "ports.h"
 #include "reach.h"
-#include "wiring.h"
 
 /*
  * Tunnel addresses follow the tree, so that an ICMP error finds its way back to a placer with one
@@ -51,63 +52,18 @@ static union wb_ip node_address(const struct wb_clos *clos, struct wb_id id)
 	return address;
 }
 
-/* A switch's ports are its downlinks, then its uplinks. A host's one downlink is `nic`. */
-uint32_t wb_port_towards(const struct wb_clos *clos, struct wb_id id, struct wb_id peer)
+/* Adds the port, with a copy of its addresses, and returns its index. */
+static uint32_t add_port(struct wb_description *node, const struct wb_fabric *fabric,
+			 struct wb_port port)
 {
-	if (peer.tier < id.tier)
-		return wb_clos_downlink_to(clos, peer);
-	return WB_MAX(wb_clos_downlinks(clos, id.tier), 1) + wb_clos_uplink_to(clos, peer);
-}
+	struct wb_span addresses = port.addresses;
 
-static void name_port(char name[WB_NAME_SIZE], struct wb_id id, struct wb_id peer)
-{
-	if (id.tier == WB_HOST)
-		snprintf(name, WB_NAME_SIZE, "p%u", peer.plane);
-	else
-		snprintf(name, WB_NAME_SIZE, "%.31s", wb_id_text(peer).s);
-}
-
-static struct wb_mac port_mac(struct wb_id id, uint32_t port)
-{
-	uint64_t number =
-		(uint64_t)id.tier << 36 | (uint64_t)(id.plane << 14 | id.index) << 12 | port;
-	struct wb_mac mac = {{0x02}};
-
-	for (int i = 5; i > 0; i--, number >>= 8)
-		mac.bytes[i] = (uint8_t)number;
-	return mac;
-}
-
-static void fill_link(struct wb_port *port, const struct wb_fabric *fabric, struct wb_id id,
-		      struct wb_id peer)
-{
-	name_port(port->name, id, peer);
-	name_port(port->peer_port, peer, id);
-	snprintf(port->peer_node, sizeof(port->peer_node), "%.31s", wb_id_text(peer).s);
-	port->mac = port_mac(id, wb_port_towards(&fabric->clos, id, peer));
-	port->peer_mac = port_mac(peer, wb_port_towards(&fabric->clos, peer, id));
-	port->mtu = fabric->mtu;
-	port->queues = fabric->queues;
-	port->queues.last_hop = fabric->queues.rate && peer.tier == WB_HOST;
-}
-
-static uint32_t add_link(struct wb_description *node, const struct wb_fabric *fabric,
-			 struct wb_id id, struct wb_id peer)
-{
-	fill_link(WB_APPEND(node->ports), fabric, id, peer);
-	wb_apply_wirings(fabric, node);
-	if (wb_link_is_unplugged(fabric, id, peer))
-		strncpy(node->ports.at[node->ports.count - 1].device, WB_NO_DEVICE, WB_DEVICE_SIZE);
+	if (addresses.count)
+		port.addresses.first = (uint32_t)node->prefixes.count;
+	for (uint32_t i = 0; i < addresses.count; i++)
+		*WB_APPEND(node->prefixes) = fabric->rule_addresses.at[addresses.first + i];
+	*WB_APPEND(node->ports) = port;
 	return (uint32_t)node->ports.count - 1;
-}
-
-struct wb_port wb_fabric_port(const struct wb_fabric *fabric, struct wb_id id, struct wb_id peer)
-{
-	struct wb_port port = {0};
-
-	fill_link(&port, fabric, id, peer);
-	wb_wire_port(fabric, wb_id_text(id).s, wb_port_towards(&fabric->clos, id, peer), &port);
-	return port;
 }
 
 static void add_sid(struct wb_description *node, const struct wb_fabric *fabric, uint16_t usid,
@@ -123,21 +79,23 @@ static void add_route(struct wb_description *node, struct wb_prefix prefix, uint
 }
 
 static void add_switch_link(struct wb_description *node, const struct wb_fabric *fabric,
-			    struct wb_id id, enum wb_usid_kind way, uint32_t link)
+			    struct wb_id id, enum wb_usid_kind direction, uint32_t index)
 {
 	const struct wb_clos *clos = &fabric->clos;
-	struct wb_id peer = (way == WB_USID_UP ? wb_clos_above : wb_clos_below)(clos, id, link);
-	uint32_t port = add_link(node, fabric, id, peer);
+	struct wb_fabric_link link =
+		(direction == WB_USID_UP ? wb_clos_uplink : wb_clos_downlink)(clos, id, index);
+	struct wb_id peer = wb_link_peer(link, id);
+	uint32_t port = add_port(node, fabric, wb_effective_port(fabric, id, link));
 
 	if (fabric->style == WB_STYLE_UA || peer.tier == WB_HOST)
 		add_sid(node, fabric,
-			wb_usid_encode(clos, (struct wb_usid_fields){way, id.plane, link}), WB_UA,
-			port);
+			wb_usid_encode(clos, (struct wb_usid_fields){direction, id.plane, index}),
+			WB_UA, port);
 	if (peer.tier != WB_HOST)
 		add_route(node, wb_fabric_usid_prefix(fabric, wb_usid_of_switch(clos, peer)), port);
-	if (way == WB_USID_DOWN)
+	if (direction == WB_USID_DOWN)
 		add_route(node, tunnels_under(clos, peer), port);
-	else if (link == 0)
+	else if (index == 0)
 		add_route(node, tunnel_prefix(clos, 0, 0, 32), port);
 }
 
@@ -151,7 +109,10 @@ static void describe_switch(struct wb_description *node, const struct wb_fabric 
 		add_switch_link(node, fabric, id, WB_USID_UP, link);
 }
 
-/* What the destination decides of an address, past the first uSID: EV 0 adds no bits of its own. */
+/*
+ * The bits of a path's address that depend on the destination alone, after the first uSID. EV 0
+ * sets no bits of its own, so its address has just those.
+ */
 static union wb_ip path_tail(const struct wb_fabric *fabric, uint32_t src, uint32_t dst)
 {
 	return wb_ip_without(wb_fabric_path_address(fabric, src, dst, 0),
@@ -163,10 +124,11 @@ static void add_path(struct wb_description *node, const struct wb_fabric *fabric
 {
 	union wb_ip address = wb_walk_address(&fabric->clos, fabric->style, &fabric->block, walk);
 
-	*WB_APPEND(node->paths) = (struct wb_path){
-		.head = wb_ip_without(address, tail),
-		.port = (uint16_t)wb_port_towards(&fabric->clos, walk->hops[0], walk->hops[1]),
-		.denied = denied};
+	*WB_APPEND(node->paths) =
+		(struct wb_path){.head = wb_ip_without(address, tail),
+				 .port = (uint16_t)wb_port_index(&fabric->clos, walk->hops[0],
+								 wb_walk_link(walk, 0)),
+				 .denied = denied};
 }
 
 /* Returns the set's index. */
@@ -189,8 +151,7 @@ static uint32_t add_path_set(struct wb_description *node, const struct wb_fabric
 	return (uint32_t)node->sets.count - 1;
 }
 
-/* Destinations at one distance share a path set, if they lack the same paths and have the same
- * pins. */
+/* Destinations share a path set if they have the same distance, denied paths and pins. */
 struct shared_sets {
 	struct wb_reach_classes classes;
 	wb_numbers of_class;
@@ -204,7 +165,7 @@ static uint32_t add_pins(struct wb_description *node, const struct wb_fabric *fa
 	struct wb_path_set pinned = node->sets.at[set];
 	uint32_t key[1 + WB_MAX_PINS], index;
 
-	if (!pin || fabric->placement != WB_PLACE_QP)
+	if (!pin || !wb_placement_is(fabric->placement, WB_STICKY))
 		return set;
 	key[0] = set;
 	memcpy(key + 1, &fabric->pinned_evs.at[pin->evs.first], pin->evs.count * sizeof(*key));
@@ -278,17 +239,7 @@ static void describe_host(struct wb_description *node, const struct wb_fabric *f
 	struct wb_host_addresses addresses;
 
 	wb_fabric_addresses(fabric, id.index, &addresses);
-	*WB_APPEND(node->ports) = (struct wb_port){fabric->queues,
-						   .name = "nic",
-						   .role = WB_ROLE_NIC,
-						   .mac = port_mac(id, 0),
-						   .mtu = fabric->mtu - WB_OUTER_BYTES,
-						   .fit_mtu = true,
-						   .proxy = true};
-	/* The NIC has the bandwidth of all the planes. */
-	node->ports.at[0].queues.rate =
-		WB_MIN(fabric->queues.rate * fabric->clos.planes, WB_MAX_SPEED);
-	wb_apply_wirings(fabric, node);
+	add_port(node, fabric, wb_nic_port(fabric, id.index));
 	node->ports.at[0].sources =
 		(struct wb_span){(uint32_t)node->prefixes.count, (uint32_t)addresses.count};
 	WB_EACH(owned, addresses) {
@@ -296,7 +247,8 @@ static void describe_host(struct wb_description *node, const struct wb_fabric *f
 		add_route(node, owned->address, 0);
 	}
 	for (uint32_t plane = 0; plane < fabric->clos.planes; plane++)
-		add_link(node, fabric, id, wb_clos_above(&fabric->clos, id, plane));
+		add_port(node, fabric,
+			 wb_effective_port(fabric, id, wb_clos_uplink(&fabric->clos, id, plane)));
 	add_sid(node, fabric, WB_USID_DECAP, WB_UDT46, 0);
 	node->flowlet_gap = fabric->flowlet_gap;
 	node->mark_skip = fabric->mark_skip;
@@ -309,7 +261,7 @@ struct wb_description wb_fabric_describe_for(const struct wb_fabric *fabric, str
 {
 	struct wb_description node = wb_description_new();
 
-	snprintf(node.name, sizeof(node.name), "%.31s", wb_id_text(id).s);
+	snprintf(node.name, sizeof(node.name), "%.31s", wb_name_of_node(fabric, id).s);
 	node.address = node_address(&fabric->clos, id);
 	*WB_APPEND(node.blocks) = fabric->block;
 	if (id.tier == WB_HOST)

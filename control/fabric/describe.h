@@ -13,8 +13,3 @@ static inline struct wb_description wb_fabric_describe(const struct wb_fabric *f
 {
 	return wb_fabric_describe_for(fabric, id, NULL);
 }
-
-/* The position, among a node's ports, of the one that leads to its neighbour `peer`. */
-uint32_t wb_port_towards(const struct wb_clos *clos, struct wb_id id, struct wb_id peer);
-/* That port as the file has it, but for its addresses. Its far end may still be unplugged. */
-struct wb_port wb_fabric_port(const struct wb_fabric *fabric, struct wb_id id, struct wb_id peer);

@@ -51,7 +51,7 @@ static void remove_drain(struct wb_drain_set *set, const struct wb_fabric *fabri
 	struct wb_drain other;
 
 	for (size_t i = set->names.count; i-- > 0;)
-		if (wb_drain_parse(&fabric->clos, set->names.at[i], &other, &ignored) &&
+		if (wb_drain_parse(fabric, set->names.at[i], &other, &ignored) &&
 		    memcmp(drain, &other, sizeof(other)) == 0)
 			remove_at(&set->names, i);
 }
@@ -68,10 +68,10 @@ static bool edit(struct wb_drain_set *set, const struct wb_fabric *fabric, const
 			return true;
 		}
 	}
-	if (!wb_drain_parse(&fabric->clos, name, &parsed, err))
+	if (!wb_drain_parse(fabric, name, &parsed, err))
 		return false;
 	if (drain) {
-		wb_drain_set_add(set, wb_drain_text(&parsed).s);
+		wb_drain_set_add(set, wb_drain_text(fabric, &parsed).s);
 		return true;
 	}
 	WB_EACH(stated, fabric->drains)
@@ -100,7 +100,7 @@ bool wb_drain_set_impose(const struct wb_drain_set *set, struct wb_fabric *fabri
 	struct wb_drain drain;
 
 	WB_EACH(name, set->names)
-		if (wb_drain_parse(&fabric->clos, *name, &drain, &moot) &&
+		if (wb_drain_parse(fabric, *name, &drain, &moot) &&
 		    !wb_fabric_drain(fabric, *name, err))
 			return false;
 	return set->names.count == 0 || wb_drains_leave_paths(fabric, err);
@@ -114,10 +114,10 @@ struct wb_drain_listing wb_drain_set_list(const struct wb_drain_set *set,
 	struct wb_drain drain;
 
 	WB_EACH(stated, fabric->drains)
-		wb_strings_add(&listing.drained, wb_drain_text(stated).s);
+		wb_strings_add(&listing.drained, wb_drain_text(fabric, stated).s);
 	WB_EACH(name, set->names) {
-		if (wb_drain_parse(&fabric->clos, *name, &drain, &moot))
-			add_once(&listing.drained, wb_drain_text(&drain).s);
+		if (wb_drain_parse(fabric, *name, &drain, &moot))
+			add_once(&listing.drained, wb_drain_text(fabric, &drain).s);
 		else
 			wb_strings_add(&listing.moot, *name);
 	}

@@ -1,55 +1,43 @@
 #include "drains.h"
 
-#include <stdio.h>
-
 #include "cables.h"
+#include "names.h"
 #include "reach.h"
 
 #undef wb_link_is_drained
 #undef wb_link_is_in_service
 
-bool wb_drain_parse(const struct wb_clos *clos, const char *text, struct wb_drain *drain,
+bool wb_drain_parse(const struct wb_fabric *fabric, const char *text, struct wb_drain *drain,
 		    struct wb_error *err)
 {
-	const char *number = text + (strncmp(text, "plane", 5) == 0 ? 5 : text[0] == 'p');
-
 	*drain = (struct wb_drain){WB_DRAIN_LINK};
 	if (strchr(text, ':'))
-		return wb_clos_find_link(clos, text, drain->ends, err);
-	if (number > text && number[0] && !number[strspn(number, "0123456789")]) {
-		unsigned long plane = strtoul(number, NULL, 10);
-
-		*drain = (struct wb_drain){WB_DRAIN_PLANE, {{WB_LEAF, (uint32_t)plane}}};
-		return plane < clos->planes ||
-		       wb_fail(err, "unknown plane '%.32s'; the fabric has p0 to p%u", text,
-			       clos->planes - 1);
+		return wb_find_link(fabric, text, &drain->link, err);
+	if (wb_is_plane_name(text)) {
+		drain->kind = WB_DRAIN_PLANE;
+		return wb_find_plane(fabric, text, &drain->plane, err);
 	}
 	drain->kind = WB_DRAIN_SWITCH;
-	return wb_clos_find(clos, text, drain->ends, err) &&
-	       (drain->ends[0].tier != WB_HOST ||
-		wb_fail(err, "%s is a host; name a link, a switch or a plane, such as %s:p0-leaf%u",
-			text, text, wb_clos_seat(clos, drain->ends[0].index).leaf));
+	return wb_find_node(fabric, text, &drain->node, err) &&
+	       (drain->node.tier != WB_HOST ||
+		wb_fail(err, "%s is a host; name a link, a switch or a plane, such as %s", text,
+			wb_name_of_link(fabric, wb_clos_uplink(&fabric->clos, drain->node, 0)).s));
 }
 
-struct wb_text wb_drain_text(const struct wb_drain *drain)
+struct wb_text wb_drain_text(const struct wb_fabric *fabric, const struct wb_drain *drain)
 {
-	struct wb_text text = wb_id_text(drain->ends[0]);
-
 	if (drain->kind == WB_DRAIN_PLANE)
-		snprintf(text.s, sizeof(text.s), "p%u", drain->ends[0].plane);
-	else if (drain->kind == WB_DRAIN_LINK)
-		text = wb_link_text(drain->ends[0], drain->ends[1]);
-	return text;
+		return wb_name_of_plane(drain->plane);
+	return drain->kind == WB_DRAIN_LINK ? wb_name_of_link(fabric, drain->link)
+					    : wb_name_of_node(fabric, drain->node);
 }
 
 static void drain_switch(struct wb_fabric *fabric, struct wb_id id)
 {
 	const struct wb_clos *clos = &fabric->clos;
 
-	for (uint32_t link = 0; link < wb_clos_downlinks(clos, id.tier); link++)
-		wb_link_set_add(&fabric->drained_links, clos, id, wb_clos_below(clos, id, link));
-	for (uint32_t link = 0; link < wb_clos_uplinks(clos, id.tier); link++)
-		wb_link_set_add(&fabric->drained_links, clos, id, wb_clos_above(clos, id, link));
+	for (uint32_t i = 0; i < wb_clos_degree(clos, id.tier); i++)
+		wb_link_set_add(&fabric->drained_links, clos, wb_clos_link_of(clos, id, i));
 }
 
 /* Every link has a leaf or a super-spine at one end. */
@@ -64,7 +52,7 @@ bool wb_fabric_drain(struct wb_fabric *fabric, const char *text, struct wb_error
 {
 	struct wb_drain drain;
 
-	if (!wb_drain_parse(&fabric->clos, text, &drain, err))
+	if (!wb_drain_parse(fabric, text, &drain, err))
 		return false;
 	WB_EACH(other, fabric->drains)
 		if (memcmp(other, &drain, sizeof(drain)) == 0)
@@ -74,12 +62,11 @@ bool wb_fabric_drain(struct wb_fabric *fabric, const char *text, struct wb_error
 			       WB_MAX_DRAINS);
 	*WB_APPEND(fabric->drains) = drain;
 	if (drain.kind == WB_DRAIN_LINK)
-		wb_link_set_add(&fabric->drained_links, &fabric->clos, drain.ends[0],
-				drain.ends[1]);
+		wb_link_set_add(&fabric->drained_links, &fabric->clos, drain.link);
 	else if (drain.kind == WB_DRAIN_SWITCH)
-		drain_switch(fabric, drain.ends[0]);
+		drain_switch(fabric, drain.node);
 	else
-		drain_plane(fabric, drain.ends[0].plane);
+		drain_plane(fabric, drain.plane);
 	return true;
 }
 
@@ -109,8 +96,8 @@ static bool leaves_a_path(const struct wb_fabric *fabric, enum wb_parting partin
 	uint32_t pair[2];
 
 	return !wb_find_parted(fabric, parting, pair) ||
-	       wb_fail(err, "that would take the last path between h%u and h%u; %s", pair[0],
-		       pair[1],
+	       wb_fail(err, "that would take the last path between %s and %s; %s",
+		       wb_name_of_host(fabric, pair[0]).s, wb_name_of_host(fabric, pair[1]).s,
 		       parting == WB_PARTED_BY_DRAINS
 			       ? "undrain something first"
 			       : "the others are drained, or unplugged under 'devices'");

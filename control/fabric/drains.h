@@ -6,10 +6,10 @@
 #define WB_MAX_DRAINS 1024
 
 /* A link "A:B", a switch, or a plane "p1". */
-bool wb_drain_parse(const struct wb_clos *clos, const char *text, struct wb_drain *drain,
+bool wb_drain_parse(const struct wb_fabric *fabric, const char *text, struct wb_drain *drain,
 		    struct wb_error *err);
 /* The one spelling of it, with a link's lower end first. */
-struct wb_text wb_drain_text(const struct wb_drain *drain);
+struct wb_text wb_drain_text(const struct wb_fabric *fabric, const struct wb_drain *drain);
 
 /* Adds it, unless it is there already. */
 bool wb_fabric_drain(struct wb_fabric *fabric, const char *text, struct wb_error *err);

@@ -39,8 +39,8 @@ void wb_fabric_free(struct wb_fabric *fabric)
 	wb_link_set_free(&fabric->unplugged_links);
 	free(fabric->unplugged_nics);
 	free(fabric->wirings.at);
-	wb_pattern_index_free(&fabric->wiring_index);
-	free(fabric->wiring_addresses.at);
+	wb_pattern_index_free(&fabric->rule_index);
+	free(fabric->rule_addresses.at);
 	free(fabric->pins.at);
 	free(fabric->pinned_evs.at);
 	free(fabric->tenants.at);
@@ -203,16 +203,4 @@ struct wb_prefix wb_fabric_usid_prefix(const struct wb_fabric *fabric, uint16_t 
 	wb_usid_set(&prefix.ip, prefix.length, 0, usid);
 	prefix.length += WB_USID_BITS;
 	return prefix;
-}
-
-bool wb_fabric_find_host(const struct wb_fabric *fabric, const char *text, uint32_t *host,
-			 struct wb_error *err)
-{
-	struct wb_prefix address;
-
-	if (!wb_prefix_parse(text, &address))
-		return wb_clos_find_host(&fabric->clos, text, host, err);
-	return wb_fabric_owner(fabric, &address, host) ||
-	       wb_fail(err, "no host has the address %s; list it under 'hosts', or name a host",
-		       text);
 }

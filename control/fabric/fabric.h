@@ -22,9 +22,9 @@ struct wb_tenant {
  * A rule of `devices`: what real machines have on the ports whose names match. Zero leaves a value
  * alone.
  */
-struct wb_wiring {
+struct wb_device_rule {
 	char node[64], port[64]; /* shell patterns */
-	struct wb_port values;   /* its addresses are in the fabric's `wiring_addresses` */
+	struct wb_port values;   /* its addresses are in the fabric's `rule_addresses` */
 	bool sets_xdp, sets_proxy;
 };
 
@@ -34,7 +34,10 @@ struct wb_drain {
 		WB_DRAIN_SWITCH,
 		WB_DRAIN_PLANE,
 	} kind;
-	struct wb_id ends[2]; /* the lower first; a switch or plane has one */
+	/* The member for its kind is set. The others are zero, so that memcmp() compares drains. */
+	struct wb_fabric_link link;
+	struct wb_id node;
+	uint32_t plane;
 };
 
 struct wb_pin {
@@ -58,9 +61,9 @@ struct wb_fabric {
 	bool *unplugged_nics; /* for each host; NULL if there are none */
 	/* A host that has none of these has its two addresses by formula. */
 	WB_LIST(struct wb_host_address) by_host, by_address;
-	WB_LIST(struct wb_wiring) wirings;
-	struct wb_pattern_index wiring_index;
-	wb_prefixes wiring_addresses;
+	WB_LIST(struct wb_device_rule) wirings;
+	struct wb_pattern_index rule_index;
+	wb_prefixes rule_addresses;
 	WB_LIST(struct wb_pin) pins; /* by source, then destination */
 	wb_numbers pinned_evs;
 	WB_LIST(struct wb_tenant) tenants;
@@ -98,7 +101,7 @@ void wb_fabric_addresses(const struct wb_fabric *fabric, uint32_t host,
 			 struct wb_host_addresses *addresses);
 bool wb_fabric_owner(const struct wb_fabric *fabric, const struct wb_prefix *address,
 		     uint32_t *host);
-/* By its name or by an address. */
+/* Deprecated: see names.h. */
 bool wb_fabric_find_host(const struct wb_fabric *fabric, const char *text, uint32_t *host,
 			 struct wb_error *err);
 /* The host that has this address by formula, and no list of its own. */

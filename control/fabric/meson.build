@@ -3,6 +3,7 @@ control_sources += files(
   'cables.c',
   'clos.c',
   'describe.c',
+  'device_rules.c',
   'drain_set.c',
   'drains.c',
   'fabric.c',
@@ -10,6 +11,6 @@ control_sources += files(
   'names.c',
   'numbering.c',
   'patterns.c',
+  'ports.c',
   'reach.c',
-  'wiring.c',
 )

@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "control/fabric/cables.h"
+#include "control/fabric/names.h"
 #include "dice.h"
 #include "pairs.h"
 #include "traffic.h"
@@ -30,19 +31,20 @@ static bool take_first(const struct wb_fabric *fabric, const char *number, host_
 	return true;
 }
 
-static bool take_listed(const struct wb_clos *clos, const char *list, host_list *ranks,
+static bool take_listed(const struct wb_fabric *fabric, const char *list, host_list *ranks,
 			struct wb_error *err)
 {
-	bool *taken = wb_alloc(wb_clos_count(clos, WB_HOST), sizeof(*taken)), sound = true;
+	bool *taken = wb_alloc(wb_clos_count(&fabric->clos, WB_HOST), sizeof(*taken)), sound = true;
 	char *copy = wb_format("%s", list), *rest = copy;
 
 	while (sound && rest) {
 		uint32_t first = 0, last = 0;
 
-		sound = wb_clos_find_hosts(clos, strsep(&rest, ","), &first, &last, err);
+		sound = wb_find_host_range(fabric, strsep(&rest, ","), &first, &last, err);
 		for (uint32_t host = first; sound && host <= last; host++) {
 			sound = !taken[host] ||
-				wb_fail(err, "h%u has two ranks; list each host once", host);
+				wb_fail(err, "%s has two ranks; list each host once",
+					wb_name_of_host(fabric, host).s);
 			taken[host] = true;
 			*WB_APPEND(*ranks) = host;
 		}
@@ -155,15 +157,16 @@ static bool make_from_ranks(struct wb_training_job *job, const struct wb_fabric 
 	const char *list = shape->ranks;
 	host_list hosts = {0};
 	bool made = list && list[strspn(list, "0123456789")]
-			    ? take_listed(&fabric->clos, list, &hosts, err)
+			    ? take_listed(fabric, list, &hosts, err)
 			    : take_first(fabric, list, &hosts, err);
 
 	for (size_t rank = 1; made && rank < hosts.count; rank++)
 		made = wb_fabric_same_tenant(fabric, hosts.at[0], hosts.at[rank]) ||
 		       wb_fail(err,
-			       "h%u has no path to h%u, which is in another tenant; choose one "
+			       "%s has no path to %s, which is in another tenant; choose one "
 			       "tenant's hosts with --ranks",
-			       hosts.at[0], hosts.at[rank]);
+			       wb_name_of_host(fabric, hosts.at[0]).s,
+			       wb_name_of_host(fabric, hosts.at[rank]).s);
 	made = made && make_collective(job, shape, &hosts, err);
 	free(hosts.at);
 	return made;
@@ -177,8 +180,8 @@ static bool has_hosts(const struct wb_training_job *job, const struct wb_fabric 
 
 		if (!wb_host_is_present(fabric, host))
 			return wb_fail(err,
-				       "h%u is unplugged under 'devices'; leave it out of the job",
-				       host);
+				       "%s is unplugged under 'devices'; leave it out of the job",
+				       wb_name_of_host(fabric, host).s);
 	}
 	return true;
 }
@@ -196,10 +199,10 @@ static bool has_paths(const struct wb_training_job *job, const struct wb_fabric 
 			found = wb_traffic_allows(&traffic, &traffic.flows[i], WB_HOST, plane);
 		if (!found)
 			wb_fail(err,
-				"every path from h%u to h%u is drained or unplugged; restore one, "
-				"or leave a "
-				"host out",
-				job->flows.at[i].src, job->flows.at[i].dst);
+				"every path from %s to %s is drained or unplugged; restore one, "
+				"or leave a host out",
+				wb_name_of_host(fabric, job->flows.at[i].src).s,
+				wb_name_of_host(fabric, job->flows.at[i].dst).s);
 	}
 	wb_traffic_free(&traffic);
 	return found;

@@ -3,6 +3,7 @@
 #include <waybill/file.h>
 
 #include "control/config/syntax.h"
+#include "control/fabric/names.h"
 
 #define SEPARATORS " \t,;" /* as a spreadsheet saves two columns, too */
 #define BYTE_ORDER_MARK "\ufeff"
@@ -30,13 +31,13 @@ static bool blame(const struct reader *reader, uint32_t line, size_t offset)
 static bool add_pair(struct reader *reader, uint32_t src, uint32_t dst)
 {
 	if (src == dst)
-		return wb_fail(reader->err, "h%u is both source and destination; name two hosts",
-			       src);
+		return wb_fail(reader->err, "%s is both source and destination; name two hosts",
+			       wb_name_of_host(reader->fabric, src).s);
 	if (!wb_fabric_same_tenant(reader->fabric, src, dst))
-		return wb_fail(
-			reader->err,
-			"h%u has no path to h%u, which is in another tenant; remove the pair", src,
-			dst);
+		return wb_fail(reader->err,
+			       "%s has no path to %s, which is in another tenant; remove the pair",
+			       wb_name_of_host(reader->fabric, src).s,
+			       wb_name_of_host(reader->fabric, dst).s);
 	if ((reader->pairs.count + 1) * reader->qps > WB_MAX_FLOWS)
 		return wb_fail(reader->err,
 			       "the job passes the limit of %u flows; use fewer pairs or --qps",
@@ -105,9 +106,10 @@ static bool add_flows(struct reader *reader, struct wb_training_job *job)
 			first = pair;
 		if ((pair - first + 1) * reader->qps > WB_MAX_QPS) {
 			wb_fail(reader->err,
-				"h%u to h%u passes the limit of %d queue pairs; repeat it less "
+				"%s to %s passes the limit of %d queue pairs; repeat it less "
 				"often",
-				pair->src, pair->dst, WB_MAX_QPS);
+				wb_name_of_host(reader->fabric, pair->src).s,
+				wb_name_of_host(reader->fabric, pair->dst).s, WB_MAX_QPS);
 			return blame(reader, pair->line, 0);
 		}
 		for (uint32_t channel = 0; channel < reader->qps; channel++)

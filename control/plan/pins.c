@@ -7,6 +7,7 @@
 #include <waybill/user_file.h>
 
 #include "control/config/pin_keys.h"
+#include "control/fabric/names.h"
 
 /* Pins as the file has them. They may be stale, or anything else. */
 struct written_pin {
@@ -38,8 +39,8 @@ static bool keep_pin(const struct written_pin *pin, const struct wb_fabric *fabr
 	wb_numbers evs = {0};
 	struct wb_span span;
 	uint32_t src, dst;
-	bool kept = wb_clos_find_host(clos, pin->src->text, &src, &stale) &&
-		    wb_clos_find_host(clos, pin->dst->text, &dst, &stale) && !in_job[src] &&
+	bool kept = wb_find_host(fabric, pin->src->text, &src, &stale) &&
+		    wb_find_host(fabric, pin->dst->text, &dst, &stale) && !in_job[src] &&
 		    !in_job[dst] && src != dst && wb_fabric_same_tenant(fabric, src, dst) &&
 		    wb_pins_read(pin->evs, wb_clos_paths(clos, wb_clos_distance(clos, src, dst)),
 				 &evs, &span, &stale);
@@ -144,7 +145,7 @@ static bool write_locked(const char *path, const struct wb_fabric_source *source
 	if (written) {
 		source = in_place ? &present : source;
 		merged = merge(source, fabric, job, &outcome->kept);
-		written = wb_splice_pins(source, &merged, path, &result, &kept_layout, err);
+		written = wb_splice_pins(source, fabric, &merged, path, &result, &kept_layout, err);
 	}
 	if (written && in_place && !kept_layout && memchr(source->text, '#', source->size))
 		written = wb_fail_in(err, path,

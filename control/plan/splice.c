@@ -6,12 +6,20 @@
 
 #include <waybill/file.h>
 
+#include "control/fabric/names.h"
+
 /* A comment among the old pins, and the host whose pins it stood at. */
 struct comment {
 	const char *text;
 	uint32_t src;
 };
 typedef WB_LIST(struct comment) comments;
+
+/* What is to be written. */
+struct new_pins {
+	const struct wb_fabric *fabric;
+	const struct wb_training_job *job;
+};
 
 struct layout {
 	int indent;
@@ -71,8 +79,9 @@ static void print_comments(FILE *out, const struct layout *layout, uint32_t src,
 	}
 }
 
-static void print_pins(FILE *out, const struct wb_training_job *job, const struct layout *layout)
+static void print_pins(FILE *out, struct new_pins pins, const struct layout *layout)
 {
+	const struct wb_training_job *job = pins.job;
 	const struct wb_job_flow **flows = wb_alloc(job->flows.count, sizeof(*flows));
 	const char *quote = layout->is_flow ? "\"" : "";
 	size_t comment = 0;
@@ -87,10 +96,12 @@ static void print_pins(FILE *out, const struct wb_training_job *job, const struc
 		if (i == 0 || flow->src != flows[i - 1]->src) {
 			fprintf(out, "%s%s", !i ? "" : layout->is_flow ? "]}," : "]}", layout->eol);
 			print_comments(out, layout, flow->src, &comment);
-			fprintf(out, "%*s  %sh%u%s: {%sh%u%s: [", layout->indent, "", quote,
-				flow->src, quote, quote, flow->dst, quote);
+			fprintf(out, "%*s  %s%s%s: {%s%s%s: [", layout->indent, "", quote,
+				wb_name_of_host(pins.fabric, flow->src).s, quote, quote,
+				wb_name_of_host(pins.fabric, flow->dst).s, quote);
 		} else if (flow->dst != flows[i - 1]->dst) {
-			fprintf(out, "], %sh%u%s: [", quote, flow->dst, quote);
+			fprintf(out, "], %s%s%s: [", quote,
+				wb_name_of_host(pins.fabric, flow->dst).s, quote);
 		} else {
 			fputs(", ", out);
 		}
@@ -158,12 +169,16 @@ static int by_source(const void *left, const void *right)
 	return (a->text > b->text) - (a->text < b->text);
 }
 
-/* A comment is about the last host named by the end of its line; or alone, of the next line. */
-static comments gather_comments(const char *from, const char *to, uint32_t line_number,
-				const struct wb_yaml *pins)
+/*
+ * A comment at the end of a line belongs to the last source named so far. One on a line of its own
+ * belongs to that of the next line. Those of hosts that the fabric no longer has go last.
+ */
+static comments gather_comments(const struct wb_fabric *fabric, const char *from, const char *to,
+				uint32_t line_number, const struct wb_yaml *pins)
 {
 	size_t named = 0, count = pins->kind == WB_YAML_MAP ? pins->items.count : 0;
 	comments found = {0};
+	struct wb_error stale;
 	size_t placed = 0;
 	uint32_t src = 0;
 
@@ -171,9 +186,8 @@ static comments gather_comments(const char *from, const char *to, uint32_t line_
 		const char *comment = find_comment(line);
 
 		for (; named < count && pins->items.at[named]->line <= line_number; named += 2)
-			src = (uint32_t)strtoul(pins->items.at[named]->text +
-							strspn(pins->items.at[named]->text, "h"),
-						NULL, 10);
+			if (!wb_find_host(fabric, pins->items.at[named]->text, &src, &stale))
+				src = UINT32_MAX;
 		if (comment && comment < to)
 			WB_APPEND(found)->text = comment;
 		while (!strchr("#\r\n", line[strspn(line, " \t")]) && placed < found.count)
@@ -198,8 +212,7 @@ static const char *line_end_of(const char *text)
 }
 
 /* Puts the pins where the old ones were, or else last. It takes the root for a block mapping. */
-static void splice_block(FILE *out, const struct wb_fabric_source *source,
-			 const struct wb_training_job *job)
+static void splice_block(FILE *out, const struct wb_fabric_source *source, struct new_pins pins)
 {
 	const struct wb_yaml *root = source->document.root, *first = root->items.at[0],
 			     *key = pins_key(root);
@@ -210,11 +223,12 @@ static void splice_block(FILE *out, const struct wb_fabric_source *source,
 		from = next_line(from);
 	to = key ? entry_end(from, layout.indent) : from;
 	if (key)
-		layout.comments = gather_comments(from, to, key->line, wb_yaml_get(root, "pins"));
+		layout.comments = gather_comments(pins.fabric, from, to, key->line,
+						  wb_yaml_get(root, "pins"));
 	fwrite(text, 1, from - text, out);
 	fprintf(out, "%s%*s", from > text && !strchr("\r\n", from[-1]) ? layout.eol : "",
 		layout.indent, "");
-	print_pins(out, job, &layout);
+	print_pins(out, pins, &layout);
 	fputs(to, out);
 	free(layout.comments.at);
 }
@@ -242,8 +256,7 @@ static const char *mapping_end(const char *at)
 }
 
 /* Puts the pins where the old ones were, or else first. It takes the root for a flow mapping. */
-static void splice_flow(FILE *out, const struct wb_fabric_source *source,
-			const struct wb_training_job *job)
+static void splice_flow(FILE *out, const struct wb_fabric_source *source, struct new_pins pins)
 {
 	const struct wb_yaml *root = source->document.root, *first = root->items.at[0],
 			     *key = pins_key(root);
@@ -252,9 +265,10 @@ static void splice_flow(FILE *out, const struct wb_fabric_source *source,
 	struct layout layout = {(int)first->column - 1, line_end_of(text), .is_flow = true};
 
 	if (key)
-		layout.comments = gather_comments(from, to, key->line, wb_yaml_get(root, "pins"));
+		layout.comments = gather_comments(pins.fabric, from, to, key->line,
+						  wb_yaml_get(root, "pins"));
 	fwrite(text, 1, from - text, out);
-	print_pins(out, job, &layout);
+	print_pins(out, pins, &layout);
 	if (!key)
 		fprintf(out, ",%s%*s", layout.eol, layout.indent, "");
 	fputs(to, out);
@@ -298,8 +312,7 @@ static int add_value(yaml_document_t *document, const struct wb_yaml *value)
 	return node;
 }
 
-static void rewrite(FILE *out, const struct wb_fabric_source *source,
-		    const struct wb_training_job *job)
+static void rewrite(FILE *out, const struct wb_fabric_source *source, struct new_pins pins)
 {
 	struct wb_yaml rest = wb_without_pins(source->document.root);
 	yaml_document_t document;
@@ -312,7 +325,7 @@ static void rewrite(FILE *out, const struct wb_fabric_source *source,
 	yaml_emitter_dump(&emitter, &document);
 	yaml_emitter_delete(&emitter);
 	free(rest.items.at);
-	print_pins(out, job, &(struct layout){0, "\n"});
+	print_pins(out, pins, &(struct layout){0, "\n"});
 }
 
 bool wb_yaml_equal(const struct wb_yaml *a, const struct wb_yaml *b)
@@ -348,18 +361,16 @@ static bool reads_back(const char *path, struct wb_fabric_source *draft, const s
 			       err->text);
 }
 
-typedef void writer(FILE *out, const struct wb_fabric_source *source,
-		    const struct wb_training_job *job);
+typedef void writer(FILE *out, const struct wb_fabric_source *source, struct new_pins pins);
 
-static bool compose(const char *path, const struct wb_fabric_source *source,
-		    const struct wb_training_job *job, writer *write,
-		    struct wb_fabric_source *draft, struct wb_error *err)
+static bool compose(const char *path, const struct wb_fabric_source *source, struct new_pins pins,
+		    writer *write, struct wb_fabric_source *draft, struct wb_error *err)
 {
 	FILE *out = open_memstream(&draft->text, &draft->size);
 
 	if (!out)
 		return wb_fail_in(err, path, "out of memory");
-	write(out, source, job);
+	write(out, source, pins);
 	if (fclose(out) != 0)
 		return wb_fail_in(err, path, "out of memory");
 	if (draft->size > WB_YAML_MAX_BYTES)
@@ -370,11 +381,12 @@ static bool compose(const char *path, const struct wb_fabric_source *source,
 	return reads_back(path, draft, source->document.root, err);
 }
 
-bool wb_splice_pins(const struct wb_fabric_source *source, const struct wb_training_job *pins,
-		    const char *path, struct wb_fabric_source *result, bool *kept_layout,
-		    struct wb_error *err)
+bool wb_splice_pins(const struct wb_fabric_source *source, const struct wb_fabric *fabric,
+		    const struct wb_training_job *job, const char *path,
+		    struct wb_fabric_source *result, bool *kept_layout, struct wb_error *err)
 {
 	bool is_flow = *find_value(source->text, source->document.root) == '{';
+	struct new_pins pins = {fabric, job};
 	struct wb_error ignored;
 
 	*result = (struct wb_fabric_source){0};
@@ -390,7 +402,6 @@ bool wb_has_comments_of(const struct wb_fabric_source *after, const struct wb_fa
 {
 	struct wb_intern known = {0};
 	const char *comment;
-	uint32_t unused;
 	bool has_all = true;
 
 	for (const char *line = after->text; *line; line = next_line(line))
@@ -398,7 +409,7 @@ bool wb_has_comments_of(const struct wb_fabric_source *after, const struct wb_fa
 			wb_intern(&known, comment, comment_length(comment), 0);
 	for (const char *line = before->text; has_all && *line; line = next_line(line))
 		if ((comment = find_comment(line)))
-			has_all = wb_intern_find(&known, comment, comment_length(comment), &unused);
+			has_all = wb_intern_find(&known, comment, comment_length(comment), NULL);
 	wb_intern_free(&known);
 	return has_all;
 }

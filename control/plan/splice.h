@@ -25,9 +25,9 @@ bool wb_equal_but_for_pins(const struct wb_yaml *a, const struct wb_yaml *b);
  * cannot be spliced in, as in UTF-16, the rest is written afresh and `kept_layout` is false. Free
  * `result` either way.
  */
-bool wb_splice_pins(const struct wb_fabric_source *source, const struct wb_training_job *pins,
-		    const char *path, struct wb_fabric_source *result, bool *kept_layout,
-		    struct wb_error *err);
+bool wb_splice_pins(const struct wb_fabric_source *source, const struct wb_fabric *fabric,
+		    const struct wb_training_job *job, const char *path,
+		    struct wb_fabric_source *result, bool *kept_layout, struct wb_error *err);
 
 /* Whether `after` has every comment that `before` has. */
 bool wb_has_comments_of(const struct wb_fabric_source *after,

@@ -5,6 +5,7 @@
 #include <waybill/user_file.h>
 
 #include "control/fabric/describe.h"
+#include "control/fabric/names.h"
 #include "control/offline/runner.h"
 #include "control/table/compile.h"
 #include "staging.h"
@@ -22,7 +23,7 @@ static struct wb_image *compile(void *context, const struct wb_table_query *quer
 
 	if (!replay->config->is_fabric)
 		return wb_config_compile(replay->config, query->node.s, err);
-	if (!wb_clos_find(&fabric->clos, query->node.s, &id, err))
+	if (!wb_find_node(fabric, query->node.s, &id, err))
 		return NULL;
 	node = wb_fabric_describe_for(fabric, id,
 				      &(wb_numbers){query->peers.at, query->peers.count});
@@ -50,7 +51,7 @@ static bool find_owner(void *context, const struct wb_owner_query *query, struct
 	if (wb_fabric_owner(fabric, &query->address, &owner->host) ||
 	    (replay->assign &&
 	     wb_assign(&replay->assigner, fabric, &query->address, &query->peer, &owner->host))) {
-		owner->node = wb_id_text(wb_host(owner->host));
+		owner->node = wb_name_of_host(fabric, owner->host);
 		return true;
 	}
 	if (wb_fabric_can_own(fabric, &query->address))
@@ -93,7 +94,7 @@ static void add_hops(const struct wb_fabric *fabric, struct wb_replay_flow *flow
 		return;
 	walk = wb_clos_walk(&fabric->clos, src, dst, flow->ev.value);
 	for (unsigned i = 0; i < walk.count; i++)
-		*WB_APPEND(flow->hops) = wb_id_text(walk.hops[i]);
+		*WB_APPEND(flow->hops) = wb_name_of_node(fabric, walk.hops[i]);
 }
 
 static const struct wb_job_type *job_type(const struct wb_replay *replay)

@@ -14,7 +14,7 @@ static json_t *write_assigned(const void *value)
 
 	WB_EACH(entry, assigner->assigned)
 		json_object_set_new(object, wb_ip_text(entry->address.ip, entry->address.family).s,
-				    json_string(wb_id_text(wb_host(entry->host)).s));
+				    json_string(entry->host.s));
 	return object;
 }
 
@@ -181,16 +181,10 @@ static void print_drops(const uint64_t *drops)
 	print_table(&drop_row_schema, rows, count, "reasons");
 }
 
-static char *host_cell(const void *row)
-{
-	return wb_format("%s", wb_id_text(wb_host(((const struct wb_host_address *)row)->host)).s);
-}
-
-static WB_SCHEMA(assigned_row_schema, struct wb_host_address,
-		 WB_PROPERTY(struct wb_host_address, address, .codec = &wb_address_codec,
+static WB_SCHEMA(assigned_row_schema, struct wb_assignment,
+		 WB_PROPERTY(struct wb_assignment, address, .codec = &wb_address_codec,
 			     .heading = "ADDRESS"),
-		 WB_PROPERTY(struct wb_host_address, address, .heading = "ASSIGNED TO",
-			     .cell = host_cell));
+		 WB_PROPERTY(struct wb_assignment, host, .heading = "ASSIGNED TO"));
 
 static void print_counts(const struct wb_replay_counts *counts)
 {

@@ -2,6 +2,7 @@
 
 #include "control/fabric/cables.h"
 #include "control/fabric/drains.h"
+#include "control/fabric/names.h"
 #include "control/offline/runner.h"
 #include "control/report/report.h"
 
@@ -35,7 +36,8 @@ static bool choose_addresses(const struct wb_fabric *fabric, const struct wb_tra
 		}
 	}
 	return wb_fail(err, "%s and %s have no %s in common; give both one",
-		       wb_id_text(wb_host(options->src)).s, wb_id_text(wb_host(options->dst)).s,
+		       wb_name_of_host(fabric, options->src).s,
+		       wb_name_of_host(fabric, options->dst).s,
 		       options->ipv4 ? "IPv4" : "address family");
 }
 
@@ -77,10 +79,10 @@ static struct wb_image *compile(void *config, const struct wb_table_query *query
 bool wb_trace_run(struct wb_config *config, const struct wb_trace_options *options,
 		  struct wb_trace_result *result, struct wb_error *err)
 {
-	struct wb_runner runner = {compile, .context = config, .verbose = options->verbose};
-	struct wb_trace_request request = {wb_id_text(wb_host(options->src)),
-					   .length = options->length, .cuts = options->cuts};
 	struct wb_fabric *fabric = &config->fabric;
+	struct wb_runner runner = {compile, .context = config, .verbose = options->verbose};
+	struct wb_trace_request request = {wb_name_of_host(fabric, options->src),
+					   .length = options->length, .cuts = options->cuts};
 	bool done;
 
 	if (!choose_addresses(fabric, options, &request, err))

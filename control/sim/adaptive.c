@@ -19,9 +19,9 @@ static int downlink_towards(const struct wb_clos *clos, struct wb_id id, uint32_
 static bool uplink_leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t link,
 			    uint32_t leaf)
 {
-	struct wb_id above = wb_clos_above(&fabric->clos, id, link);
+	struct wb_fabric_link up = wb_clos_uplink(&fabric->clos, id, link);
 
-	return wb_link_is_in_service(fabric, id, above) && leads_to(fabric, above, leaf);
+	return wb_link_is_in_service(fabric, up) && leads_to(fabric, up.upper, leaf);
 }
 
 static bool leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t leaf)
@@ -31,9 +31,9 @@ static bool leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t l
 	if (!wb_fabric_has_gaps(fabric) || (id.tier == WB_LEAF && id.index == leaf))
 		return true;
 	if (down >= 0) {
-		struct wb_id below = wb_clos_below(&fabric->clos, id, (uint32_t)down);
+		struct wb_fabric_link link = wb_clos_downlink(&fabric->clos, id, (uint32_t)down);
 
-		return wb_link_is_in_service(fabric, below, id) && leads_to(fabric, below, leaf);
+		return wb_link_is_in_service(fabric, link) && leads_to(fabric, link.lower, leaf);
 	}
 	for (uint32_t link = 0; link < wb_clos_uplinks(&fabric->clos, id.tier); link++)
 		if (uplink_leads_to(fabric, id, link, leaf))
@@ -77,10 +77,10 @@ static void shorten(const struct wb_fabric *fabric, uint32_t src, struct wb_poli
 	for (uint32_t plane = 0; plane < clos->planes; plane++) {
 		enum wb_distance distance = wb_clos_distance(clos, src, dst);
 		struct wb_path path = node->paths.at[set.paths.first + plane];
-		unsigned struck = distance == WB_SAME_LEAF ? 0 : 2 * distance - 1;
+		unsigned skipped = distance == WB_SAME_LEAF ? 0 : 2 * distance - 1;
 
 		path.head = wb_usid_shift(wb_ip_or(path.head, policy->tail), fabric->block.length,
-					  fabric->block.length + struck * WB_USID_BITS);
+					  fabric->block.length + skipped * WB_USID_BITS);
 		for (uint32_t ev = plane; ev < set.paths.count; ev += clos->planes)
 			path.denied &= node->paths.at[set.paths.first + ev].denied;
 		*WB_APPEND(node->paths) = path;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "control/fabric/names.h"
 #include "control/offline/runner.h"
 #include "control/plan/plan.h"
 
@@ -18,9 +19,11 @@ static double microseconds(double nanoseconds)
 }
 
 /* `times` has one for each of the job's flows. They and `ideal` are in nanoseconds. */
-static void add_times(const struct wb_training_job *job, const uint64_t *times, double ideal,
+static void add_times(const struct wb_experiment *experiment, const uint64_t *times, double ideal,
 		      struct wb_sim_run *run)
 {
+	const struct wb_fabric *fabric = experiment->fabric;
+	const struct wb_training_job *job = &experiment->job;
 	size_t count = job->flows.count, finished = 0;
 	double *sorted = wb_alloc(count, sizeof(*sorted));
 
@@ -28,8 +31,8 @@ static void add_times(const struct wb_training_job *job, const uint64_t *times, 
 		double time = (double)times[i];
 
 		*WB_APPEND(run->flows) =
-			(struct wb_flow_time){wb_id_text(wb_host(job->flows.at[i].src)),
-					      wb_id_text(wb_host(job->flows.at[i].dst)),
+			(struct wb_flow_time){wb_name_of_host(fabric, job->flows.at[i].src),
+					      wb_name_of_host(fabric, job->flows.at[i].dst),
 					      {microseconds(time), time > 0}};
 		if (time > 0) {
 			sorted[finished++] = time;
@@ -77,7 +80,8 @@ bool wb_experiment_run(struct wb_experiment *experiment, wb_strategy strategy, s
 
 		*run = (struct wb_sim_run){wb_strategy_names[strategy], .counts = result.counts};
 		result.counts = (struct wb_sim_counts){0};
-		add_times(job, result.times.at, wb_ideal_time(fabric, job, &request.schedule), run);
+		add_times(experiment, result.times.at,
+			  wb_ideal_time(fabric, job, &request.schedule), run);
 	}
 	wb_schema_free(wb_sim_job.result, &result);
 	free(request.hosts.at);
@@ -88,10 +92,9 @@ bool wb_experiment_run(struct wb_experiment *experiment, wb_strategy strategy, s
 
 bool wb_experiment_compare(struct wb_experiment *experiment, struct wb_error *err)
 {
-	/* `entropy` is for NICs that choose paths for themselves, which the simulated ones do not.
-	 */
+	/* The simulated NICs do not choose paths for themselves. */
 	for (wb_strategy strategy = 0; wb_strategy_names[strategy]; strategy++)
-		if (strategy != wb_strategy_of(WB_PLACE_ENTROPY) &&
+		if (!wb_placement_is(wb_placement_of(strategy), WB_NIC_CHOOSES) &&
 		    !wb_experiment_run(experiment, strategy, err))
 			return false;
 	return true;

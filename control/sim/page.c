@@ -4,7 +4,7 @@
 
 #include <waybill/user_file.h>
 
-#include "control/fabric/drains.h"
+#include "control/fabric/names.h"
 #include "control/report/report.h"
 #include "report.h"
 
@@ -124,8 +124,8 @@ static void put_colour(FILE *out, double load)
 
 struct stroke {
 	double load; /* first, for sorting */
-	struct wb_id ends[2];
-	const struct wb_link_totals *link;
+	struct wb_fabric_link link;
+	const struct wb_link_totals *totals;
 };
 
 static unsigned tiers_of(const struct wb_clos *clos)
@@ -146,13 +146,11 @@ static void put_point(FILE *out, const struct wb_clos *clos, struct wb_id id, ui
 		((plane + 1) * tiers_of(clos) - 1 - id.tier) * TIER_HEIGHT + 10);
 }
 
-static void put_line(FILE *out, const struct wb_clos *clos, const struct wb_id ends[2])
+static void put_line(FILE *out, const struct wb_clos *clos, struct wb_fabric_link link)
 {
-	uint32_t plane = WB_MAX(ends[0].plane, ends[1].plane);
-
 	fputs("<line", out);
-	put_point(out, clos, ends[0], plane, "x1", "y1");
-	put_point(out, clos, ends[1], plane, "x2", "y2");
+	put_point(out, clos, link.lower, link.upper.plane, "x1", "y1");
+	put_point(out, clos, link.upper, link.upper.plane, "x2", "y2");
 }
 
 static void put_links(FILE *out, const struct wb_fabric *fabric, const struct wb_sim_run *run)
@@ -163,60 +161,60 @@ static void put_links(FILE *out, const struct wb_fabric *fabric, const struct wb
 	struct wb_error ignored;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct wb_link_totals *link = &run->counts.links.at[i];
+		const struct wb_link_totals *totals = &run->counts.links.at[i];
 
-		strokes[i] = (struct stroke){(double)link->bytes / full, .link = link};
-		wb_clos_find(&fabric->clos, link->from.s, &strokes[i].ends[0], &ignored);
-		wb_clos_find(&fabric->clos, link->to.s, &strokes[i].ends[1], &ignored);
+		strokes[i] = (struct stroke){(double)totals->bytes / full, .totals = totals};
+		wb_find_link_between(fabric, totals->from.s, totals->to.s, &strokes[i].link,
+				     &ignored);
 	}
 	qsort(strokes, count, sizeof(*strokes), wb_compare_doubles);
 	for (const struct stroke *one = strokes + count - WB_MIN(count, MOST_LINKS);
 	     one < strokes + count; one++) {
-		put_line(out, &fabric->clos, one->ends);
+		put_line(out, &fabric->clos, one->link);
 		fprintf(out, " stroke-width=\"%.1f\" stroke=\"", 0.7 + 0.6 * fmin(one->load, 3));
 		put_colour(out, one->load);
 		fprintf(out, "\"><title>%s to %s: load %.2f, %llu marks</title></line>\n",
-			one->link->from.s, one->link->to.s, one->load,
-			(unsigned long long)one->link->marks.value);
+			one->totals->from.s, one->totals->to.s, one->load,
+			(unsigned long long)one->totals->marks.value);
 	}
 	if (count > MOST_LINKS)
 		fprintf(out, "<text y=\"44\">The busiest %d of %zu</text>\n", MOST_LINKS, count);
 	free(strokes);
 }
 
-static void put_cuts(FILE *out, const struct wb_clos *clos, const wb_cuts *cuts)
+static void put_cuts(FILE *out, const struct wb_fabric *fabric, const wb_cuts *cuts)
 {
 	WB_EACH(cut, *cuts) {
-		struct wb_id ends[2];
+		struct wb_fabric_link link = {0};
 		struct wb_error ignored;
 
-		for (size_t end = 0; end < 2; end++)
-			wb_clos_find(clos, cut->ends[end].s, &ends[end], &ignored);
-		put_line(out, clos, ends);
+		wb_find_link_between(fabric, cut->ends[0].s, cut->ends[1].s, &link, &ignored);
+		put_line(out, &fabric->clos, link);
 		fprintf(out,
 			" stroke=\"#000\" stroke-width=\"2\" stroke-dasharray=\"5\"><title>%s is "
 			"cut</title></line>\n",
-			wb_link_text(ends[0], ends[1]).s);
+			wb_name_of_link(fabric, link).s);
 	}
 }
 
-static void put_switches(FILE *out, const struct wb_clos *clos, uint32_t plane)
+static void put_switches(FILE *out, const struct wb_fabric *fabric, uint32_t plane)
 {
 	static const char *const labels[] = {"hosts", "leaves", "spines", "supers"};
+	const struct wb_clos *clos = &fabric->clos;
 
 	for (unsigned tier = WB_HOST; tier < tiers_of(clos); tier++) {
 		uint32_t count = wb_clos_count(clos, tier);
 
-		fprintf(out, "<text y=\"%u\">p%u %s</text>\n",
-			((plane + 1) * tiers_of(clos) - 1 - tier) * TIER_HEIGHT + 14, plane,
-			labels[tier]);
+		fprintf(out, "<text y=\"%u\">%s %s</text>\n",
+			((plane + 1) * tiers_of(clos) - 1 - tier) * TIER_HEIGHT + 14,
+			wb_name_of_plane(plane).s, labels[tier]);
 		for (uint32_t index = 0; count <= 128 && index < count; index++) {
 			struct wb_id id = {tier, tier == WB_HOST ? 0 : plane, index};
 
 			fputs("<circle", out);
 			put_point(out, clos, id, plane, "cx", "cy");
 			fprintf(out, " r=\"%d\" fill=\"#444\"><title>%s</title></circle>\n",
-				tier == WB_HOST ? 2 : 5, wb_id_text(id).s);
+				tier == WB_HOST ? 2 : 5, wb_name_of_node(fabric, id).s);
 		}
 	}
 }
@@ -260,9 +258,9 @@ static void put_page(FILE *out, const struct wb_experiment *experiment)
 			run->placement, WIDTH,
 			(fabric->clos.planes * tiers_of(&fabric->clos) - 1) * TIER_HEIGHT + 20);
 		put_links(out, fabric, run);
-		put_cuts(out, &fabric->clos, &experiment->cuts);
+		put_cuts(out, fabric, &experiment->cuts);
 		for (uint32_t plane = 0; plane < fabric->clos.planes; plane++)
-			put_switches(out, &fabric->clos, plane);
+			put_switches(out, fabric, plane);
 		fputs("</svg>\n", out);
 	}
 	fputs("</html>\n", out);

@@ -5,6 +5,7 @@
 
 #include "adaptive.h"
 #include "control/fabric/describe.h"
+#include "control/fabric/names.h"
 #include "control/table/compile.h"
 
 #define NAME(id, name, traits) name,
@@ -62,7 +63,7 @@ static void list_peers(struct wb_scenario *scenario)
 	}
 }
 
-static enum wb_placement placement_of(wb_strategy strategy)
+enum wb_placement wb_placement_of(wb_strategy strategy)
 {
 	if (strategy == WB_STRATEGY_PLAN)
 		return WB_PLACE_QP;
@@ -75,7 +76,7 @@ void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabr
 	struct wb_fabric *own = &scenario->fabric;
 
 	*scenario = (struct wb_scenario){*fabric, job, strategy};
-	own->placement = placement_of(strategy);
+	own->placement = wb_placement_of(strategy);
 	own->style = strategy == WB_STRATEGY_ADAPTIVE ? WB_STYLE_UN : own->style;
 	/* Hosts have their IPv6 addresses by formula, and no machine's devices. */
 	own->by_host.count = own->by_address.count = own->wirings.count = 0;
@@ -116,7 +117,7 @@ static uint32_t index_of(const struct wb_fabric *fabric, uint32_t host, uint32_t
 	if (!indexes[host]) {
 		wb_fabric_addresses(fabric, host, &addresses);
 		*WB_APPEND(request->hosts) = (struct wb_sim_host_spec){
-			wb_id_text(wb_host(host)), addresses.at[WB_IPV6].address};
+			wb_name_of_host(fabric, host), addresses.at[WB_IPV6].address};
 		indexes[host] = (uint32_t)request->hosts.count;
 	}
 	return indexes[host] - 1;
@@ -205,7 +206,7 @@ struct wb_image *wb_scenario_compile(void *scenario, const struct wb_table_query
 	struct wb_image *image;
 	struct wb_id id;
 
-	if (!wb_clos_find(&own->fabric.clos, query->node.s, &id, err))
+	if (!wb_find_node(&own->fabric, query->node.s, &id, err))
 		return NULL;
 	node = wb_fabric_describe_for(&own->fabric, id,
 				      id.tier == WB_HOST ? &own->peers[id.index] : NULL);

@@ -26,6 +26,9 @@ static inline wb_strategy wb_strategy_of(enum wb_placement placement)
 	return 1 + placement;
 }
 
+/* The placement that the hosts use under the strategy. */
+enum wb_placement wb_placement_of(wb_strategy strategy);
+
 struct wb_scenario {
 	struct wb_fabric fabric; /* shares its lists with the original, but for a plan's pins */
 	const struct wb_training_job *job;

@@ -16,14 +16,15 @@ enum wb_placement_trait {
 	WB_REORDERS = 1 << 2,  /* the receiving NIC has to take packets in any order */
 	WB_TIMED = 1 << 3,     /* the EV depends on the gaps between packets */
 	WB_IN_KERNEL = 1 << 4, /* the tc programs have it; they leave the others to their loader */
+	WB_NIC_CHOOSES = 1 << 5, /* the sending NIC names the EV, and must be built for that */
 };
 
 /* A table image stores a placement's position, so add new ones at the end. */
-#define WB_PLACEMENT_TABLE(X)                              \
-	X(QP, "qp", WB_STICKY | WB_IN_KERNEL)              \
-	X(ENTROPY, "entropy", WB_STATELESS | WB_IN_KERNEL) \
-	X(HASH, "hash", WB_STATELESS | WB_IN_KERNEL)       \
-	X(SPRAY, "spray", WB_REORDERS | WB_IN_KERNEL)      \
+#define WB_PLACEMENT_TABLE(X)                                               \
+	X(QP, "qp", WB_STICKY | WB_IN_KERNEL)                               \
+	X(ENTROPY, "entropy", WB_NIC_CHOOSES | WB_STATELESS | WB_IN_KERNEL) \
+	X(HASH, "hash", WB_STATELESS | WB_IN_KERNEL)                        \
+	X(SPRAY, "spray", WB_REORDERS | WB_IN_KERNEL)                       \
 	X(FLOWLET, "flowlet", WB_TIMED | WB_IN_KERNEL)
 
 enum wb_placement {

@@ -2,6 +2,7 @@
 #include <waybill/usid.h>
 
 #include "control/fabric/describe.h"
+#include "control/fabric/names.h"
 #include "rig.h"
 
 #define SHAPES 200
@@ -37,7 +38,7 @@ static void every_cable_has_two_ends_that_agree(void **state)
 			struct wb_description peer;
 			int back;
 
-			assert_true(wb_clos_find(&fabric.clos, port->peer_node, &peer_id, &err));
+			assert_true(wb_find_node(&fabric, port->peer_node, &peer_id, &err));
 			peer = wb_fabric_describe(&fabric, peer_id);
 			back = wb_description_port(&peer, port->peer_port);
 			assert_true(back >= 0);

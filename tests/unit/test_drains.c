@@ -1,8 +1,9 @@
 /* Random drains and unplugged cables, against a search of every path of every pair. */
 #include "control/fabric/cables.h"
+#include "control/fabric/device_rules.h"
 #include "control/fabric/drains.h"
+#include "control/fabric/names.h"
 #include "control/fabric/reach.h"
-#include "control/fabric/wiring.h"
 #include "rig.h"
 
 #define CASES 3000
@@ -16,22 +17,23 @@ static struct wb_drain random_drain(const struct wb_clos *clos, uint64_t *seed)
 
 	id.plane = id.tier == WB_HOST ? 0 : rig_between(seed, 0, clos->planes - 1);
 	id.index = rig_between(seed, 0, wb_clos_count(clos, id.tier) - 1);
+	if (kind == 9)
+		return (struct wb_drain){WB_DRAIN_PLANE, .plane = id.plane};
 	if (kind >= 7)
-		return (struct wb_drain){kind == 9 ? WB_DRAIN_PLANE : WB_DRAIN_SWITCH, {id}};
+		return (struct wb_drain){WB_DRAIN_SWITCH, .node = id};
 	return (struct wb_drain){
 		WB_DRAIN_LINK,
-		{id, wb_clos_above(clos, id,
-				   rig_between(seed, 0, wb_clos_uplinks(clos, id.tier) - 1))}};
+		wb_clos_uplink(clos, id, rig_between(seed, 0, wb_clos_uplinks(clos, id.tier) - 1))};
 }
 
 static bool blocks(const struct wb_drain *drain, struct wb_id from, struct wb_id to)
 {
 	if (drain->kind == WB_DRAIN_PLANE)
-		return to.tier != WB_HOST && to.plane == drain->ends[0].plane;
+		return to.tier != WB_HOST && to.plane == drain->plane;
 	if (drain->kind == WB_DRAIN_SWITCH)
-		return wb_id_equal(to, drain->ends[0]);
-	return (wb_id_equal(from, drain->ends[0]) && wb_id_equal(to, drain->ends[1])) ||
-	       (wb_id_equal(from, drain->ends[1]) && wb_id_equal(to, drain->ends[0]));
+		return wb_id_equal(to, drain->node);
+	return (wb_id_equal(from, drain->link.lower) && wb_id_equal(to, drain->link.upper)) ||
+	       (wb_id_equal(from, drain->link.upper) && wb_id_equal(to, drain->link.lower));
 }
 
 struct gaps {
@@ -76,18 +78,18 @@ static unsigned partings(const struct wb_fabric *fabric, uint32_t src, uint32_t 
 static void unplug(struct wb_fabric *fabric, struct gaps *unplugged, uint64_t *seed)
 {
 	struct wb_drain gap = random_drain(&fabric->clos, seed);
-	unsigned end = gap.kind == WB_DRAIN_LINK ? rig_between(seed, 0, 1) : 0;
-	struct wb_wiring rule = {.port = "*", .values.device = WB_NO_DEVICE};
+	struct wb_device_rule rule = {.port = "*", .values.device = WB_NO_DEVICE};
+	struct wb_id end = gap.node;
 
+	if (gap.kind == WB_DRAIN_LINK) {
+		end = rig_between(seed, 0, 1) ? gap.link.upper : gap.link.lower;
+		strcpy(rule.port, wb_name_of_port(fabric, end, gap.link).s);
+	}
 	if (gap.kind == WB_DRAIN_PLANE)
-		snprintf(rule.node, sizeof(rule.node), "p%u-*", gap.ends[0].plane);
+		snprintf(rule.node, sizeof(rule.node), "p%u-*", gap.plane);
 	else
-		snprintf(rule.node, sizeof(rule.node), "%.31s", wb_id_text(gap.ends[end]).s);
-	if (gap.kind == WB_DRAIN_LINK && gap.ends[end].tier == WB_HOST)
-		snprintf(rule.port, sizeof(rule.port), "p%u", gap.ends[1].plane);
-	else if (gap.kind == WB_DRAIN_LINK)
-		snprintf(rule.port, sizeof(rule.port), "%.31s", wb_id_text(gap.ends[!end]).s);
-	wb_fabric_add_wiring(fabric, &rule);
+		strcpy(rule.node, wb_name_of_node(fabric, end).s);
+	wb_fabric_add_device_rule(fabric, &rule);
 	unplugged->at[unplugged->count++] = gap;
 }
 
@@ -117,7 +119,8 @@ static bool check_case(uint64_t seed)
 
 	for (size_t i = 0; i < drains.count; i++) {
 		drains.at[i] = random_drain(&fabric.clos, &seed);
-		assert_true(wb_fabric_drain(&fabric, wb_drain_text(&drains.at[i]).s, &err));
+		assert_true(
+			wb_fabric_drain(&fabric, wb_drain_text(&fabric, &drains.at[i]).s, &err));
 	}
 	for (size_t count = rig_between(&seed, 0, 3); count > 0; count--)
 		unplug(&fabric, &unplugged, &seed);

@@ -1,7 +1,9 @@
-#include "wiring.h"
+#include "device_rules.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
+
+#include "names.h"
 
 bool wb_expand_device(const char *pattern, const char *node, const char *port, uint32_t index,
 		      char device[WB_DEVICE_SIZE])
@@ -29,60 +31,47 @@ bool wb_expand_device(const char *pattern, const char *node, const char *port, u
 }
 
 static void override(const char *node, uint32_t index, struct wb_port *port,
-		     const struct wb_wiring *rule)
+		     const struct wb_device_rule *rule)
 {
 	const struct wb_port *values = &rule->values;
 
 	if (values->device[0])
 		wb_expand_device(values->device, node, port->name, index, port->device);
-	/* A neighbour that has to be asked for is not the one that the formula knows. */
+	/* A `peer` is resolved by ARP or ND, so the MAC address by formula no longer applies. */
 	if (values->peer.length) {
 		port->peer = values->peer;
 		port->peer_mac = (struct wb_mac){0};
 	}
 	port->peer_mac = wb_mac_is_zero(values->peer_mac) ? port->peer_mac : values->peer_mac;
 	port->mac = wb_mac_is_zero(values->mac) ? port->mac : values->mac;
+	port->addresses = values->addresses.count ? values->addresses : port->addresses;
 	port->vlan = values->vlan ? values->vlan : port->vlan;
 	port->xdp = rule->sets_xdp ? values->xdp : port->xdp;
 	port->proxy = rule->sets_proxy ? values->proxy : port->proxy;
 }
 
-void wb_fabric_add_wiring(struct wb_fabric *fabric, const struct wb_wiring *rule)
+void wb_fabric_add_device_rule(struct wb_fabric *fabric, const struct wb_device_rule *rule)
 {
-	wb_pattern_index_add(&fabric->wiring_index, rule->node, rule->port,
+	wb_pattern_index_add(&fabric->rule_index, rule->node, rule->port,
 			     (uint32_t)fabric->wirings.count);
 	*WB_APPEND(fabric->wirings) = *rule;
 }
 
-struct wb_span wb_wire_port(const struct wb_fabric *fabric, const char *node, uint32_t index,
-			    struct wb_port *port)
+void wb_apply_device_rules(const struct wb_fabric *fabric, struct wb_id id, uint32_t index,
+			   struct wb_port *port)
 {
-	struct wb_span addresses = {0};
+	struct wb_text node;
 	wb_numbers rules;
 
 	if (!fabric->wirings.count)
-		return addresses;
-	rules = wb_pattern_candidates(&fabric->wiring_index, node, port->name);
+		return;
+	node = wb_name_of_node(fabric, id);
+	rules = wb_pattern_candidates(&fabric->rule_index, node.s, port->name);
 	WB_EACH(number, rules) {
-		const struct wb_wiring *rule = &fabric->wirings.at[*number];
+		const struct wb_device_rule *rule = &fabric->wirings.at[*number];
 
-		if (fnmatch(rule->node, node, 0) != 0 || fnmatch(rule->port, port->name, 0) != 0)
-			continue;
-		override(node, index, port, rule);
-		addresses = rule->values.addresses.count ? rule->values.addresses : addresses;
+		if (fnmatch(rule->node, node.s, 0) == 0 && fnmatch(rule->port, port->name, 0) == 0)
+			override(node.s, index, port, rule);
 	}
 	free(rules.at);
-	return addresses;
-}
-
-void wb_apply_wirings(const struct wb_fabric *fabric, struct wb_description *node)
-{
-	uint32_t index = (uint32_t)node->ports.count - 1;
-	struct wb_port *port = &node->ports.at[index];
-	struct wb_span addresses = wb_wire_port(fabric, node->name, index, port);
-
-	if (addresses.count)
-		port->addresses = (struct wb_span){(uint32_t)node->prefixes.count, addresses.count};
-	for (uint32_t i = 0; i < addresses.count; i++)
-		*WB_APPEND(node->prefixes) = fabric->wiring_addresses.at[addresses.first + i];
 }
