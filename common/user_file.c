@@ -152,8 +152,8 @@ bool wb_same_file(const char *a, const char *b)
 	return stat(a, &x) == 0 && stat(b, &y) == 0 && are_one_file(&x, &y);
 }
 
-bool wb_output_spares(const char *output, const char *input, const char *advice,
-		      struct wb_error *err)
+bool wb_output_is_not_input(const char *output, const char *input, const char *advice,
+			    struct wb_error *err)
 {
 	bool piped_out = output && strcmp(output, "-") == 0,
 	     piped_in = input && strcmp(input, "-") == 0;

@@ -1,7 +1,7 @@
 control_sources = []
 # Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
-  'table', 'fabric', 'config', 'report', 'etcd', 'args', 'process', 'offline', 'replay', 'plan', 'bench',
+  'table', 'fabric', 'config', 'report', 'explain', 'etcd', 'args', 'process', 'offline', 'replay', 'plan', 'bench',
   'export', 'sim', 'instance', 'balance', 'health', 'metrics', 'deploy', 'lab', 'fleet', 'daemon',
   'cli',
 ]

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/args/verb.h"
-#include "control/plan/job.h"
+#include "control/plan/job_builder.h"
 
 /* clang-format off */
 #define WB_JOB_OPTIONS \

@@ -14,8 +14,8 @@ static bool parse(struct wb_call *call, struct wb_experiment *experiment, wb_str
 	const char *const inputs[] = {call->operands.at[0], wb_option(call, "pairs")};
 
 	for (size_t i = 0; i < WB_COUNT(inputs); i++)
-		if (!wb_output_spares(wb_option(call, "report"), inputs[i],
-				      "give --report another file", call->err))
+		if (!wb_output_is_not_input(wb_option(call, "report"), inputs[i],
+					    "give --report another file", call->err))
 			return false;
 	if (!size || !wb_size_parse(size, &experiment->size) || !experiment->size ||
 	    experiment->size > WB_SIM_MAX_SIZE)

@@ -6,6 +6,7 @@
 #include "control/fabric/names.h"
 #include "control/table/compile.h"
 #include "fabric_file.h"
+#include "loader.h"
 #include "node_file.h"
 
 /* Goes by several keys, so that a misspelt one is reported against the right kind of file. */
@@ -19,8 +20,8 @@ bool wb_config_parse(const char *file, const char *text, size_t size, struct wb_
 		     struct wb_error *err)
 {
 	struct wb_yaml_document document;
-	struct wb_error
-		failure; /* readers try things out in it, which must leave no trace on success */
+	/* Readers may fill this in and still succeed, and `err` must then be left alone. */
+	struct wb_error failure;
 	bool read = wb_yaml_parse(file, text, size, &document, &failure);
 
 	*config = (struct wb_config){.is_fabric = read && is_fabric(document.root)};

@@ -91,7 +91,10 @@ static void emit_block(json_t *object, int indent, FILE *out)
 	}
 }
 
-void wb_yaml_emit(json_t *object, FILE *out)
+void wb_yaml_emit(const struct wb_schema *schema, const void *value, FILE *out)
 {
+	json_t *object = wb_to_json(schema, value);
+
 	emit_block(object, 0, out);
+	json_decref(object);
 }

@@ -61,7 +61,7 @@ static const struct wb_field host_fields[] = {
 };
 
 /* Gives an error from the fabric's arithmetic its place in the file. */
-static bool blame(struct wb_error *err, const struct wb_yaml *place)
+static bool locate_error(struct wb_error *err, const struct wb_yaml *place)
 {
 	return wb_fail_at(err, place, "%s", err->text);
 }
@@ -111,7 +111,7 @@ static bool read_clos(struct wb_fabric *fabric, const struct wb_yaml *map, struc
 				  "multiple of 'rails'",
 				  clos->leaves, clos->rails);
 	if (!wb_numbering_fits(clos, fabric->style, fabric->block.length, &key, err))
-		return blame(err, wb_yaml_near(map, key));
+		return locate_error(err, wb_yaml_near(map, key));
 	return check_size(fabric, map, err);
 }
 
@@ -141,7 +141,7 @@ static bool read_host(struct wb_fabric *fabric, const struct wb_yaml *name,
 	uint32_t host;
 
 	if (!wb_find_host(fabric, name->text, &host, err))
-		return blame(err, name);
+		return locate_error(err, name);
 	if (!wb_read_fields(map, "a host", host_fields, &addresses, err))
 		return false;
 	WB_EACH(item, addresses) {
@@ -192,7 +192,7 @@ static bool read_members(struct wb_fabric *fabric, const struct wb_yaml *item, s
 	if (!wb_expect_scalar(item, "tenants", err))
 		return false;
 	if (!wb_find_host_range(fabric, item->text, &first, &last, err))
-		return blame(err, item);
+		return locate_error(err, item);
 	for (uint32_t host = first; host <= last; host++) {
 		if (fabric->tenant_of[host])
 			return wb_fail_at(err, item, "%s is in the tenant '%s' already; keep one",
@@ -262,9 +262,9 @@ bool wb_fabric_read(const struct wb_yaml *root, struct wb_fabric *fabric, struct
 		wb_fabric_find_unplugged(fabric);
 	WB_EACH(name, keys.drained)
 		read = read && wb_expect_scalar(*name, "drained", err) &&
-		       (wb_fabric_drain(fabric, (*name)->text, err) || blame(err, *name));
-	read = read &&
-	       (wb_drains_leave_paths(fabric, err) || blame(err, wb_yaml_near(root, "drained")));
+		       (wb_fabric_drain(fabric, (*name)->text, err) || locate_error(err, *name));
+	read = read && (wb_drains_leave_paths(fabric, err) ||
+			locate_error(err, wb_yaml_near(root, "drained")));
 	free(claims.at);
 	return read;
 }

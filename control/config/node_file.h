@@ -1,4 +1,4 @@
-/* The node file: reading it, and writing a description as one. */
+/* Reads a node file. node_entries.h writes one. */
 #pragma once
 
 #include <jansson.h>
@@ -9,5 +9,5 @@
 /* Free the description either way. */
 bool wb_node_read(const struct wb_yaml *root, struct wb_description *node, struct wb_error *err);
 
-/* The same keys as the file has. */
+/* Deprecated: see node_entries.h. */
 json_t *wb_node_to_json(const struct wb_description *node);

@@ -65,33 +65,35 @@ static const struct wb_field route_fields[] = {
 	{0},
 };
 
-bool wb_read_reference(const struct wb_yaml *name, const char *what, json_t *names, uint32_t *index,
-		       struct wb_error *err)
+bool wb_define_name(const struct wb_yaml *name, struct wb_symbols *symbols, size_t index,
+		    struct wb_error *err)
+{
+	if (wb_intern(&symbols->indexes, name->text, strlen(name->text), index) != index)
+		return wb_fail_at(err, name, "the %s '%s' is given twice; rename one",
+				  symbols->what, name->text);
+	*WB_APPEND(symbols->names) = name->text;
+	return true;
+}
+
+bool wb_read_reference(const struct wb_yaml *name, const struct wb_symbols *symbols,
+		       uint32_t *index, struct wb_error *err)
 {
 	struct wb_suggestion suggestion = {.word = name->text};
-	json_t *found = json_object_get(names, name->text);
-	const char *known;
 
-	if (!wb_expect_scalar(name, what, err))
+	if (!wb_expect_scalar(name, symbols->what, err))
 		return false;
-	if (found) {
-		*index = (uint32_t)json_integer_value(found);
+	if (wb_intern_find(&symbols->indexes, name->text, strlen(name->text), index))
 		return true;
-	}
-	json_object_foreach(names, known, found)
-		wb_suggestion_add(&suggestion, known);
-	return wb_fail_at(err, name, "unknown %s '%.64s'; %s", what, name->text,
+	WB_EACH(known, symbols->names)
+		wb_suggestion_add(&suggestion, *known);
+	return wb_fail_at(err, name, "unknown %s '%.64s'; %s", symbols->what, name->text,
 			  wb_suggestion_text(&suggestion));
 }
 
-bool wb_define_name(const struct wb_yaml *name, const char *what, json_t *names, size_t index,
-		    struct wb_error *err)
+static void free_symbols(struct wb_symbols *symbols)
 {
-	if (json_object_get(names, name->text))
-		return wb_fail_at(err, name, "the %s '%s' is given twice; rename one", what,
-				  name->text);
-	json_object_set_new(names, name->text, json_integer((json_int_t)index));
-	return true;
+	wb_intern_free(&symbols->indexes);
+	free(symbols->names.at);
 }
 
 static bool read_block(struct wb_node_reader *reader, const struct wb_yaml *entry)
@@ -113,11 +115,12 @@ static bool read_port(struct wb_node_reader *reader, const struct wb_yaml *entry
 	struct wb_description *node = reader->node;
 
 	return wb_port_read(entry, node, &reader->claims, reader->err) &&
-	       wb_define_name(wb_yaml_get(entry, "name"), "port", reader->ports,
-			      node->ports.count - 1, reader->err);
+	       wb_define_name(wb_yaml_get(entry, "name"), &reader->ports, node->ports.count - 1,
+			      reader->err);
 }
 
-static bool place_sid(struct wb_node_reader *reader, const struct wb_yaml *text, struct wb_sid *sid)
+static bool check_sid_prefix(struct wb_node_reader *reader, const struct wb_yaml *text,
+			     struct wb_sid *sid)
 {
 	int block = wb_description_block(reader->node, &sid->prefix);
 	unsigned block_bits;
@@ -152,14 +155,14 @@ static bool read_sid(struct wb_node_reader *reader, const struct wb_yaml *entry)
 	const char *action;
 
 	if (!wb_read_fields(entry, "a SID", sid_fields, &keys, err) ||
-	    !place_sid(reader, wb_yaml_get(entry, "sid"), &keys.sid))
+	    !check_sid_prefix(reader, wb_yaml_get(entry, "sid"), &keys.sid))
 		return false;
 	action = wb_action_names[keys.sid.action];
 	if (wb_action_has_port(keys.sid.action) && !keys.port)
 		return wb_fail_at(err, entry, "%s needs a 'port'; add it", action);
 	if (!wb_action_has_port(keys.sid.action) && keys.port)
 		return wb_fail_at(err, keys.port, "%s takes no 'port'; remove it", action);
-	if (keys.port && !wb_read_reference(keys.port, "port", reader->ports, &keys.sid.port, err))
+	if (keys.port && !wb_read_reference(keys.port, &reader->ports, &keys.sid.port, err))
 		return false;
 	WB_EACH(item, keys.flavors) {
 		uint32_t flavor = 0;
@@ -184,13 +187,13 @@ static bool read_route(struct wb_node_reader *reader, const struct wb_yaml *entr
 	route->prefix = keys.prefix;
 	wb_claim(&reader->claims, keys.prefix, wb_yaml_get(entry, "prefix"));
 	if (keys.ports.count == 1)
-		return wb_read_reference(keys.ports.at[0], "port", reader->ports, &route->port,
+		return wb_read_reference(keys.ports.at[0], &reader->ports, &route->port,
 					 reader->err);
 	route->group = (struct wb_group){
 		{(uint32_t)reader->node->numbers.count, (uint32_t)keys.ports.count}, keys.balance};
 	WB_EACH(name, keys.ports)
-		if (!wb_read_reference(*name, "port", reader->ports,
-				       WB_APPEND(reader->node->numbers), reader->err))
+		if (!wb_read_reference(*name, &reader->ports, WB_APPEND(reader->node->numbers),
+				       reader->err))
 			return false;
 	return true;
 }
@@ -242,13 +245,13 @@ static bool read_node(struct wb_node_reader *reader, const struct wb_yaml *root)
 bool wb_node_read(const struct wb_yaml *root, struct wb_description *node, struct wb_error *err)
 {
 	struct wb_node_reader reader = {
-		.node = node, .ports = json_object(), .sets = json_object(), .err = err};
+		.node = node, .ports = {"port"}, .sets = {"path set"}, .err = err};
 	bool read;
 
 	*node = wb_description_new();
 	read = read_node(&reader, root);
-	json_decref(reader.ports);
-	json_decref(reader.sets);
+	free_symbols(&reader.ports);
+	free_symbols(&reader.sets);
 	free(reader.claims.at);
 	free(reader.set_bits.at);
 	return read;

@@ -150,7 +150,7 @@ static bool read_path(struct wb_node_reader *reader, const struct wb_yaml *entry
 	int block;
 
 	if (!wb_read_fields(entry, "a path", path_fields, &keys, reader->err) ||
-	    !wb_read_reference(keys.port, "port", reader->ports, &port, reader->err))
+	    !wb_read_reference(keys.port, &reader->ports, &port, reader->err))
 		return false;
 	block = wb_description_block(node, &keys.block);
 	if (block < 0 || node->blocks.at[block].length != keys.block.length)
@@ -203,8 +203,8 @@ bool wb_read_path_set(struct wb_node_reader *reader, const struct wb_yaml *entry
 	struct wb_set_bits *bits = WB_APPEND(reader->set_bits);
 
 	if (!wb_read_fields(entry, "a path set", set_fields, &keys, reader->err) ||
-	    !wb_define_name(wb_yaml_get(entry, "name"), "path set", reader->sets,
-			    reader->node->sets.count, reader->err) ||
+	    !wb_define_name(wb_yaml_get(entry, "name"), &reader->sets, reader->node->sets.count,
+			    reader->err) ||
 	    !add_set(reader, entry, &keys, true))
 		return false;
 	for (uint32_t ev = 0; ev < keys.set.paths.count; ev++) {
@@ -256,8 +256,7 @@ bool wb_read_policy(struct wb_node_reader *reader, const struct wb_yaml *entry)
 					  "a path set brings its own 'paths', 'placement', 'pins' "
 					  "and 'first_ev'; "
 					  "remove them here");
-		if (!wb_read_reference(keys.named_set, "path set", reader->sets, &policy.set,
-				       err) ||
+		if (!wb_read_reference(keys.named_set, &reader->sets, &policy.set, err) ||
 		    (keys.tail &&
 		     !read_tail(keys.tail, &reader->set_bits.at[policy.set], &policy.tail, err)))
 			return false;

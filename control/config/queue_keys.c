@@ -13,8 +13,8 @@ struct queue_keys {
 };
 
 /* "20%" or "0.2". */
-static bool wb_read_share(const struct wb_yaml *value, const struct wb_field *field, void *out,
-			  struct wb_error *err)
+static bool read_share(const struct wb_yaml *value, const struct wb_field *field, void *out,
+		       struct wb_error *err)
 {
 	char *end;
 	double share;
@@ -37,7 +37,7 @@ static const struct wb_field queue_fields[] = {
 	{"ecn", wb_read_flag, KEY(ecn)},
 	{"kmin", wb_read_size, KEY(kmin), .max = MOST_BYTES},
 	{"kmax", wb_read_size, KEY(kmax), .max = MOST_BYTES},
-	{"pmax", wb_read_share, KEY(pmax)},
+	{"pmax", read_share, KEY(pmax)},
 	{"pfc", wb_read_items, offsetof(struct queue_keys, pfc), .max = 8},
 	{"xoff", wb_read_size, KEY(xoff), .min = 1, .max = MOST_BYTES},
 	{"xon", wb_read_size, KEY(xon), .max = MOST_BYTES},
@@ -78,15 +78,15 @@ static bool read_priorities(const struct wb_yaml *map, struct queue_keys *keys,
 static bool read_map(const struct wb_yaml *map, uint64_t rate, struct wb_queueing *queues,
 		     struct wb_error *err)
 {
-	struct queue_keys keys = {wb_usual_queueing(rate, WB_DEFAULT_BUFFER)};
+	struct queue_keys keys = {wb_default_queueing(rate, WB_DEFAULT_BUFFER)};
 
 	/* Twice, since the thresholds that are not stated follow from the buffer. */
 	if (!wb_read_fields(map, "'queues'", queue_fields, &keys, err))
 		return false;
-	keys.queues = wb_usual_queueing(rate, keys.queues.buffer);
+	keys.queues = wb_default_queueing(rate, keys.queues.buffer);
 	wb_read_fields(map, "'queues'", queue_fields, &keys, err);
 	if (!wb_yaml_get(map, "xon"))
-		keys.queues.xon = wb_usual_xon(keys.queues.xoff);
+		keys.queues.xon = wb_default_xon(keys.queues.xoff);
 	if (!read_priorities(map, &keys, err))
 		return false;
 	*queues = keys.queues;
@@ -109,27 +109,10 @@ bool wb_queues_read(const struct wb_yaml *value, uint64_t rate, struct wb_queuei
 		if (!wb_read_flag(value, &(struct wb_field){"queues"}, &wanted, err))
 			return false;
 		if (wanted)
-			*queues = wb_usual_queueing(rate, WB_DEFAULT_BUFFER);
+			*queues = wb_default_queueing(rate, WB_DEFAULT_BUFFER);
 	} else if (!read_map(value, rate, queues, err)) {
 		return false;
 	}
 	return !wanted || queues->rate ||
 	       wb_fail_at(err, value, "a port's 'queues' need a 'rate'; add one, such as 100G");
-}
-
-json_t *wb_queues_to_json(const struct wb_queueing *queues)
-{
-	json_t *pfc = json_array();
-
-	for (int priority = 0; priority < 8; priority++)
-		if (queues->pfc & 1 << priority)
-			json_array_append_new(pfc, json_integer(priority));
-	return json_pack(
-		"{so si sb si si so so si si so sb sb}", "rate",
-		json_sprintf("%.14gM", (double)queues->rate / 1e6), "buffer", queues->buffer, "ecn",
-		queues->ecn, "kmin", queues->kmin, "kmax", queues->kmax, "pmax",
-		json_sprintf("%.7g%%", 100.0 * queues->pmax / WB_CERTAIN), "pfc", pfc, "xoff",
-		queues->xoff, "xon", queues->xon, "watchdog",
-		queues->watchdog ? json_sprintf("%uus", queues->watchdog) : json_string("0"),
-		"trim", queues->trim, "last_hop", queues->last_hop);
 }

@@ -5,7 +5,7 @@
 #include <waybill/channel.h>
 #include <waybill/file.h>
 
-#include "tree.h"
+#include "loader.h"
 
 #undef wb_source_read
 #undef wb_source_parse

@@ -1,5 +1,6 @@
 #include "syntax.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include <waybill/address.h>
@@ -62,7 +63,7 @@ bool wb_refuse_lookalike(const struct wb_yaml *place, const char *name, struct w
 			  name);
 }
 
-/* A line that holds one makes the parser stumble there or on a later line. */
+/* A line that holds one makes the parser fail there, or on a later line. */
 static bool explain_lookalike(struct wb_yaml place, yaml_mark_t mark, const char *text, size_t size,
 			      struct wb_error *err)
 {

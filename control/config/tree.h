@@ -1,6 +1,6 @@
 /*
- * A YAML file as a tree whose every value knows its place. Scalars stay text until a field reads
- * them.
+ * A YAML file as a tree in which each value has its line and column. Scalars stay text until a
+ * field reads them.
  */
 #pragma once
 
@@ -8,12 +8,6 @@
 
 #include <waybill/error.h>
 #include <waybill/memory.h>
-
-#define WB_YAML_MAX_BYTES (32u << 20)
-#define WB_YAML_MAX_DEPTH 16
-#define WB_YAML_MAX_VALUES 2000000u
-#define WB_YAML_MAX_ANCHORS 65536u
-#define WB_YAML_MAX_ALIASED 1000000u /* values that aliases stand for, in all */
 
 enum wb_yaml_kind {
 	WB_YAML_NULL,
@@ -38,15 +32,15 @@ struct wb_yaml_document {
 	WB_LIST(struct wb_yaml *) values;
 };
 
-/* `file` names the text in errors, and must outlive the document. Free the document either way. */
-bool wb_yaml_parse(const char *file, const char *text, size_t size,
-		   struct wb_yaml_document *document, struct wb_error *err);
 void wb_yaml_free(struct wb_yaml_document *document);
 
 /* The value of a map's key, or NULL. */
 const struct wb_yaml *wb_yaml_get(const struct wb_yaml *map, const char *key);
 /* The value of a map's key, or the map itself: the best place to point an error at. */
 const struct wb_yaml *wb_yaml_near(const struct wb_yaml *map, const char *key);
+
+/* The same values in the same order, wherever they stand in their files. */
+bool wb_yaml_equal(const struct wb_yaml *a, const struct wb_yaml *b);
 
 __attribute__((format(printf, 3, 4))) bool
 wb_fail_at(struct wb_error *err, const struct wb_yaml *place, const char *format, ...);

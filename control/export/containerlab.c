@@ -67,7 +67,7 @@ static void put_node(const struct lab *lab, uint64_t position)
 		struct wb_interface_names names = wb_interface_names(&lab->ports[i], i, clash);
 
 		wb_note_renaming(lab->notes, name.s, &lab->ports[i], &names);
-		unmanaged |= strcmp(names.cabled, "eth0") == 0;
+		unmanaged |= strcmp(names.physical, "eth0") == 0;
 	}
 	fprintf(lab->out, "    %s: {kind: linux, group: %s%s", name.s, wb_tier_names[id.tier],
 		unmanaged ? ", network-mode: none" : "");
@@ -76,7 +76,7 @@ static void put_node(const struct lab *lab, uint64_t position)
 	/* No cable leads to a placer's NIC, but the interface must be there. */
 	if (id.tier == WB_HOST && !wb_port_is_unplugged(lab->ports)) {
 		fputs(", exec: [\"ip link add name ", lab->out);
-		wb_put_escaped(wb_shell_word(wb_interface_names(lab->ports, 0, clash).cabled).s,
+		wb_put_escaped(wb_shell_word(wb_interface_names(lab->ports, 0, clash).physical).s,
 			       QUOTED, lab->out);
 		fputs(" up type veth\"]", lab->out);
 	}
@@ -97,7 +97,7 @@ static void put_link(const struct lab *lab, const struct wb_cable *cable)
 
 		fprintf(lab->out, "%s\"%s:", i ? ", " : "",
 			wb_name_of_node(lab->fabric, end->id).s);
-		wb_put_escaped(wb_interface_names(&end->port, end->index, clash).cabled, QUOTED,
+		wb_put_escaped(wb_interface_names(&end->port, end->index, clash).physical, QUOTED,
 			       lab->out);
 		fputc('"', lab->out);
 	}

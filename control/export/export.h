@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "site.h"
+#include "router.h"
 
-typedef void wb_node_writer(const struct wb_site *site, FILE *out);
+typedef void wb_node_writer(const struct wb_router *router, FILE *out);
 wb_node_writer wb_export_linux, wb_export_frr, wb_export_sonic;
 
 /* These take a byte of memory for each node, and none for a link. */

@@ -1,6 +1,6 @@
 #include "interface.h"
 
-#include <jansson.h>
+#include <waybill/intern.h>
 
 static bool can_name_interface(const char *name)
 {
@@ -29,32 +29,32 @@ struct wb_interface_names wb_interface_names(const struct wb_port *port, uint32_
 	struct wb_interface_names names = {0};
 
 	if (can_name_interface(name))
-		memcpy(names.cabled, name, strlen(name));
+		memcpy(names.physical, name, strlen(name));
 	else
-		snprintf(names.cabled, IF_NAMESIZE, "_port%u", index);
+		snprintf(names.physical, IF_NAMESIZE, "_port%u", index);
 	if (!port->vlan)
-		memcpy(names.routed, names.cabled, IF_NAMESIZE);
-	else if (clash || snprintf(names.routed, IF_NAMESIZE, "%s.%u", names.cabled, port->vlan) >=
-				  IF_NAMESIZE)
+		memcpy(names.routed, names.physical, IF_NAMESIZE);
+	else if (clash || snprintf(names.routed, IF_NAMESIZE, "%s.%u", names.physical,
+				   port->vlan) >= IF_NAMESIZE)
 		snprintf(names.routed, IF_NAMESIZE, "_vlan%u", index);
 	return names;
 }
 
 bool wb_interfaces_clash(const struct wb_port *ports, size_t count)
 {
-	json_t *taken = json_object();
+	struct wb_intern taken = {0};
 	size_t wanted = count;
 	bool clash;
 
 	for (uint32_t i = 0; i < count; i++) {
 		struct wb_interface_names names = wb_interface_names(&ports[i], i, false);
 
-		json_object_set_new_nocheck(taken, names.cabled, json_null());
-		json_object_set_new_nocheck(taken, names.routed, json_null());
+		wb_intern(&taken, names.physical, strlen(names.physical), i);
+		wb_intern(&taken, names.routed, strlen(names.routed), i);
 		wanted += ports[i].vlan != 0;
 	}
-	clash = json_object_size(taken) < wanted;
-	json_decref(taken);
+	clash = taken.count < wanted;
+	wb_intern_free(&taken);
 	return clash;
 }
 
@@ -64,9 +64,9 @@ void wb_note_renaming(struct wb_notes *notes, const char *node, const struct wb_
 	const char *wanted = port->device[0] ? port->device : port->name;
 	char *subject;
 
-	if (!wb_port_is_plugged(port) || strcmp(wanted, names->cabled) == 0)
+	if (!wb_port_is_plugged(port) || strcmp(wanted, names->physical) == 0)
 		return;
-	subject = wb_format("'%s' of %s is %s", wanted, node, names->cabled);
+	subject = wb_format("'%s' of %s is %s", wanted, node, names->physical);
 	wb_note(notes, subject,
 		"renamed, since the name cannot be a Linux interface's, or two of the node's ports "
 		"share one; set 'device' to choose another");

@@ -11,11 +11,11 @@
 
 #include "notes.h"
 
-/* End.DT4 and End.DT46 can look only in a VRF's table, so this VRF lends them the main one. */
+/* End.DT4 and End.DT46 can look only in a VRF's table, so this VRF is bound to the main table. */
 #define WB_MAIN_VRF "waybill-main"
 
 struct wb_interface_names {
-	char cabled[IF_NAMESIZE];
+	char physical[IF_NAMESIZE];
 	char routed[IF_NAMESIZE]; /* the same, unless it is a VLAN on the other */
 };
 

@@ -54,10 +54,10 @@ static const char scratch_interface[] =
 	"net.ipv6.conf.waybill-try.disable_ipv6=0\n"
 	"ip link set dev waybill-try up >/dev/null\n";
 
-static void check_ports(const struct wb_site *site, FILE *out)
+static void check_ports(const struct wb_router *router, FILE *out)
 {
-	WB_EACH(at, site->ports) {
-		const struct wb_text name = wb_shell_word(at->names.cabled);
+	WB_EACH(at, router->ports) {
+		const struct wb_text name = wb_shell_word(at->names.physical);
 
 		if (!wb_port_is_plugged(at->port))
 			continue;
@@ -68,9 +68,9 @@ static void check_ports(const struct wb_site *site, FILE *out)
 	}
 }
 
-static bool has_vlan(const struct wb_site *site)
+static bool has_vlan(const struct wb_router *router)
 {
-	WB_EACH(at, site->ports)
+	WB_EACH(at, router->ports)
 		if (wb_port_is_plugged(at->port) && at->port->vlan)
 			return true;
 	return false;
@@ -88,21 +88,22 @@ static void check_vrf(FILE *out)
 		WB_MAIN_TABLE);
 }
 
-static void check_sids(const struct wb_site *site, FILE *out)
+static void check_sids(const struct wb_router *router, FILE *out)
 {
 	bool tried[WB_ACTIONS] = {false}, has_psp = false;
 	struct wb_notes repeated = {0}; /* the routes will say the same */
-	const struct wb_site quiet = {site->node, &repeated, {site->ports.at, site->ports.count}};
+	const struct wb_router quiet = {
+		router->node, &repeated, {router->ports.at, router->ports.count}};
 
-	WB_EACH(sid, site->node->sids) {
+	WB_EACH(sid, router->node->sids) {
 		const char *name = wb_action_names[sid->action];
 
 		has_psp |= sid->action == WB_UN && sid->flavors & WB_PSP;
-		if (tried[sid->action] || !wb_site_can_bind(&quiet, sid))
+		if (tried[sid->action] || !wb_router_can_bind(&quiet, sid))
 			continue;
 		tried[sid->action] = true;
 		fprintf(out, "need 'the action %s' try_on_scratch", name);
-		wb_linux_put_action(site, sid, out);
+		wb_linux_put_action(router, sid, out);
 		fputc('\n', out);
 		if (wb_action_shifts(sid->action))
 			fprintf(out, "need 'NEXT-CSID for %s (Linux 6.6)' kept_flavor\n", name);
@@ -114,30 +115,30 @@ static void check_sids(const struct wb_site *site, FILE *out)
 	wb_notes_free(&repeated);
 }
 
-void wb_linux_put_preflight(const struct wb_site *site, FILE *out)
+void wb_linux_put_preflight(const struct wb_router *router, FILE *out)
 {
 	fprintf(out, "# Checks, before anything is changed\n%s", functions);
 	fputs(scratch_interface, out);
-	if (site->node->sids.count)
+	if (router->node->sids.count)
 		fputs("need 'seg6local (CONFIG_IPV6_SEG6_LWTUNNEL)' "
 		      "try_on_scratch encap seg6local action End\n",
 		      out);
-	if (has_vlan(site))
+	if (has_vlan(router))
 		fputs("need 'VLANs (CONFIG_VLAN_8021Q)' "
 		      "ip link add link waybill-try name waybill-try.1 type vlan id 1\n",
 		      out);
-	if (wb_site_has_multipath(site))
+	if (wb_router_has_multipath(router))
 		fputs("need 'multipath routes (CONFIG_IP_ROUTE_MULTIPATH)' "
 		      "sysctl -n net.ipv4.fib_multipath_hash_policy\n",
 		      out);
-	if (site->node->policies.count)
+	if (router->node->policies.count)
 		fputs("need 'seg6 with encap.red (CONFIG_IPV6_SEG6_LWTUNNEL)' try_on_scratch encap "
 		      "seg6 "
 		      "mode encap.red segs 100::2\n",
 		      out);
-	if (wb_site_needs_vrf(site))
+	if (wb_router_needs_vrf(router))
 		check_vrf(out);
-	check_sids(site, out);
-	check_ports(site, out);
+	check_sids(router, out);
+	check_ports(router, out);
 	fputs("clear_away\ntrap - EXIT\n", out);
 }

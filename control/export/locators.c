@@ -52,12 +52,12 @@ wb_locators wb_find_locators(const struct wb_description *node)
 	return locators;
 }
 
-const struct wb_locator *wb_locator_of(const struct wb_site *site, const wb_locators *locators,
+const struct wb_locator *wb_locator_of(const struct wb_router *router, const wb_locators *locators,
 				       const struct wb_sid *sid)
 {
-	if (fits(site->node, sid))
-		return wb_site_can_bind(site, sid) ? find(locators, sid) : NULL;
-	wb_note(site->notes, wb_prefix_text(&sid->prefix).s,
+	if (fits(router->node, sid))
+		return wb_router_can_bind(router, sid) ? find(locators, sid) : NULL;
+	wb_note(router->notes, wb_prefix_text(&sid->prefix).s,
 		"not exported: the SID has over 64 bits after its block");
 	return NULL;
 }

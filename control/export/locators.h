@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "site.h"
+#include "router.h"
 
 #define WB_FUNCTION_BITS 16
 
@@ -19,5 +19,5 @@ typedef WB_LIST(struct wb_locator) wb_locators;
 /* The caller frees the list. */
 wb_locators wb_find_locators(const struct wb_description *node);
 /* NULL, with a note, if the SID is too long for a locator or cannot be bound to its port. */
-const struct wb_locator *wb_locator_of(const struct wb_site *site, const wb_locators *locators,
+const struct wb_locator *wb_locator_of(const struct wb_router *router, const wb_locators *locators,
 				       const struct wb_sid *sid);

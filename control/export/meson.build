@@ -1,7 +1,9 @@
 control_sources += files(
   'cabling.c',
+  'config_db.c',
   'containerlab.c',
   'dot.c',
+  'formats.c',
   'frr.c',
   'interface.c',
   'linux.c',
@@ -9,7 +11,7 @@ control_sources += files(
   'locators.c',
   'notes.c',
   'quote.c',
-  'site.c',
+  'router.c',
   'sonic.c',
   'sysctls.c',
   'topology.c',

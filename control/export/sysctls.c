@@ -15,20 +15,20 @@ static const char move_rp_filter_to_interfaces[] =
 	"own=$(sysctl -n \"$conf/rp_filter\"); if [ \"${own:-0}\" -lt \"${all:-0}\" ]; then "
 	"sysctl -qw \"$conf/rp_filter=$all\"; fi; done";
 
-bool wb_site_needs_vrf(const struct wb_site *site)
+bool wb_router_needs_vrf(const struct wb_router *router)
 {
-	WB_EACH(sid, site->node->sids)
+	WB_EACH(sid, router->node->sids)
 		if (wb_action_families(sid->action) >> WB_IPV4)
 			return true;
 	return false;
 }
 
-bool wb_site_has_multipath(const struct wb_site *site)
+bool wb_router_has_multipath(const struct wb_router *router)
 {
-	WB_EACH(route, site->node->routes)
+	WB_EACH(route, router->node->routes)
 		if (route->group.ports.count)
 			return true;
-	return site->node->policies.count;
+	return router->node->policies.count;
 }
 
 static bool has_ipv4(const struct wb_description *node)
@@ -46,27 +46,27 @@ static bool has_ipv4(const struct wb_description *node)
 	return ipv4;
 }
 
-bool wb_needs_backstop(const struct wb_site *site, const struct wb_prefix *prefix)
+bool wb_needs_floating_reject(const struct wb_router *router, const struct wb_prefix *prefix)
 {
-	WB_EACH(block, site->node->blocks)
+	WB_EACH(block, router->node->blocks)
 		if (prefix->length > block->length && wb_prefix_overlaps(block, prefix))
 			return false;
 	return prefix->length > 0;
 }
 
-void wb_put_sysctls(const struct wb_site *site, const char *lead, FILE *out)
+void wb_put_sysctls(const struct wb_router *router, const char *lead, FILE *out)
 {
 	fprintf(out, "%s%s\n", lead, keep_router_advertisements);
 	fprintf(out,
 		"%ssysctl -qw net.ipv6.conf.all.forwarding=1 net.ipv6.conf.all.seg6_enabled=1 "
 		"net.ipv6.conf.all.ignore_routes_with_linkdown=1 net.ipv6.conf.lo.disable_ipv6=0\n",
 		lead);
-	if (has_ipv4(site->node))
+	if (has_ipv4(router->node))
 		fprintf(out,
 			"%s%s\n%ssysctl -qw net.ipv4.ip_forward=1 net.ipv4.conf.all.rp_filter=0 "
 			"net.ipv4.conf.all.ignore_routes_with_linkdown=1\n",
 			lead, move_rp_filter_to_interfaces, lead);
-	if (wb_site_has_multipath(site))
+	if (wb_router_has_multipath(router))
 		fprintf(out,
 			"%ssysctl -qw net.ipv6.fib_multipath_hash_policy=1 "
 			"net.ipv4.fib_multipath_hash_policy=1\n",

@@ -4,17 +4,18 @@
  */
 #pragma once
 
-#include "site.h"
+#include "router.h"
 
-bool wb_site_needs_vrf(const struct wb_site *site);
-bool wb_site_has_multipath(const struct wb_site *site);
+bool wb_router_needs_vrf(const struct wb_router *router);
+bool wb_router_has_multipath(const struct wb_router *router);
 /*
  * Linux passes over a route whose ports are all down, and may then take the management network's
- * default route. True if the prefix needs an unreachable route behind it; a block has its own.
+ * default route. True if the prefix needs a floating static route, of a worse metric, that rejects
+ * its traffic. A prefix inside a block needs none, since the block has such a route.
  */
-bool wb_needs_backstop(const struct wb_site *site, const struct wb_prefix *prefix);
+bool wb_needs_floating_reject(const struct wb_router *router, const struct wb_prefix *prefix);
 
 /* For the whole machine. These come first. */
-void wb_put_sysctls(const struct wb_site *site, const char *lead, FILE *out);
+void wb_put_sysctls(const struct wb_router *router, const char *lead, FILE *out);
 /* For one of the node's own interfaces, once it exists. */
 void wb_put_interface_sysctls(const char *name, bool faces_nic, const char *lead, FILE *out);

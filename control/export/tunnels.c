@@ -6,22 +6,16 @@
 #define ROUTE_BYTES 3600
 #define HOP_BYTES 80
 
-struct wb_tunnels wb_tunnels_new(const struct wb_site *site, bool one_per_port)
-{
-	return (struct wb_tunnels){site, one_per_port, .exit_ports = json_object(),
-				   .address_ports = json_object()};
-}
-
 void wb_tunnels_free(struct wb_tunnels *tunnels)
 {
-	free(tunnels->exits.at);
-	json_decref(tunnels->exit_ports);
-	json_decref(tunnels->address_ports);
+	free(tunnels->underlay.at);
+	wb_intern_free(&tunnels->route_ports);
+	wb_intern_free(&tunnels->address_ports);
 }
 
-/* Whether an exit would take over from, or give way to, what the node has in its block. */
-static bool meets_other_use(const struct wb_description *node, const struct wb_prefix *prefix,
-			    const struct wb_path *path)
+/* Whether an underlay route for the prefix would shadow, or be shadowed by, a SID or route. */
+static bool overlaps_other_use(const struct wb_description *node, const struct wb_prefix *prefix,
+			       const struct wb_path *path)
 {
 	WB_EACH(sid, node->sids)
 		if (wb_prefix_overlaps(&sid->prefix, prefix))
@@ -35,40 +29,38 @@ static bool meets_other_use(const struct wb_description *node, const struct wb_p
 }
 
 /* Gives the prefix to the port, unless it has one. Returns whether it now has this one. */
-static bool claim(json_t *ports, const struct wb_prefix *prefix, uint32_t port)
+static bool claim(struct wb_intern *ports, const struct wb_prefix *prefix, uint32_t port)
 {
-	json_t *owner = json_object_getn(ports, (const char *)prefix, sizeof(*prefix));
-
-	if (!owner)
-		json_object_setn_new_nocheck(ports, (const char *)prefix, sizeof(*prefix),
-					     json_integer(port));
-	return !owner || json_integer_value(owner) == port;
+	return wb_intern(ports, prefix, sizeof(*prefix), port) == port;
 }
 
-static bool add_exit(struct wb_tunnels *tunnels, const struct wb_prefix *prefix, uint32_t port)
+static bool add_underlay_route(struct wb_tunnels *tunnels, const struct wb_prefix *prefix,
+			       uint32_t port)
 {
-	size_t before = json_object_size(tunnels->exit_ports);
-	bool leads_there = claim(tunnels->exit_ports, prefix, port);
+	size_t before = tunnels->route_ports.count;
+	bool leads_there = claim(&tunnels->route_ports, prefix, port);
 
-	if (json_object_size(tunnels->exit_ports) > before)
-		*WB_APPEND(tunnels->exits) = (struct wb_route){*prefix, port};
+	if (tunnels->route_ports.count > before)
+		*WB_APPEND(tunnels->underlay) = (struct wb_route){*prefix, port};
 	return leads_there;
 }
 
 /*
- * One exit serves all the paths with the same first uSID, if it can, and otherwise the address has
- * its own. So an address can leave by only one port.
+ * One underlay route serves all the paths with the same first uSID, if it can, and otherwise the
+ * address has its own. So an address can leave by only one port.
  */
-static bool find_exit(struct wb_tunnels *tunnels, const struct wb_path *path, union wb_ip address)
+static bool route_outer_address(struct wb_tunnels *tunnels, const struct wb_path *path,
+				union wb_ip address)
 {
-	const struct wb_description *node = tunnels->site->node;
+	const struct wb_description *node = tunnels->router->node;
 	unsigned length = node->blocks.at[path->block].length + node->usid_bits;
 	const struct wb_prefix whole = wb_host_prefix(address, WB_IPV6);
 	const struct wb_prefix first = {wb_ip_and(address, wb_ip_mask(length)), WB_IPV6, length};
 
-	return claim(tunnels->address_ports, &whole, path->port) &&
-	       ((!meets_other_use(node, &first, path) && add_exit(tunnels, &first, path->port)) ||
-		add_exit(tunnels, &whole, path->port));
+	return claim(&tunnels->address_ports, &whole, path->port) &&
+	       ((!overlaps_other_use(node, &first, path) &&
+		 add_underlay_route(tunnels, &first, path->port)) ||
+		add_underlay_route(tunnels, &whole, path->port));
 }
 
 static bool repeats(const struct wb_tunnels *tunnels, const struct wb_tunnel *tunnel,
@@ -81,23 +73,23 @@ static bool repeats(const struct wb_tunnels *tunnels, const struct wb_tunnel *tu
 	return false;
 }
 
-static void note_losses(const struct wb_site *site, const struct wb_policy *policy, size_t chosen,
-			size_t offered)
+static void note_losses(const struct wb_router *router, const struct wb_policy *policy,
+			size_t chosen, size_t offered)
 {
-	const struct wb_path_set *set = &site->node->sets.at[policy->set];
+	const struct wb_path_set *set = &router->node->sets.at[policy->set];
 	struct wb_text prefix = wb_prefix_text(&policy->prefix);
 	char subject[96];
 
 	snprintf(subject, sizeof(subject), "%s (%s)", prefix.s, wb_placement_names[set->placement]);
-	wb_note(site->notes, subject,
+	wb_note(router->notes, subject,
 		"not exported: placement, and the EV in the flow label; the kernel hashes flows "
 		"over the paths");
 	if (set->pins.count)
-		wb_note(site->notes, prefix.s,
+		wb_note(router->notes, prefix.s,
 			"not exported: the order of pins; flows are hashed over the pinned paths");
 	snprintf(subject, sizeof(subject), "%s (has %zu of %zu)", prefix.s, chosen, offered);
 	if (chosen < offered)
-		wb_note(site->notes, subject,
+		wb_note(router->notes, subject,
 			"not exported: paths that are drained, lack a next hop, repeat an address "
 			"or do not fit the route");
 }
@@ -105,7 +97,7 @@ static void note_losses(const struct wb_site *site, const struct wb_policy *poli
 size_t wb_tunnels_choose(struct wb_tunnels *tunnels, const struct wb_policy *policy,
 			 struct wb_tunnel chosen[WB_MOST_TUNNELS])
 {
-	const struct wb_description *node = tunnels->site->node;
+	const struct wb_description *node = tunnels->router->node;
 	const struct wb_path_set *set = &node->sets.at[policy->set];
 	size_t most = WB_MIN(WB_MAX(MOST_IN_ALL / node->policies.count, 1), WB_MOST_TUNNELS);
 	size_t count = 0, bytes = 0;
@@ -121,27 +113,28 @@ size_t wb_tunnels_choose(struct wb_tunnels *tunnels, const struct wb_policy *pol
 		size_t ev = i < pins ? node->numbers.at[set->pins.first + i]
 				     : (start + i) % set->paths.count;
 		const struct wb_path *path = &node->paths.at[set->paths.first + ev];
-		struct wb_tunnel tunnel = {&tunnels->site->ports.at[path->port],
+		struct wb_tunnel tunnel = {&tunnels->router->ports.at[path->port],
 					   wb_ip_or(path->head, policy->tail), path->segments};
 		size_t size = HOP_BYTES + path->segments.count * sizeof(union wb_ip);
 
 		if (path->denied || !wb_port_is_plugged(tunnel.port->port) ||
 		    !tunnel.port->gateway[WB_IPV6].length || bytes + size > ROUTE_BYTES ||
 		    repeats(tunnels, &tunnel, chosen, count) ||
-		    !find_exit(tunnels, path, tunnel.address))
+		    !route_outer_address(tunnels, path, tunnel.address))
 			continue;
 		bytes += size;
 		chosen[count++] = tunnel;
 	}
-	note_losses(tunnels->site, policy, count, pins ? pins : set->paths.count);
+	note_losses(tunnels->router, policy, count, pins ? pins : set->paths.count);
 	return count;
 }
 
-void wb_put_segments(const struct wb_site *site, const struct wb_tunnel *tunnel, char separator,
+void wb_put_segments(const struct wb_router *router, const struct wb_tunnel *tunnel, char separator,
 		     FILE *out)
 {
 	fputs(wb_ip_text(tunnel->address, WB_IPV6).s, out);
 	for (uint32_t i = 0; i < tunnel->segments.count; i++)
 		fprintf(out, "%c%s", separator,
-			wb_ip_text(site->node->segments.at[tunnel->segments.first + i], WB_IPV6).s);
+			wb_ip_text(router->node->segments.at[tunnel->segments.first + i], WB_IPV6)
+				.s);
 }

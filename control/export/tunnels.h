@@ -1,35 +1,35 @@
 /*
  * A node's policies as Linux can follow them: each a multipath route over some of its paths. The
- * kernel routes a packet afresh once it is encapsulated, so each path also needs an exit, which is
- * a route for its outer address.
+ * kernel looks a packet up again after encap, so each path also needs an underlay route: one for
+ * its outer destination.
  */
 #pragma once
 
-#include <jansson.h>
+#include <waybill/intern.h>
 
-#include "site.h"
+#include "router.h"
 
 #define WB_MOST_TUNNELS 32
 
 struct wb_tunnel {
-	const struct wb_site_port *port;
+	const struct wb_router_port *port;
 	union wb_ip address;
 	struct wb_span segments; /* in the node's */
 };
 
+/* The caller sets the first two members, and zeroes the rest. */
 struct wb_tunnels {
-	const struct wb_site *site;
+	const struct wb_router *router;
 	bool one_per_port; /* the target tells a route's next hops apart by their gateways alone */
-	WB_LIST(struct wb_route) exits;
-	json_t *exit_ports, *address_ports; /* a prefix's bytes -> its port */
+	WB_LIST(struct wb_route) underlay;
+	struct wb_intern route_ports, address_ports; /* a prefix's bytes -> its port */
 };
 
-struct wb_tunnels wb_tunnels_new(const struct wb_site *site, bool one_per_port);
 void wb_tunnels_free(struct wb_tunnels *tunnels);
 
-/* Returns how many it chose, adds their exits, and notes what is lost. */
+/* Returns how many it chose, adds their underlay routes, and notes what is lost. */
 size_t wb_tunnels_choose(struct wb_tunnels *tunnels, const struct wb_policy *policy,
 			 struct wb_tunnel chosen[WB_MOST_TUNNELS]);
 /* The containers in travel order. */
-void wb_put_segments(const struct wb_site *site, const struct wb_tunnel *tunnel, char separator,
+void wb_put_segments(const struct wb_router *router, const struct wb_tunnel *tunnel, char separator,
 		     FILE *out);

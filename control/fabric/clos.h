@@ -92,6 +92,12 @@ static inline struct wb_fabric_link wb_walk_link(const struct wb_walk *walk, uns
 				   : (struct wb_fabric_link){to, from};
 }
 
+/* Of switches: 2 or 3. */
+static inline unsigned wb_clos_tiers(const struct wb_clos *clos)
+{
+	return clos->super_spines ? 3 : 2;
+}
+
 /* Hosts in all, or switches of the tier in one plane. */
 uint32_t wb_clos_count(const struct wb_clos *clos, enum wb_tier tier);
 uint64_t wb_clos_switches(const struct wb_clos *clos);

@@ -67,6 +67,15 @@ wb_node_names wb_names_of_hops(const struct wb_fabric *fabric, const struct wb_w
 	return names;
 }
 
+char *wb_hops_text(const struct wb_text *names, size_t count)
+{
+	char *text = wb_alloc(count + 1, sizeof(*names) + strlen(" > ")), *end = text;
+
+	for (size_t i = 0; i < count; i++)
+		end = stpcpy(stpcpy(end, i ? " > " : ""), names[i].s);
+	return text;
+}
+
 /* Takes the numbers out of the name, and looks for the tier whose node is spelt just so. */
 static bool look_up(const struct wb_fabric *fabric, const char *name, struct wb_id *id)
 {

@@ -29,6 +29,8 @@ struct wb_text wb_name_of_port(const struct wb_fabric *fabric, struct wb_id id,
 			       struct wb_fabric_link link);
 /* Free its `at`. */
 wb_node_names wb_names_of_hops(const struct wb_fabric *fabric, const struct wb_walk *walk);
+/* The names joined by " > ", for the caller to free. */
+char *wb_hops_text(const struct wb_text *names, size_t count);
 
 bool wb_find_node(const struct wb_fabric *fabric, const char *name, struct wb_id *id,
 		  struct wb_error *err);

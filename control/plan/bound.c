@@ -9,7 +9,7 @@
 #define ANYWHERE WB_LINK_TIERS
 #define MOST_PLANES 8 /* whose every subset is tried */
 
-static uint32_t share(uint32_t flows, uint32_t links)
+static uint32_t load_per_link(uint32_t flows, uint32_t links)
 {
 	return links ? (flows + links - 1) / links : 0;
 }
@@ -25,7 +25,7 @@ static uint32_t bound_of_groups(const struct wb_traffic *traffic, enum wb_side s
 
 		for (uint32_t i = 0; i < traffic->width[tier]; i++)
 			links += *useful++;
-		bound = WB_MAX(bound, share(start[group + 1] - start[group], links));
+		bound = WB_MAX(bound, load_per_link(start[group + 1] - start[group], links));
 	}
 	return bound;
 }
@@ -43,7 +43,7 @@ static void raise_by_set(const struct wb_traffic *traffic, enum wb_side side, un
 		if ((uint64_t)links * *bound >= count)
 			return;
 	}
-	*bound = WB_MAX(*bound, share(count, links));
+	*bound = WB_MAX(*bound, load_per_link(count, links));
 }
 
 /* Whether two flows share a group of tier `near` on this side, and of `far` on the other. */
@@ -110,7 +110,7 @@ static void raise_by_planes(const struct wb_traffic *traffic, enum wb_side side,
 		}
 	}
 	for (unsigned set = 1; set < 1u << planes; set++)
-		*bound = WB_MAX(*bound, share(flows[set], links[set]));
+		*bound = WB_MAX(*bound, load_per_link(flows[set], links[set]));
 }
 
 static void raise_by_drains(const struct wb_traffic *traffic, enum wb_side side, unsigned tier,

@@ -9,7 +9,8 @@
  */
 #include "colour.h"
 
-/* The error of a cut-off fraction tips some set's total with odds below 2^-15; repair mends it. */
+/* Truncating a fraction to this many bits unbalances some set with a probability below 2^-15, and
+ * the local search then corrects that. */
 #define SHARE_BITS 40
 
 struct edge {
@@ -20,12 +21,12 @@ struct edge {
 struct colouring {
 	struct wb_traffic *traffic;
 	unsigned tier;
-	struct wb_dice *dice;
+	struct wb_rng *rng;
 	struct edge *edges; /* for each flow */
 	uint32_t *spare;
 };
 
-/* The same flows twice, in the order of each side's seats. */
+/* The same flows twice, sorted by source and by destination. */
 struct part {
 	uint32_t *flows[WB_SIDES];
 	uint32_t count;
@@ -37,8 +38,8 @@ struct pairing {
 	uint32_t single[WB_LINK_TIERS][WB_LINK_TIERS]; /* in each tier's open group, by top */
 };
 
-/* Seats the flow to wait for a mate, or joins it to the one that waits. */
-static void meet(struct pairing *pairing, uint32_t *single, uint32_t flow)
+/* Matches the flow with the unmatched one in `single`, or else leaves it there for the next. */
+static void match(struct pairing *pairing, uint32_t *single, uint32_t flow)
 {
 	struct edge *edges = pairing->colouring->edges;
 
@@ -57,12 +58,12 @@ static void close_group(struct pairing *pairing, unsigned tier)
 	for (unsigned top = tier; top < WB_LINK_TIERS; top++) {
 		if (pairing->single[tier][top] == WB_NO_FLOW)
 			continue;
-		meet(pairing, &odd, pairing->single[tier][top]);
+		match(pairing, &odd, pairing->single[tier][top]);
 		pairing->single[tier][top] = WB_NO_FLOW;
 		odd_top = top;
 	}
 	if (odd != WB_NO_FLOW && odd_top > tier)
-		meet(pairing, &pairing->single[tier + 1][odd_top], odd);
+		match(pairing, &pairing->single[tier + 1][odd_top], odd);
 }
 
 static void pair_off(const struct colouring *colouring, struct part part, enum wb_side side,
@@ -81,7 +82,7 @@ static void pair_off(const struct colouring *colouring, struct part part, enum w
 		for (unsigned tier = colouring->tier; last && tier < WB_LINK_TIERS; tier++)
 			if (flow->group[side][tier] != last->group[side][tier])
 				close_group(&pairing, tier);
-		meet(&pairing, &pairing.single[colouring->tier][flow->top], index);
+		match(&pairing, &pairing.single[colouring->tier][flow->top], index);
 		last = flow;
 	}
 	for (unsigned tier = colouring->tier; tier < WB_LINK_TIERS; tier++)
@@ -109,7 +110,7 @@ static void round_bit(const struct colouring *colouring, struct part part, uint6
 		uint32_t flow = part.flows[WB_UP][i];
 
 		if (edges[flow].share & bit) {
-			bool up = wb_roll(colouring->dice, 2);
+			bool up = wb_rng_below(colouring->rng, 2);
 
 			alternate(edges, flow, WB_UP, up, bit);
 			alternate(edges, edges[flow].mate[WB_DOWN], WB_UP, !up, bit);
@@ -141,7 +142,7 @@ static void divide(const struct colouring *colouring, struct part part, const ui
 	if (count <= 1 || part.count <= 1) {
 		for (uint32_t i = 0; i < part.count; i++)
 			colouring->traffic->flows[part.flows[WB_UP][i]].ev =
-				colours[wb_roll(colouring->dice, count)];
+				colours[wb_rng_below(colouring->rng, count)];
 		return;
 	}
 	share = ((uint64_t)half << SHARE_BITS) / count;
@@ -175,9 +176,9 @@ static void colour_part(const struct colouring *colouring, struct part part, uin
 	free(colours);
 }
 
-void wb_colour(struct wb_traffic *traffic, unsigned tier, struct wb_dice *dice)
+void wb_colour(struct wb_traffic *traffic, unsigned tier, struct wb_rng *rng)
 {
-	struct colouring colouring = {traffic, tier, dice,
+	struct colouring colouring = {traffic, tier, rng,
 				      wb_alloc(traffic->count, sizeof(struct edge)),
 				      wb_alloc(traffic->count, sizeof(uint32_t))};
 	uint32_t prefixes = wb_traffic_stride(traffic, tier);

@@ -1,7 +1,7 @@
 /* Equitable edge colouring of the bipartite multigraph whose edges are flows. */
 #pragma once
 
-#include "dice.h"
+#include "rng.h"
 #include "traffic.h"
 
 /*
@@ -10,4 +10,4 @@
  * the groups above, unless flows that turn at different tiers share a group. A digit that drains
  * deny to all those flows is left out; one that they deny to some may still be given.
  */
-void wb_colour(struct wb_traffic *traffic, unsigned tier, struct wb_dice *dice);
+void wb_colour(struct wb_traffic *traffic, unsigned tier, struct wb_rng *rng);

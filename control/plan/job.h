@@ -37,15 +37,3 @@ static inline const char *wb_training_job_name(const struct wb_training_job *job
 {
 	return job->collective == WB_PAIRS ? "pairs" : wb_collective_names[job->collective];
 }
-
-struct wb_job_shape {
-	enum wb_collective collective;
-	const char
-		*ranks; /* in order, as "h0,h4-h7", or "8" for the first 8; NULL for all present */
-	const char *pairs; /* the file of WB_PAIRS */
-	uint32_t qps, seed;
-};
-
-/* Every flow of the job has a path that is in service. Free the flows either way. */
-bool wb_job_make(struct wb_training_job *job, const struct wb_fabric *fabric,
-		 const struct wb_job_shape *shape, struct wb_error *err);

@@ -21,7 +21,7 @@ struct reader {
 };
 
 /* Gives the error its place in the file. */
-static bool blame(const struct reader *reader, uint32_t line, size_t offset)
+static bool locate_error(const struct reader *reader, uint32_t line, size_t offset)
 {
 	struct wb_yaml place = {reader->file, line, (uint32_t)offset + 1};
 
@@ -56,7 +56,7 @@ static bool read_line(struct reader *reader, char *line)
 	lookalike = wb_find_lookalike(line);
 	if (lookalike) {
 		wb_fail(reader->err, "this line has a %s; retype it in plain ASCII", lookalike);
-		return blame(reader, reader->line, 0);
+		return locate_error(reader, reader->line, 0);
 	}
 	for (size_t i = 0; i < WB_COUNT(words); i++)
 		words[i] = strtok_r(i ? NULL : line, SEPARATORS, &rest);
@@ -64,12 +64,13 @@ static bool read_line(struct reader *reader, char *line)
 		return true;
 	if (!words[1] || words[2]) {
 		wb_fail(reader->err, "a line has two hosts; write SRC DST, as in h0 h7");
-		return blame(reader, reader->line, words[words[1] ? 2 : 0] - line);
+		return locate_error(reader, reader->line, words[words[1] ? 2 : 0] - line);
 	}
 	for (size_t i = 0; i < WB_COUNT(hosts); i++)
 		if (!wb_fabric_find_host(reader->fabric, words[i], &hosts[i], reader->err))
-			return blame(reader, reader->line, words[i] - line);
-	return add_pair(reader, hosts[0], hosts[1]) || blame(reader, reader->line, words[1] - line);
+			return locate_error(reader, reader->line, words[i] - line);
+	return add_pair(reader, hosts[0], hosts[1]) ||
+	       locate_error(reader, reader->line, words[1] - line);
 }
 
 /* A line ends in LF, CR LF or CR. */
@@ -110,7 +111,7 @@ static bool add_flows(struct reader *reader, struct wb_training_job *job)
 				"often",
 				wb_name_of_host(reader->fabric, pair->src).s,
 				wb_name_of_host(reader->fabric, pair->dst).s, WB_MAX_QPS);
-			return blame(reader, pair->line, 0);
+			return locate_error(reader, pair->line, 0);
 		}
 		for (uint32_t channel = 0; channel < reader->qps; channel++)
 			*WB_APPEND(job->flows) = (struct wb_job_flow){

@@ -6,6 +6,7 @@
 
 #include <waybill/user_file.h>
 
+#include "control/config/fabric_file.h"
 #include "control/config/pin_keys.h"
 #include "control/fabric/names.h"
 
@@ -178,4 +179,22 @@ bool wb_pins_write(const char *path, const struct wb_fabric_source *source,
 	if (lock >= 0)
 		close(lock);
 	return written;
+}
+
+bool wb_config_without_pins(const struct wb_fabric_source *source, struct wb_config *config,
+			    struct wb_error *err)
+{
+	const struct wb_yaml *root = source->document.root;
+	struct wb_yaml rest;
+	bool read;
+
+	if (!wb_yaml_get(root, "pins") || !wb_yaml_get(root, "clos"))
+		return wb_config_parse(root->file, source->text, source->size, config, err);
+	rest = wb_without_pins(root);
+	*config = (struct wb_config){.is_fabric = true};
+	read = wb_fabric_read(&rest, &config->fabric, err);
+	free(rest.items.at);
+	if (!read)
+		wb_config_free(config);
+	return read;
 }

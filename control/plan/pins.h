@@ -1,12 +1,13 @@
 /* A plan as the `pins` of a fabric file. */
 #pragma once
 
+#include "control/config/config.h"
 #include "job.h"
 #include "splice.h"
 
 /* What writing a plan did to the pins and text that were there. */
 struct wb_pins_outcome {
-	size_t kept;            /* pairs of other hosts, whose pins the plan did not reckon with */
+	size_t kept;            /* pairs of other hosts, whose pins the plan did not count */
 	size_t replaced;        /* pairs whose pins are now others, or gone */
 	struct wb_text example; /* the first of them, as "h0 to h7" */
 	bool lost_layout;       /* comments too: the file was written afresh */
@@ -21,3 +22,10 @@ struct wb_pins_outcome {
 bool wb_pins_write(const char *path, const struct wb_fabric_source *source,
 		   const struct wb_fabric *fabric, const struct wb_training_job *job,
 		   struct wb_pins_outcome *outcome, struct wb_error *err);
+
+/*
+ * Reads the source as a configuration, but not its pins: they may no longer fit the fabric, which
+ * is a reason to plan again. On failure there is nothing to free.
+ */
+bool wb_config_without_pins(const struct wb_fabric_source *source, struct wb_config *config,
+			    struct wb_error *err);

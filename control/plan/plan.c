@@ -7,11 +7,11 @@
 
 #define ALL_TIERS WB_LINK_TIERS
 
-/* A small job has little slack, so its search can get stuck; but it is cheap to start again. */
+/* Random restarts: a small job's search can stick in a local minimum, but is cheap to repeat. */
 #define MOST_STARTS 16
 #define RESTARTED_FLOWS 2048 /* over all further starts */
 
-static struct wb_loads level(uint32_t load)
+static struct wb_loads same_in_all_tiers(uint32_t load)
 {
 	return (struct wb_loads){{load, load, load}};
 }
@@ -28,14 +28,14 @@ static void save(const struct wb_traffic *traffic, struct wb_training_job *job)
 }
 
 /* Repairs with every digit free, and changes nothing unless it succeeds. */
-static bool try_ceiling(struct wb_traffic *traffic, struct wb_loads ceiling, struct wb_dice *dice)
+static bool try_ceiling(struct wb_traffic *traffic, struct wb_loads ceiling, struct wb_rng *rng)
 {
 	uint32_t *before = wb_alloc(traffic->count, sizeof(*before));
 	bool fits;
 
 	for (uint32_t i = 0; i < traffic->count; i++)
 		before[i] = traffic->flows[i].ev;
-	fits = wb_repair(traffic, WB_HOST, traffic->tiers - 1, ceiling, dice);
+	fits = wb_repair(traffic, WB_HOST, traffic->tiers - 1, ceiling, rng);
 	for (uint32_t i = 0; !fits && i < traffic->count; i++)
 		traffic->flows[i].ev = before[i];
 	free(before);
@@ -43,7 +43,7 @@ static bool try_ceiling(struct wb_traffic *traffic, struct wb_loads ceiling, str
 }
 
 /* Bisects for the least load of ALL_TIERS, or of one tier at no cost to the others. */
-static void tighten(struct wb_traffic *traffic, unsigned tier, uint32_t least, struct wb_dice *dice)
+static void tighten(struct wb_traffic *traffic, unsigned tier, uint32_t least, struct wb_rng *rng)
 {
 	struct wb_loads busiest = wb_traffic_busiest(traffic);
 
@@ -52,27 +52,26 @@ static void tighten(struct wb_traffic *traffic, unsigned tier, uint32_t least, s
 		struct wb_loads ceiling = busiest;
 
 		if (tier == ALL_TIERS)
-			ceiling = level(aim);
+			ceiling = same_in_all_tiers(aim);
 		else
 			ceiling.tier[tier] = aim;
-		if (try_ceiling(traffic, ceiling, dice))
+		if (try_ceiling(traffic, ceiling, rng))
 			busiest = wb_traffic_busiest(traffic);
 		else
 			least = aim + 1;
 	}
 }
 
-static struct wb_loads place(struct wb_traffic *traffic, struct wb_loads bound,
-			     struct wb_dice *dice)
+static struct wb_loads place(struct wb_traffic *traffic, struct wb_loads bound, struct wb_rng *rng)
 {
 	for (unsigned tier = WB_HOST; tier < traffic->tiers; tier++) {
-		wb_colour(traffic, tier, dice);
-		if (!wb_repair(traffic, tier, tier, bound, dice))
-			wb_repair(traffic, tier, tier, level(wb_loads_max(bound)), dice);
+		wb_colour(traffic, tier, rng);
+		if (!wb_repair(traffic, tier, tier, bound, rng))
+			wb_repair(traffic, tier, tier, same_in_all_tiers(wb_loads_max(bound)), rng);
 	}
-	tighten(traffic, ALL_TIERS, wb_loads_max(bound), dice);
+	tighten(traffic, ALL_TIERS, wb_loads_max(bound), rng);
 	for (unsigned tier = WB_HOST; tier < traffic->tiers; tier++)
-		tighten(traffic, tier, bound.tier[tier], dice);
+		tighten(traffic, tier, bound.tier[tier], rng);
 	return wb_traffic_busiest(traffic);
 }
 
@@ -86,7 +85,7 @@ static uint64_t score(struct wb_loads loads)
 void wb_plan(const struct wb_fabric *fabric, struct wb_training_job *job, uint32_t seed)
 {
 	size_t starts = WB_MIN(1 + RESTARTED_FLOWS / (job->flows.count + 1), MOST_STARTS);
-	struct wb_dice dice = {seed};
+	struct wb_rng rng = {seed};
 	struct wb_traffic traffic;
 	struct wb_loads bound;
 
@@ -94,7 +93,7 @@ void wb_plan(const struct wb_fabric *fabric, struct wb_training_job *job, uint32
 	wb_traffic_index(&traffic);
 	bound = wb_lower_bound(&traffic);
 	for (uint64_t best = UINT64_MAX; starts > 0 && best > score(bound); starts--) {
-		uint64_t reached = score(place(&traffic, bound, &dice));
+		uint64_t reached = score(place(&traffic, bound, &rng));
 
 		if (reached < best) {
 			best = reached;
@@ -104,26 +103,26 @@ void wb_plan(const struct wb_fabric *fabric, struct wb_training_job *job, uint32
 	wb_traffic_free(&traffic);
 }
 
-struct wb_plan_review wb_plan_review(const struct wb_fabric *fabric,
-				     const struct wb_training_job *job, uint32_t seed)
+struct wb_plan_loads wb_plan_loads(const struct wb_fabric *fabric,
+				   const struct wb_training_job *job, uint32_t seed)
 {
 	/* Not the numbers that shuffled the permutation. */
-	struct wb_dice dice = {~(uint64_t)seed};
-	struct wb_plan_review review;
+	struct wb_rng rng = {~(uint64_t)seed};
+	struct wb_plan_loads loads;
 	struct wb_traffic traffic;
 
 	wb_traffic_init(&traffic, fabric, job);
 	wb_traffic_index(&traffic);
-	review.planned = wb_traffic_busiest(&traffic);
-	review.bound = wb_lower_bound(&traffic);
+	loads.planned = wb_traffic_busiest(&traffic);
+	loads.bound = wb_lower_bound(&traffic);
 	for (uint32_t i = 0; i < traffic.count; i++) {
 		struct wb_demand *flow = &traffic.flows[i];
 
 		do
-			flow->ev = wb_roll(&dice, traffic.width[flow->top]);
+			flow->ev = wb_rng_below(&rng, traffic.width[flow->top]);
 		while (!wb_traffic_allows(&traffic, flow, flow->top, flow->ev));
 	}
-	review.hashed = wb_traffic_busiest(&traffic);
+	loads.hashed = wb_traffic_busiest(&traffic);
 	wb_traffic_free(&traffic);
-	return review;
+	return loads;
 }

@@ -3,21 +3,22 @@
  * Each step takes an overfull bundle and moves one of its flows to where it adds the least excess.
  * That often overfills a bundle at the flow's other end, which must then give up a different flow:
  * so the excess travels along an alternating path, as in König's proof, until it finds room.
+ * The flow that came last is tabu, and a move that adds excess is taken now and then.
  */
 #include "repair.h"
 
-#define CANDIDATES 8   /* flows that a step looks at */
-#define UPHILL_ODDS 8  /* against a move, for each flow of excess that it adds */
-#define RETURN_ODDS 32 /* against moving the flow that came last */
+#define CANDIDATES 8  /* flows that a step looks at */
+#define UPHILL_ODDS 8 /* against a move, for each flow of excess that it adds */
+#define TABU_ODDS 32  /* against moving the flow that came last */
 
 /* Effort counts the flows and paths looked at, not time, so that a seed gives one plan. */
-#define PATIENCE_PER_FLOW 10000
-#define MOST_PATIENCE 8000000
+#define STALL_EFFORT_PER_FLOW 10000
+#define MOST_STALL_EFFORT 8000000
 #define MOST_EFFORT 200000000
 
 struct bundle {
 	int32_t room; /* negative if it is overfull */
-	uint32_t newcomer;
+	uint32_t last_added;
 	bool listed;
 };
 
@@ -31,7 +32,7 @@ struct move {
 
 struct search {
 	struct wb_traffic *traffic;
-	struct wb_dice *dice;
+	struct wb_rng *rng;
 	unsigned first, last;
 	uint32_t width[WB_LINK_TIERS]; /* bundles of one group */
 	struct bundle *bundles[WB_SIDES][WB_LINK_TIERS];
@@ -67,7 +68,7 @@ static void enter(struct search *search, struct move move)
 					      index_of(search, flow, side, tier, move.ev)};
 			struct bundle *bundle = bundle_at(search, place);
 
-			bundle->newcomer = move.flow;
+			bundle->last_added = move.flow;
 			if (--bundle->room >= 0)
 				continue;
 			search->excess++;
@@ -90,7 +91,7 @@ static void leave(struct search *search, const struct wb_demand *flow)
 }
 
 /* The excess that a flow, which is in no bundle now, would add with this EV. */
-static int price(const struct search *search, const struct wb_demand *flow, uint32_t ev)
+static int added_excess(const struct search *search, const struct wb_demand *flow, uint32_t ev)
 {
 	int full = 0;
 
@@ -112,10 +113,10 @@ static void consider(struct search *search, uint32_t index, const struct place *
 	const struct wb_demand *flow = &traffic->flows[index];
 	uint32_t stride = wb_traffic_stride(traffic, search->first);
 	uint32_t width = search->width[flow->top];
-	uint32_t ev = flow->ev % stride + stride * wb_roll(search->dice, width / stride);
+	uint32_t ev = flow->ev % stride + stride * wb_rng_below(search->rng, width / stride);
 
 	for (uint32_t left = width / stride; left > 0; left--, ev = (ev + stride) % width) {
-		int change = price(search, flow, ev) - relief;
+		int change = added_excess(search, flow, ev) - relief;
 
 		search->effort++;
 		if ((best->ties && change > best->change) ||
@@ -124,7 +125,7 @@ static void consider(struct search *search, uint32_t index, const struct place *
 			continue;
 		best->ties = change == best->change ? best->ties + 1 : 1;
 		best->change = change;
-		if (change == -relief || wb_roll(search->dice, best->ties) == 0)
+		if (change == -relief || wb_rng_below(search->rng, best->ties) == 0)
 			best->move = (struct move){index, ev};
 		if (change == -relief)
 			return;
@@ -132,7 +133,7 @@ static void consider(struct search *search, uint32_t index, const struct place *
 }
 
 /* Adds to the room of the flow's bundles, and changes nothing else. */
-static void lend(struct search *search, const struct wb_demand *flow, int room)
+static void adjust_room(struct search *search, const struct wb_demand *flow, int room)
 {
 	for (unsigned tier = search->first; tier <= flow->top; tier++)
 		for (enum wb_side side = WB_UP; side < WB_SIDES; side++)
@@ -144,9 +145,9 @@ static struct choice choose(struct search *search, struct place from)
 {
 	const struct wb_order *members = &search->traffic->members[from.side][from.tier];
 	const uint32_t *start = &members->start[from.index / search->width[from.tier]];
-	uint32_t count = start[1] - start[0], offset = wb_roll(search->dice, count), tried = 0;
-	uint32_t barred =
-		wb_roll(search->dice, RETURN_ODDS) ? bundle_at(search, from)->newcomer : WB_NO_FLOW;
+	uint32_t count = start[1] - start[0], offset = wb_rng_below(search->rng, count), tried = 0;
+	uint32_t tabu = wb_rng_below(search->rng, TABU_ODDS) ? bundle_at(search, from)->last_added
+							     : WB_NO_FLOW;
 	struct choice best = {0};
 
 	for (uint32_t i = 0; i < count && tried < CANDIDATES && best.change >= 0; i++) {
@@ -154,12 +155,12 @@ static struct choice choose(struct search *search, struct place from)
 		const struct wb_demand *flow = &search->traffic->flows[index];
 
 		search->effort++;
-		if (index == barred ||
+		if (index == tabu ||
 		    index_of(search, flow, from.side, from.tier, flow->ev) != from.index)
 			continue;
-		lend(search, flow, 1);
-		consider(search, index, &from, price(search, flow, flow->ev), &best);
-		lend(search, flow, -1);
+		adjust_room(search, flow, 1);
+		consider(search, index, &from, added_excess(search, flow, flow->ev), &best);
+		adjust_room(search, flow, -1);
 		tried++;
 	}
 	return best;
@@ -169,7 +170,7 @@ static struct choice choose(struct search *search, struct place from)
 static struct move step(struct search *search)
 {
 	struct place *place =
-		&search->overfull.at[wb_roll(search->dice, (uint32_t)search->overfull.count)];
+		&search->overfull.at[wb_rng_below(search->rng, (uint32_t)search->overfull.count)];
 	struct move back = {WB_NO_FLOW};
 	struct choice best;
 
@@ -182,7 +183,7 @@ static struct move step(struct search *search)
 	if (!best.ties)
 		return back;
 	for (int i = 0; i < best.change; i++)
-		if (wb_roll(search->dice, UPHILL_ODDS))
+		if (wb_rng_below(search->rng, UPHILL_ODDS))
 			return back;
 	back = (struct move){best.move.flow, search->traffic->flows[best.move.flow].ev};
 	leave(search, &search->traffic->flows[back.flow]);
@@ -190,11 +191,11 @@ static struct move step(struct search *search)
 	return back;
 }
 
-static bool descend(struct search *search)
+static bool minimise_excess(struct search *search)
 {
-	uint64_t patience =
-		WB_MIN((uint64_t)search->traffic->count * PATIENCE_PER_FLOW, MOST_PATIENCE);
-	uint64_t least = search->excess, deadline = patience;
+	uint64_t stall_effort =
+		WB_MIN((uint64_t)search->traffic->count * STALL_EFFORT_PER_FLOW, MOST_STALL_EFFORT);
+	uint64_t least = search->excess, deadline = stall_effort;
 	WB_LIST(struct move) undo = {0};
 
 	search->effort = 0;
@@ -202,7 +203,7 @@ static bool descend(struct search *search)
 		struct move back = step(search);
 
 		if (search->excess < least)
-			deadline = search->effort + patience;
+			deadline = search->effort + stall_effort;
 		if (search->excess <= least) {
 			least = search->excess;
 			undo.count = 0;
@@ -236,28 +237,28 @@ static struct bundle *make_bundles(const struct search *search, enum wb_side sid
 static void fill_bundles(struct search *search)
 {
 	const struct wb_traffic *traffic = search->traffic;
-	WB_LIST(uint32_t) stranded = {0};
+	WB_LIST(uint32_t) blocked = {0};
 
 	for (uint32_t i = 0; i < traffic->count; i++) {
 		if (wb_traffic_allows(traffic, &traffic->flows[i], search->last,
 				      traffic->flows[i].ev))
 			enter(search, (struct move){i, traffic->flows[i].ev});
 		else
-			*WB_APPEND(stranded) = i;
+			*WB_APPEND(blocked) = i;
 	}
-	WB_EACH(flow, stranded) {
+	WB_EACH(flow, blocked) {
 		struct choice best = {0};
 
 		consider(search, *flow, NULL, 0, &best);
 		enter(search, best.move);
 	}
-	free(stranded.at);
+	free(blocked.at);
 }
 
 bool wb_repair(struct wb_traffic *traffic, unsigned first, unsigned last, struct wb_loads ceiling,
-	       struct wb_dice *dice)
+	       struct wb_rng *rng)
 {
-	struct search search = {traffic, dice, first, last};
+	struct search search = {traffic, rng, first, last};
 	bool fits;
 
 	for (unsigned tier = WB_HOST; tier < WB_LINK_TIERS; tier++) {
@@ -267,7 +268,7 @@ bool wb_repair(struct wb_traffic *traffic, unsigned first, unsigned last, struct
 				make_bundles(&search, side, tier, ceiling.tier[tier]);
 	}
 	fill_bundles(&search);
-	fits = descend(&search);
+	fits = minimise_excess(&search);
 	for (unsigned tier = WB_HOST; tier < WB_LINK_TIERS; tier++)
 		for (enum wb_side side = WB_UP; side < WB_SIDES; side++)
 			free(search.bundles[side][tier]);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "dice.h"
+#include "rng.h"
 #include "traffic.h"
 
 /*
@@ -11,4 +11,4 @@
  * excess that it saw. Either way each flow's digits lead to a path that is not drained.
  */
 bool wb_repair(struct wb_traffic *traffic, unsigned first, unsigned last, struct wb_loads ceiling,
-	       struct wb_dice *dice);
+	       struct wb_rng *rng);

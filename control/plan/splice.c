@@ -6,6 +6,7 @@
 
 #include <waybill/file.h>
 
+#include "control/config/loader.h"
 #include "control/fabric/names.h"
 
 /* A comment among the old pins, and the host whose pins it stood at. */
@@ -328,16 +329,6 @@ static void rewrite(FILE *out, const struct wb_fabric_source *source, struct new
 	print_pins(out, pins, &(struct layout){0, "\n"});
 }
 
-bool wb_yaml_equal(const struct wb_yaml *a, const struct wb_yaml *b)
-{
-	if (a->kind != b->kind || a->items.count != b->items.count)
-		return false;
-	for (size_t i = 0; i < a->items.count; i++)
-		if (!wb_yaml_equal(a->items.at[i], b->items.at[i]))
-			return false;
-	return a->kind != WB_YAML_SCALAR || strcmp(a->text, b->text) == 0;
-}
-
 bool wb_equal_but_for_pins(const struct wb_yaml *a, const struct wb_yaml *b)
 {
 	struct wb_yaml x = wb_without_pins(a), y = wb_without_pins(b);
@@ -348,7 +339,7 @@ bool wb_equal_but_for_pins(const struct wb_yaml *a, const struct wb_yaml *b)
 	return equal;
 }
 
-/* YAML has too many spellings to trust an edit by lines, so the reader has the last word. */
+/* YAML has too many spellings to trust an edit by lines, so the result is parsed and compared. */
 static bool reads_back(const char *path, struct wb_fabric_source *draft, const struct wb_yaml *root,
 		       struct wb_error *err)
 {

@@ -17,7 +17,6 @@ void wb_fabric_source_free(struct wb_fabric_source *source);
 
 /* The root mapping less its `pins`. It shares the root's values; free its `items.at`. */
 struct wb_yaml wb_without_pins(const struct wb_yaml *root);
-bool wb_yaml_equal(const struct wb_yaml *a, const struct wb_yaml *b);
 bool wb_equal_but_for_pins(const struct wb_yaml *a, const struct wb_yaml *b);
 
 /*

@@ -46,7 +46,7 @@ void wb_traffic_init(struct wb_traffic *traffic, const struct wb_fabric *fabric,
 	const struct wb_clos *clos = &fabric->clos;
 
 	*traffic = (struct wb_traffic){
-		.tiers = clos->super_spines ? 3 : 2,
+		.tiers = wb_clos_tiers(clos),
 		.groups = {wb_clos_count(clos, WB_HOST), wb_clos_count(clos, WB_LEAF), clos->pods},
 		.has_drains = wb_fabric_has_gaps(fabric),
 		.flows = wb_alloc(job->flows.count, sizeof(struct wb_demand)),
@@ -111,13 +111,14 @@ static bool is_open(const struct wb_traffic *traffic, const struct wb_demand *fl
 	       !traffic->drained[tier][wb_traffic_link(traffic, flow, WB_DOWN, tier, ev)];
 }
 
-static bool leads_on(const struct wb_traffic *traffic, const struct wb_demand *flow, unsigned tier,
-		     uint32_t prefix)
+static bool can_complete(const struct wb_traffic *traffic, const struct wb_demand *flow,
+			 unsigned tier, uint32_t prefix)
 {
 	if (tier >= flow->top)
 		return true;
 	for (uint32_t ev = prefix; ev < traffic->width[tier + 1]; ev += traffic->width[tier])
-		if (is_open(traffic, flow, tier + 1, ev) && leads_on(traffic, flow, tier + 1, ev))
+		if (is_open(traffic, flow, tier + 1, ev) &&
+		    can_complete(traffic, flow, tier + 1, ev))
 			return true;
 	return false;
 }
@@ -130,7 +131,7 @@ bool wb_traffic_allows(const struct wb_traffic *traffic, const struct wb_demand 
 	for (unsigned below = WB_HOST; below <= WB_MIN(tier, flow->top); below++)
 		if (!is_open(traffic, flow, below, prefix))
 			return false;
-	return leads_on(traffic, flow, tier, prefix);
+	return can_complete(traffic, flow, tier, prefix);
 }
 
 bool wb_traffic_allows_any(const struct wb_traffic *traffic, const uint32_t *flows, uint32_t count,

@@ -10,7 +10,8 @@
  */
 #pragma once
 
-#include "plan.h"
+#include "job.h"
+#include "loads.h"
 
 #define WB_LINK_TIERS WB_SUPER
 #define WB_MAX_PLANNED_LINKS (1u << 24)

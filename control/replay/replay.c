@@ -60,28 +60,29 @@ static bool find_owner(void *context, const struct wb_owner_query *query, struct
 }
 
 /* False if writing this output would replace the configuration or a capture. */
-static bool output_spares_inputs(const struct wb_replay *replay, const char *name,
-				 const char *extension, struct wb_error *err)
+static bool output_is_no_input(const struct wb_replay *replay, const char *name,
+			       const char *extension, struct wb_error *err)
 {
 	static const char advice[] = "give --out another directory";
 	char *output = wb_format("%s/%s%s", replay->out, name, extension);
-	bool spares = wb_output_spares(output, replay->config_file, advice, err);
+	bool distinct = wb_output_is_not_input(output, replay->config_file, advice, err);
 
 	if (access(output, F_OK) == 0)
 		WB_EACH(input, replay->request.inputs)
-			spares = spares && wb_output_spares(output, input->path, advice, err);
+			distinct = distinct &&
+				   wb_output_is_not_input(output, input->path, advice, err);
 	free(output);
-	return spares;
+	return distinct;
 }
 
-static bool spares_inputs(const struct wb_replay *replay, struct wb_error *err)
+static bool outputs_are_no_inputs(const struct wb_replay *replay, struct wb_error *err)
 {
 	WB_EACH(port, replay->config->node.ports)
-		if (!output_spares_inputs(replay, port->name, ".pcap", err))
+		if (!output_is_no_input(replay, port->name, ".pcap", err))
 			return false;
 	return !replay->config->is_fabric ||
-	       (output_spares_inputs(replay, WB_DELIVERED_CAPTURE, "", err) &&
-		output_spares_inputs(replay, WB_LINKS_CAPTURE, "", err));
+	       (output_is_no_input(replay, WB_DELIVERED_CAPTURE, "", err) &&
+		output_is_no_input(replay, WB_LINKS_CAPTURE, "", err));
 }
 
 static void add_hops(const struct wb_fabric *fabric, struct wb_replay_flow *flow)
@@ -108,7 +109,8 @@ bool wb_replay_run(struct wb_replay *replay, struct wb_error *err)
 	struct wb_replay_request request = replay->request;
 	struct wb_staging staging;
 	/* In this order, since a path may lead somewhere only once its directories are made. */
-	bool done = wb_staging_open(&staging, replay->out, err) && spares_inputs(replay, err);
+	bool done =
+		wb_staging_open(&staging, replay->out, err) && outputs_are_no_inputs(replay, err);
 
 	request.node = wb_text_of(replay->config->node.name);
 	request.out = staging.directory;

@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "control/fabric/names.h"
 #include "control/report/print.h"
 #include "control/report/report.h"
 
@@ -84,20 +85,12 @@ struct flow_row {
 static char *path_cell(const void *row)
 {
 	const struct flow_row *own = row;
-	char *path;
 
 	if (own->flow.several_evs.value)
 		return wb_format("several");
 	if (!own->flow.hops.count)
 		return wb_format("%s", own->in_fabric ? "none" : "");
-	path = wb_format("%s", own->flow.hops.at[0].s);
-	for (size_t i = 1; i < own->flow.hops.count; i++) {
-		char *longer = wb_format("%s > %s", path, own->flow.hops.at[i].s);
-
-		free(path);
-		path = longer;
-	}
-	return path;
+	return wb_hops_text(own->flow.hops.at, own->flow.hops.count);
 }
 
 static WB_SCHEMA(flow_row_schema, struct flow_row,

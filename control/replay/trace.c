@@ -6,7 +6,7 @@
 #include "control/offline/runner.h"
 #include "control/report/report.h"
 
-#define USUAL_SOURCE_PORT 0xc000
+#define DEFAULT_SOURCE_PORT 0xc000
 
 static const struct wb_prefix *address_in(const struct wb_host_addresses *addresses,
 					  enum wb_family family)
@@ -95,7 +95,7 @@ bool wb_trace_run(struct wb_config *config, const struct wb_trace_options *optio
 	else if (options->ev.present)
 		add_ev(fabric, options, &request);
 	else
-		*WB_APPEND(request.source_ports) = USUAL_SOURCE_PORT;
+		*WB_APPEND(request.source_ports) = DEFAULT_SOURCE_PORT;
 	done = wb_runner_run(&runner, &wb_trace_job, &request, result, err);
 	free(request.source_ports.at);
 	return done;

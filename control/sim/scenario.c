@@ -81,7 +81,7 @@ void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabr
 	/* Hosts have their IPv6 addresses by formula, and no machine's devices. */
 	own->by_host.count = own->by_address.count = own->wirings.count = 0;
 	if (!own->queues.rate)
-		own->queues = wb_usual_queueing(own->speed, WB_DEFAULT_BUFFER);
+		own->queues = wb_default_queueing(own->speed, WB_DEFAULT_BUFFER);
 	if (strategy == WB_STRATEGY_PLAN)
 		pin_the_plan(own, job);
 	for (uint32_t i = 0, channel = 0; i < job->flows.count; i++) {

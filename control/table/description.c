@@ -1,5 +1,7 @@
 #include "description.h"
 
+#include <stdio.h>
+
 #include <waybill/usid.h>
 
 struct wb_description wb_description_new(void)
@@ -52,7 +54,7 @@ uint32_t wb_implied_usid_bits(const struct wb_description *node)
 	return 16;
 }
 
-struct wb_queueing wb_usual_queueing(uint64_t rate, uint32_t buffer)
+struct wb_queueing wb_default_queueing(uint64_t rate, uint32_t buffer)
 {
 	return (struct wb_queueing){rate,
 				    buffer,
@@ -60,8 +62,20 @@ struct wb_queueing wb_usual_queueing(uint64_t rate, uint32_t buffer)
 				    .kmax = buffer / 10 * 4,
 				    .pmax = WB_CERTAIN / 5,
 				    .xoff = buffer / 2,
-				    .xon = wb_usual_xon(buffer / 2),
+				    .xon = wb_default_xon(buffer / 2),
 				    .watchdog = 200000,
 				    .pfc = 1 << 3,
 				    .ecn = true};
+}
+
+struct wb_text wb_usids_text(const union wb_ip *container, unsigned block_bits, unsigned first,
+			     unsigned count)
+{
+	struct wb_text text = {""};
+	int end = 0;
+
+	for (unsigned i = 0; i < count; i++)
+		end += snprintf(text.s + end, sizeof(text.s) - end, "%s%x", i ? ":" : "",
+				wb_usid_get(container, block_bits, first + i));
+	return text;
 }

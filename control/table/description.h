@@ -5,8 +5,8 @@
 #include <waybill/memory.h>
 
 #define WB_DEFAULT_MTU 9000
-#define WB_DEFAULT_PROBE_INTERVAL \
-	3000 /* microseconds, in a fabric; a node file must ask for probes */
+/* Times are in microseconds. This interval is a fabric's; a node file must ask for probes. */
+#define WB_DEFAULT_PROBE_INTERVAL 3000
 #define WB_DEFAULT_PROBE_RATE 50000
 #define WB_DEFAULT_FLOWLET_GAP 500
 #define WB_DEFAULT_MARK_SKIP 50
@@ -66,9 +66,13 @@ int wb_description_block(const struct wb_description *node, const struct wb_pref
 uint32_t wb_implied_usid_bits(const struct wb_description *node);
 
 /* ECN, and PFC for RoCE's priority, with thresholds that suit the buffer. */
-struct wb_queueing wb_usual_queueing(uint64_t rate, uint32_t buffer);
+struct wb_queueing wb_default_queueing(uint64_t rate, uint32_t buffer);
 
-static inline uint32_t wb_usual_xon(uint32_t xoff)
+static inline uint32_t wb_default_xon(uint32_t xoff)
 {
 	return xoff - xoff / 20;
 }
+
+/* `count` slots of a container, from slot `first`, as a node file spells them: "200:300:e046". */
+struct wb_text wb_usids_text(const union wb_ip *container, unsigned block_bits, unsigned first,
+			     unsigned count);

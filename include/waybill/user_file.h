@@ -18,8 +18,8 @@ bool wb_user_file_install(const char *draft, const char *path, struct wb_error *
  * Fails if `output` is the regular file `input` under any name, with `advice` as what to do. "-" is
  * standard output or input. Either may be NULL.
  */
-bool wb_output_spares(const char *output, const char *input, const char *advice,
-		      struct wb_error *err);
+bool wb_output_is_not_input(const char *output, const char *input, const char *advice,
+			    struct wb_error *err);
 bool wb_same_file(const char *a, const char *b);
 
 /*

@@ -4,7 +4,7 @@
  */
 #include "control/config/config.h"
 #include "control/config/emit.h"
-#include "control/config/node_file.h"
+#include "control/config/node_entries.h"
 #include "control/fabric/describe.h"
 #include "control/table/compile.h"
 #include "dataplane/table/table.h"
@@ -15,7 +15,7 @@
 
 static struct wb_image *compile_printed(const struct wb_description *node)
 {
-	json_t *object = wb_node_to_json(node);
+	struct wb_node_entries entries = wb_node_entries(node);
 	struct wb_config config;
 	struct wb_image *image;
 	struct wb_error err;
@@ -23,9 +23,9 @@ static struct wb_image *compile_printed(const struct wb_description *node)
 	size_t size = 0;
 	FILE *out = open_memstream(&text, &size);
 
-	wb_yaml_emit(object, out);
+	wb_yaml_emit(&wb_node_entries_schema, &entries, out);
 	fclose(out);
-	json_decref(object);
+	wb_schema_free(&wb_node_entries_schema, &entries);
 	if (!wb_config_parse("printed.yaml", text, size, &config, &err)) {
 		fputs(text, stderr);
 		fuzz_fail(err.text);

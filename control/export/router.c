@@ -1,4 +1,4 @@
-#include "site.h"
+#include "router.h"
 
 #include <waybill/usid.h>
 
@@ -17,7 +17,7 @@ static struct wb_prefix link_local_of(struct wb_mac mac, unsigned length)
 }
 
 /* fd77:ffff::PORT+1, which no node or host of a fabric can have. */
-static struct wb_prefix stand_in(uint32_t port)
+static struct wb_prefix placeholder_next_hop(uint32_t port)
 {
 	union wb_ip ip = wb_fabric_prefix.ip;
 
@@ -36,7 +36,7 @@ static bool is_in_subnet(const struct wb_description *node, const struct wb_port
 	return false;
 }
 
-static void find_next_hops(const struct wb_description *node, struct wb_site_port *at)
+static void find_next_hops(const struct wb_description *node, struct wb_router_port *at)
 {
 	const struct wb_port *port = at->port;
 	const struct wb_prefix *gateway = &at->gateway[WB_IPV6];
@@ -50,33 +50,33 @@ static void find_next_hops(const struct wb_description *node, struct wb_site_por
 		return;
 	at->adjacency = wb_ip_is_routable(gateway->ip, WB_IPV6) && is_in_subnet(node, port, gateway)
 				? *gateway
-				: stand_in((uint32_t)(port - node->ports.at));
+				: placeholder_next_hop((uint32_t)(port - node->ports.at));
 }
 
-static void check_peer_port(const struct wb_site *site, const struct wb_fabric *fabric,
-			    struct wb_site_port *at)
+static void check_link(const struct wb_router *router, const struct wb_fabric *fabric,
+		       struct wb_router_port *at)
 {
 	struct wb_fabric_link link;
 	struct wb_error ignored;
 	struct wb_mac expected;
 	struct wb_id peer;
 
-	if (!wb_find_port_link(fabric, site->node->name, at->port, &link) ||
+	if (!wb_find_port_link(fabric, router->node->name, at->port, &link) ||
 	    !wb_find_node(fabric, at->port->peer_node, &peer, &ignored))
 		return;
 	at->drained = wb_link_is_drained(fabric, link);
 	if (at->drained)
-		wb_note(site->notes, at->port->name,
+		wb_note(router->notes, at->port->name,
 			"drained or missing, and configured all the same: placers keep traffic off "
 			"the link, and probe it");
 	expected = wb_configured_port(fabric, peer, link).peer_mac;
 	if (!wb_mac_is_zero(expected) && memcmp(&expected, &at->port->mac, sizeof(expected)) != 0)
-		wb_note(site->notes, at->port->name,
+		wb_note(router->notes, at->port->name,
 			"the neighbour sends to another MAC address than this port's, which only "
 			"Waybill accepts; make its 'peer_mac' and this port's 'mac' the same");
 }
 
-static void note_port(const struct wb_site *site, const struct wb_port *port)
+static void note_port(const struct wb_router *router, const struct wb_port *port)
 {
 	const struct {
 		bool applies;
@@ -97,24 +97,24 @@ static void note_port(const struct wb_site *site, const struct wb_port *port)
 
 	for (size_t i = 0; i < WB_COUNT(cases); i++)
 		if (cases[i].applies)
-			wb_note(site->notes, port->name, cases[i].text);
+			wb_note(router->notes, port->name, cases[i].text);
 }
 
-struct wb_site wb_site_new(const struct wb_description *node, const struct wb_fabric *fabric,
-			   struct wb_notes *notes)
+struct wb_router wb_router_new(const struct wb_description *node, const struct wb_fabric *fabric,
+			       struct wb_notes *notes)
 {
 	bool clash = wb_interfaces_clash(node->ports.at, node->ports.count);
-	struct wb_site site = {node, notes};
+	struct wb_router router = {node, notes};
 
 	for (uint32_t i = 0; i < node->ports.count; i++) {
-		struct wb_site_port *at = WB_APPEND(site.ports);
+		struct wb_router_port *at = WB_APPEND(router.ports);
 
 		at->port = &node->ports.at[i];
 		at->names = wb_interface_names(at->port, i, clash);
 		find_next_hops(node, at);
-		note_port(&site, at->port);
+		note_port(&router, at->port);
 		if (fabric)
-			check_peer_port(&site, fabric, at);
+			check_link(&router, fabric, at);
 	}
 	if (node->probing.interval || node->loops.count)
 		wb_note(notes, node->name,
@@ -122,59 +122,59 @@ struct wb_site wb_site_new(const struct wb_description *node, const struct wb_fa
 			"that has failed");
 	if (node->icmp_rate != WB_DEFAULT_ICMP_RATE || node->icmp_burst != WB_DEFAULT_ICMP_BURST)
 		wb_note(notes, node->name, "not exported: icmp_rate and icmp_burst");
-	return site;
+	return router;
 }
 
-void wb_site_free(struct wb_site *site)
+void wb_router_free(struct wb_router *router)
 {
-	free(site->ports.at);
+	free(router->ports.at);
 }
 
-void wb_site_note_renamings(const struct wb_site *site)
+void wb_router_note_renamings(const struct wb_router *router)
 {
-	WB_EACH(at, site->ports)
-		wb_note_renaming(site->notes, site->node->name, at->port, &at->names);
+	WB_EACH(at, router->ports)
+		wb_note_renaming(router->notes, router->node->name, at->port, &at->names);
 }
 
-bool wb_site_is_onlink(const struct wb_site *site, const struct wb_site_port *port,
-		       enum wb_family family)
+bool wb_router_is_onlink(const struct wb_router *router, const struct wb_router_port *port,
+			 enum wb_family family)
 {
 	const struct wb_prefix *gateway = &port->gateway[family];
 
 	return gateway->length &&
 	       !(gateway->family == WB_IPV6 && wb_ip_is_link_local(gateway->ip, WB_IPV6)) &&
-	       !is_in_subnet(site->node, port->port, gateway);
+	       !is_in_subnet(router->node, port->port, gateway);
 }
 
-bool wb_site_has_stand_in(const struct wb_site *site, const struct wb_site_port *port)
+bool wb_router_has_placeholder(const struct wb_router *router, const struct wb_router_port *port)
 {
 	if (!port->adjacency.length || wb_ip_equal(port->adjacency.ip, port->gateway[WB_IPV6].ip))
 		return false;
-	WB_EACH(sid, site->node->sids)
+	WB_EACH(sid, router->node->sids)
 		if ((sid->action == WB_UA || sid->action == WB_UDX6) &&
-		    &site->ports.at[sid->port] == port)
+		    &router->ports.at[sid->port] == port)
 			return true;
 	return false;
 }
 
-bool wb_site_can_bind(const struct wb_site *site, const struct wb_sid *sid)
+bool wb_router_can_bind(const struct wb_router *router, const struct wb_sid *sid)
 {
 	enum wb_family family = sid->action == WB_UDX4 ? WB_IPV4 : WB_IPV6;
-	const struct wb_site_port *at = &site->ports.at[sid->port];
+	const struct wb_router_port *at = &router->ports.at[sid->port];
 
 	if (!wb_action_has_port(sid->action) ||
 	    (wb_port_is_plugged(at->port) && at->gateway[family].length &&
 	     at->gateway[family].family == family))
 		return true;
-	wb_note(site->notes, wb_prefix_text(&sid->prefix).s,
+	wb_note(router->notes, wb_prefix_text(&sid->prefix).s,
 		wb_port_is_plugged(at->port) ? "not exported: the SID has no next hop; give its "
 					       "port a 'peer' of the family that it sends"
 					     : "not exported: the SID's port is not plugged in");
 	return false;
 }
 
-static size_t group_hops(const struct wb_site *site, const struct wb_route *route,
-			 const struct wb_site_port **hops)
+static size_t group_hops(const struct wb_router *router, const struct wb_route *route,
+			 const struct wb_router_port **hops)
 {
 	const struct wb_span group = route->group.ports;
 	struct wb_text prefix = wb_prefix_text(&route->prefix);
@@ -182,8 +182,8 @@ static size_t group_hops(const struct wb_site *site, const struct wb_route *rout
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < group.count && count < WB_MOST_NEXT_HOPS; i++) {
-		uint32_t port = site->node->numbers.at[group.first + i];
-		const struct wb_site_port *at = &site->ports.at[port];
+		uint32_t port = router->node->numbers.at[group.first + i];
+		const struct wb_router_port *at = &router->ports.at[port];
 
 		if (!taken[port] && wb_port_is_plugged(at->port) &&
 		    at->gateway[route->prefix.family].length)
@@ -191,38 +191,39 @@ static size_t group_hops(const struct wb_site *site, const struct wb_route *rout
 		taken[port] = true;
 	}
 	if (count < group.count)
-		wb_note(site->notes, prefix.s,
+		wb_note(router->notes, prefix.s,
 			"not exported: those of the route's ports that are repeated, unplugged, "
 			"without a 'peer' or past the 96th");
 	if (route->group.balance == WB_BALANCE_ADAPTIVE)
-		wb_note(site->notes, prefix.s, "not exported: adaptive balance; flows are hashed");
+		wb_note(router->notes, prefix.s,
+			"not exported: adaptive balance; flows are hashed");
 	return count;
 }
 
-size_t wb_site_next_hops(const struct wb_site *site, const struct wb_route *route,
-			 const struct wb_site_port *hops[WB_MOST_NEXT_HOPS])
+size_t wb_router_next_hops(const struct wb_router *router, const struct wb_route *route,
+			   const struct wb_router_port *hops[WB_MOST_NEXT_HOPS])
 {
 	if (route->group.ports.count)
-		return group_hops(site, route, hops);
-	hops[0] = &site->ports.at[route->port];
+		return group_hops(router, route, hops);
+	hops[0] = &router->ports.at[route->port];
 	if (!wb_port_is_plugged(hops[0]->port)) {
-		wb_note(site->notes, wb_prefix_text(&route->prefix).s,
+		wb_note(router->notes, wb_prefix_text(&route->prefix).s,
 			"discarded, since the route's port is not plugged in");
 		return 0;
 	}
 	if (!hops[0]->gateway[route->prefix.family].length && hops[0]->port->role != WB_ROLE_NIC)
-		wb_note(site->notes, wb_prefix_text(&route->prefix).s,
+		wb_note(router->notes, wb_prefix_text(&route->prefix).s,
 			"the route has no next hop, so each destination is sought on the link; "
 			"give its port a 'peer' or 'peer_mac'");
 	return 1;
 }
 
-bool wb_site_routes(const struct wb_site *site, const struct wb_prefix *prefix)
+bool wb_router_has_route(const struct wb_router *router, const struct wb_prefix *prefix)
 {
-	WB_EACH(route, site->node->routes)
+	WB_EACH(route, router->node->routes)
 		if (wb_prefix_compare(&route->prefix, prefix) == 0)
 			return true;
-	WB_EACH(policy, site->node->policies)
+	WB_EACH(policy, router->node->policies)
 		if (wb_prefix_compare(&policy->prefix, prefix) == 0)
 			return true;
 	return false;

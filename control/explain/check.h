@@ -1,0 +1,10 @@
+/* What `waybill check` says of a valid file: its size, and whether its hosts can reach each other.
+ */
+#pragma once
+
+#include "control/config/config.h"
+
+/* Prints a summary, as text or JSON. False if the configuration does not compile. */
+bool wb_print_summary(const struct wb_config *config, bool json, struct wb_error *err);
+/* Fails, naming two, if hosts that are plugged in have no path. `file` is the error's place. */
+bool wb_check_reachability(const struct wb_fabric *fabric, const char *file, struct wb_error *err);

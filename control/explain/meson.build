@@ -1,0 +1,5 @@
+control_sources += files(
+  'check.c',
+  'decode.c',
+  'paths.c',
+)
