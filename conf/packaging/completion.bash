@@ -13,7 +13,7 @@ _waybill_ask() {
 
 # The a, b and c of "a preamble: a (a remark), b for this, or c, and a remark".
 _waybill_choices() {
-	sed -E 's/ \([^)]*\)//g; s/.*: //; s/\.$//; s/[,;]? (or|and) ([^ ,;]+)( [^,;]*)?(, in .*)?$/, \2/
+	sed -E 's/ \([^)]*\)//g; s/.*: //; s/\.$//; s/, in .*//; s/[,;]? (or|and) ([^ ,;]+)( [^,;]*)?$/, \2/
 		s/([,;]| or|[,;] or) /\n/g' <<<"$1" | grep -oE '^[a-z][a-z0-9-]*( |$)'
 }
 

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "apply_fleet.h"
-#include "control/deploy/client.h"
 #include "control/deploy/targets.h"
 #include "control/report/print.h"
 #include "control/report/report.h"
+#include "warn.h"
 
 struct outcome {
 	uint64_t generation; /* the first instance's */
@@ -66,12 +66,17 @@ static enum wb_status report(struct wb_call *call, const wb_instances *targets,
 	return undone ? WB_NO : WB_DONE;
 }
 
+static enum wb_daemon_request_kind kind_of(const struct wb_verb *verb)
+{
+	if (verb == &wb_apply_verb)
+		return WB_DAEMON_APPLY;
+	return verb == &wb_rollback_verb ? WB_DAEMON_ROLLBACK : WB_DAEMON_CONFIRM;
+}
+
 static enum wb_status change(struct wb_call *call)
 {
 	struct wb_daemon_request request = {
-		.kind = call->verb == &wb_apply_verb      ? WB_DAEMON_APPLY
-			: call->verb == &wb_rollback_verb ? WB_DAEMON_ROLLBACK
-							  : WB_DAEMON_CONFIRM,
+		.kind = kind_of(call->verb),
 		.force = wb_option(call, "force") != NULL,
 		.dry_run = wb_option(call, "dry-run") != NULL,
 	};
@@ -83,7 +88,7 @@ static enum wb_status change(struct wb_call *call)
 	    (!call->operands.count ||
 	     wb_source_read(call->operands.at[0], &request.source, call->err)) &&
 	    wb_targets_find(&request, wb_option(call, "node"), &targets, call->err) &&
-	    wb_instances_change(&targets, &request, &results, call->err))
+	    wb_instances_change(&targets, &request, wb_print_warning, &results, call->err))
 		status = report(call, &targets, &results);
 	wb_daemon_results_free(&results);
 	wb_instances_free(&targets);

@@ -1,10 +1,10 @@
 /* drain and undrain. */
-#include "control/deploy/client.h"
 #include "control/deploy/targets.h"
 #include "control/fleet/rollout.h"
 #include "control/report/print.h"
 #include "control/report/report.h"
 #include "fleet.h"
+#include "warn.h"
 
 static void print_drains(const struct wb_drain_listing *listing)
 {
@@ -44,7 +44,7 @@ static enum wb_status change_drains(struct wb_call *call)
 	wb_daemon_results results = {0};
 	wb_instances targets;
 	bool done = wb_targets_find(&request, NULL, &targets, call->err) &&
-		    wb_instances_change(&targets, &request, &results, call->err);
+		    wb_instances_change(&targets, &request, wb_print_warning, &results, call->err);
 
 	if (done && call->json)
 		wb_report_json(&wb_daemon_result_schema, &results.at[results.count - 1]);

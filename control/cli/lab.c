@@ -87,7 +87,7 @@ static enum wb_status execute(struct wb_call *call)
 		return WB_BAD;
 	execvp(command[0], command);
 	wb_fail(call->err, "cannot run %.200s: %s", command[0], strerror(errno));
-	/* As a shell would have it. */
+	/* A shell's exit statuses. */
 	return errno == ENOENT ? 127 : 126;
 }
 
@@ -124,7 +124,7 @@ const struct wb_verb wb_lab_exec_verb = {
 const struct wb_verb wb_lab_down_verb = {
 	.name = "lab down",
 	.usage = "",
-	.summary = "Stop the lab and all that runs on its hosts, and remove every trace",
+	.summary = "Stop the lab and all that runs on its hosts, and remove its files",
 	.example = "waybill lab down",
 	.run = down,
 };

@@ -2,6 +2,8 @@
 
 #include <waybill/counters.h>
 
+#include "warn.h"
+
 bool wb_option_launch(struct wb_call *call, struct wb_launch *launch)
 {
 	*launch = (struct wb_launch){
@@ -13,6 +15,7 @@ bool wb_option_launch(struct wb_call *call, struct wb_launch *launch)
 		.spin = wb_option(call, "spin") != NULL,
 		.verbose = wb_option(call, "verbose") != NULL,
 		.eal_flags = call->rest,
+		.warn = wb_print_warning,
 	};
 	return wb_option_number(call, "workers", 1, WB_MAX_WORKERS, &launch->workers) &&
 	       wb_metrics_check(launch->metrics, call->err) &&

@@ -23,6 +23,7 @@ cli_sources = files(
   'rebalance.c',
   'replay.c',
   'run.c',
+  'warn.c',
   'show.c',
   'show_nodes.c',
   'sim.c',

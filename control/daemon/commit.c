@@ -13,8 +13,8 @@ struct undo {
 	struct wb_deployment deployment;
 };
 
-bool wb_deploy(struct wb_deployment *deployment, const char *instance,
-	       const struct wb_record *record, struct wb_error *err)
+bool wb_record_deploy(struct wb_deployment *deployment, const char *instance,
+		      const struct wb_record *record, struct wb_error *err)
 {
 	const struct wb_deploy_options options = {record->hosts, record->placer, record->drains};
 
@@ -30,7 +30,7 @@ static bool plan_undo(struct undo *undo, const char *instance, const struct wb_r
 		return true;
 	undo->record = wb_record_undo(record);
 	undo->record.generation++;
-	return wb_deploy(&undo->deployment, instance, &undo->record, err) ||
+	return wb_record_deploy(&undo->deployment, instance, &undo->record, err) ||
 	       wb_fail(err,
 		       "the last change could then not be undone, so run `waybill confirm` or "
 		       "`waybill rollback` first: %s",
@@ -101,7 +101,7 @@ bool wb_commit(struct wb_controller *controller, struct wb_record *next, unsigne
 	struct wb_error ignored;
 	bool dry_run = flags & WB_DRY_RUN, is_new, done;
 
-	if (!wb_deploy(&deployment, controller->instance, next, err))
+	if (!wb_record_deploy(&deployment, controller->instance, next, err))
 		return false;
 	if (flags & WB_LIST_CHANGES)
 		WB_SET(result->changes, wb_changes(current, &deployment));
@@ -113,7 +113,7 @@ bool wb_commit(struct wb_controller *controller, struct wb_record *next, unsigne
 	WB_SET(result->in_use, wb_is_forwarding(controller->instance));
 	if (done && !dry_run) {
 		if (!result->in_use.value && wb_role_holder(controller->dir, WB_DATAPLANE))
-			warn(result, "its dataplane is frozen, and will take this when it is "
+			warn(result, "its dataplane is frozen, and will load this when it is "
 				     "resumed or restarted");
 		make_current(controller, next, &deployment, result);
 		return true;

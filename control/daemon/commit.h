@@ -1,4 +1,4 @@
-/* Moves a controller from its record to the next one, wholly or not at all. */
+/* Moves a controller from its record to the next one, atomically. */
 #pragma once
 
 #include "control/deploy/request.h"
@@ -12,9 +12,9 @@ struct wb_controller {
 	struct wb_record retractable; /* the record before the last apply, until any other change */
 };
 
-/* Works out the nodes that a record comes to. On failure there is nothing to free. */
-bool wb_deploy(struct wb_deployment *deployment, const char *instance,
-	       const struct wb_record *record, struct wb_error *err);
+/* Computes the record's deployment. On failure there is nothing to free. */
+bool wb_record_deploy(struct wb_deployment *deployment, const char *instance,
+		      const struct wb_record *record, struct wb_error *err);
 
 enum wb_commit_flags {
 	WB_DRY_RUN = 1,

@@ -45,8 +45,9 @@ static void replace_source(struct wb_record *record, const struct wb_source *sou
 static bool is_settled(const struct wb_record *record, struct wb_error *err)
 {
 	return !record->confirm_by ||
-	       wb_fail(err, "the last change still waits; run `waybill confirm` or `waybill "
-			    "rollback` first");
+	       wb_fail(err,
+		       "the last change is not confirmed yet; run `waybill confirm` or `waybill "
+		       "rollback` first");
 }
 
 /* The start file as it is on disk now. False if there is none to read. */
@@ -65,7 +66,8 @@ static bool read_start_file(const struct wb_record *record, struct wb_digest *di
 	return true;
 }
 
-/* A start file that holds the very change that is being undone must not bring it back. */
+/* If the start file holds the change that is undone, mark it as overridden, or a restart would
+ * apply it again. */
 static struct wb_record undo(const struct wb_record *record)
 {
 	struct wb_record undone = wb_record_undo(record);
@@ -90,8 +92,8 @@ static bool passes_guards(const struct wb_controller *controller, const struct w
 }
 
 /* Commits `next`, and frees it. */
-static bool move_to(struct wb_controller *controller, struct wb_record next, unsigned flags,
-		    struct wb_daemon_result *result, struct wb_error *err)
+static bool commit_and_free(struct wb_controller *controller, struct wb_record next, unsigned flags,
+			    struct wb_daemon_result *result, struct wb_error *err)
 {
 	bool done = wb_commit(controller, &next, flags, result, err);
 
@@ -131,7 +133,8 @@ bool wb_controller_retract(struct wb_controller *controller,
 {
 	if (!wb_source_is_present(&controller->retractable.current))
 		return wb_fail(err, "something else has changed since");
-	return move_to(controller, wb_record_copy(&controller->retractable), 0, result, err);
+	return commit_and_free(controller, wb_record_copy(&controller->retractable), 0, result,
+			       err);
 }
 
 bool wb_controller_roll_back(struct wb_controller *controller,
@@ -150,7 +153,8 @@ bool wb_controller_roll_back(struct wb_controller *controller,
 	/* The timer would undo a provisional change in any case. */
 	if (request->force || wb_record_is_provisional(record) ||
 	    wb_guard_rollback(controller->instance, record, &next, err))
-		return move_to(controller, next, flags_of(request) | WB_LIST_CHANGES, result, err);
+		return commit_and_free(controller, next, flags_of(request) | WB_LIST_CHANGES,
+				       result, err);
 	wb_record_free(&next);
 	return false;
 }
@@ -160,11 +164,11 @@ bool wb_controller_confirm(struct wb_controller *controller,
 			   struct wb_error *err)
 {
 	struct wb_record next = wb_record_copy(&controller->record);
-	bool waits = next.confirm_by != 0, done;
+	bool is_pending = next.confirm_by != 0, done;
 
 	next.confirm_by = 0;
-	done = !waits || wb_commit(controller, &next, flags_of(request), result, err);
-	WB_SET(result->confirmed, waits);
+	done = !is_pending || wb_commit(controller, &next, flags_of(request), result, err);
+	WB_SET(result->confirmed, is_pending);
 	WB_SET(result->undone, next.is_undone);
 	WB_SET(result->generation, next.generation);
 	wb_record_free(&next);
@@ -181,8 +185,8 @@ static bool start_file_has_changed(const struct wb_record *record, const struct 
 }
 
 /* At a cold start there is no traffic to guard, and another fabric simply starts afresh. */
-static bool take_start_file(const struct wb_controller *controller, struct wb_record *next,
-			    const struct wb_daemon_request *request, struct wb_error *err)
+static bool apply_start_file(const struct wb_controller *controller, struct wb_record *next,
+			     const struct wb_daemon_request *request, struct wb_error *err)
 {
 	replace_source(next, &request->source);
 	next->is_from_fleet = false;
@@ -212,9 +216,9 @@ bool wb_controller_start(struct wb_controller *controller, const struct wb_daemo
 	struct wb_record next = wb_record_copy(&controller->record);
 	const struct wb_source *source = &request->source;
 	bool has_file = wb_source_is_present(source), done;
-	bool wins = has_file && (!controller->current.nodes.count ||
-				 wb_source_same_text(source, &next.current) ||
-				 start_file_has_changed(&next, source));
+	bool applies = has_file && (!controller->current.nodes.count ||
+				    wb_source_same_text(source, &next.current) ||
+				    start_file_has_changed(&next, source));
 
 	update_string(&next.hosts, request->hosts);
 	update_string(&next.placer, request->placer);
@@ -223,9 +227,9 @@ bool wb_controller_start(struct wb_controller *controller, const struct wb_daemo
 		next.start_file.digest = wb_source_digest(source);
 		next.start_file.overridden_at = 0;
 	}
-	done = (!wins || take_start_file(controller, &next, request, err)) &&
+	done = (!applies || apply_start_file(controller, &next, request, err)) &&
 	       wb_commit(controller, &next, 0, result, err);
-	if (done && has_file && !wins)
+	if (done && has_file && !applies)
 		update_string(&result->kept, next.current.name);
 	WB_SET(result->drain_count, next.drains.names.count);
 	wb_record_free(&next);
@@ -246,7 +250,7 @@ bool wb_controller_adopt(struct wb_controller *controller, const struct wb_daemo
 		bool differs = !wb_source_same_text(&request->source, &record->current);
 
 		replace_source(&next, &request->source);
-		/* The fleet's rollback must leave no way back to what it undid. */
+		/* This is the fleet's rollback, so forget the configuration that it leaves. */
 		if (differs && !request->on_trial &&
 		    wb_source_same_text(&request->source, &record->previous))
 			wb_source_free(&next.previous);
@@ -262,10 +266,10 @@ bool wb_controller_adopt(struct wb_controller *controller, const struct wb_daemo
 		next.drains = wb_drain_set_copy(&request->drains.value);
 	}
 	next.desired_id = request->desired_id;
-	return move_to(controller, next, 0, result, err);
+	return commit_and_free(controller, next, 0, result, err);
 }
 
-/* The drains must suit what a provisional change returns to as well. */
+/* The drains must also be safe in the configuration that a provisional change rolls back to. */
 static bool undo_passes_guards(const struct wb_controller *controller, const struct wb_record *next,
 			       const struct wb_daemon_request *request, struct wb_error *err)
 {
@@ -307,12 +311,12 @@ bool wb_controller_drain(struct wb_controller *controller, const struct wb_daemo
 	return done;
 }
 
-/* For a change that nobody has asked for, and so nobody hears the result of. */
-static bool move_unasked(struct wb_controller *controller, struct wb_record next,
-			 struct wb_error *err)
+/* For a change that the daemon makes by itself, whose result has no recipient. */
+static bool commit_unrequested(struct wb_controller *controller, struct wb_record next,
+			       struct wb_error *err)
 {
 	struct wb_daemon_result result = {0};
-	bool done = move_to(controller, next, 0, &result, err);
+	bool done = commit_and_free(controller, next, 0, &result, err);
 
 	wb_daemon_result_free(&result);
 	return done;
@@ -333,7 +337,7 @@ int wb_controller_tick(struct wb_controller *controller)
 		wb_undo_arm(controller->dir, now + WB_TRIAL_LEASE, &err);
 		return RENEWAL_MILLISECONDS;
 	}
-	done = move_unasked(controller, undo(record), &err);
+	done = commit_unrequested(controller, undo(record), &err);
 	wb_log("the last change was not confirmed in time: %s", done ? "rolled back" : err.text);
 	return done ? -1 : RETRY_MILLISECONDS;
 }
@@ -346,11 +350,11 @@ static void load_record(struct wb_controller *controller)
 
 	if (!wb_record_load(&controller->record, path, &err) &&
 	    !wb_record_restore(&controller->record, controller->instance, &err))
-		wb_log("cannot take up the saved changes: %s", err.text);
+		wb_log("cannot restore the saved changes: %s", err.text);
 	free(path);
 }
 
-/* A staged undo that is due has taken effect, however far the last daemon got. */
+/* Once a staged undo is due it is in force, even if the last daemon died before it saw that. */
 static struct wb_record record_in_force(const struct wb_controller *controller)
 {
 	const struct wb_record *record = &controller->record;
@@ -378,9 +382,9 @@ void wb_controller_open(struct wb_controller *controller, const char *instance)
 	load_record(controller);
 	if (!wb_source_is_present(&controller->record.current))
 		return;
-	wb_deploy(&controller->current, instance, &controller->record, &err);
-	if (!move_unasked(controller, record_in_force(controller), &err))
-		wb_log("cannot take up the saved configuration: %s", err.text);
+	wb_record_deploy(&controller->current, instance, &controller->record, &err);
+	if (!commit_unrequested(controller, record_in_force(controller), &err))
+		wb_log("cannot restore the saved configuration: %s", err.text);
 }
 
 void wb_controller_close(struct wb_controller *controller)

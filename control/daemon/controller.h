@@ -8,13 +8,14 @@
  *           |                                                         | deadline, rollback, reboot,
  *           '----- apply ----- undone <-------------------------------' or a changed start file
  *
- * Drains apply in every state. A provisional change never becomes the one to roll back to.
+ * A provisional change is a confirmed commit: it is rolled back unless it is confirmed in time.
+ * It never becomes the configuration to roll back to. Drains apply in every state.
  */
 #pragma once
 
 #include "commit.h"
 
-/* Takes up the saved record, if there is a sound one. */
+/* Restores the saved record, if there is a valid one. */
 void wb_controller_open(struct wb_controller *controller, const char *instance);
 void wb_controller_close(struct wb_controller *controller);
 

@@ -25,7 +25,7 @@ struct daemon {
 	struct pollfd fds[POLL_SLOTS];
 	struct wb_watched watched;
 	struct wb_agent *agent; /* NULL outside a fleet */
-	bool is_on_demand;      /* `waybill` started it for want of one */
+	bool is_on_demand;      /* `waybill` started it because none was running */
 	bool has_yielded;
 };
 
@@ -39,7 +39,7 @@ static void follow(struct daemon *daemon, pid_t process)
 		daemon->fds[FOLLOWED] = (struct pollfd){fd, POLLIN};
 }
 
-/* Given a file, this also settles whether one is watched. */
+/* A request with a file also turns watching on or off. */
 static bool start(struct daemon *daemon, const struct wb_daemon_request *request,
 		  struct wb_daemon_result *result, struct wb_error *err)
 {
@@ -55,14 +55,14 @@ static bool start(struct daemon *daemon, const struct wb_daemon_request *request
 	if (!wb_controller_start(&daemon->controller, &start, result, err))
 		return false;
 	if (wb_source_is_present(&request->source))
-		wb_watched_choose(&daemon->watched, request->watch ? file : NULL, &start.source);
+		wb_watched_set(&daemon->watched, request->watch ? file : NULL, &start.source);
 	if (result->kept)
 		wb_log("the file has not changed since it was overridden, so %s stays in force",
 		       wb_printable(result->kept));
 	return true;
 }
 
-/* The watcher may have been quicker than the operator, and what it applied has no window. */
+/* The watcher may have applied this file already, with no confirmation timeout. */
 static bool apply(struct daemon *daemon, const struct wb_daemon_request *request,
 		  struct wb_daemon_result *result, struct wb_error *err)
 {
@@ -73,11 +73,12 @@ static bool apply(struct daemon *daemon, const struct wb_daemon_request *request
 	    wb_source_same_text(&request->source, &record->current))
 		return wb_fail(err,
 			       "--watch has applied this already, and will not undo it; `waybill "
-			       "rollback` does. To get a window, edit and apply a copy");
+			       "rollback` does. To use --confirm-within, edit and apply a copy");
 	return wb_controller_apply(&daemon->controller, request, result, err);
 }
 
-static bool read_again(struct daemon *daemon, struct wb_daemon_result *result, struct wb_error *err)
+static bool reload_file(struct daemon *daemon, struct wb_daemon_result *result,
+			struct wb_error *err)
 {
 	char *file = wb_controller_file(&daemon->controller);
 	struct wb_daemon_request request = {WB_DAEMON_APPLY};
@@ -86,7 +87,8 @@ static bool read_again(struct daemon *daemon, struct wb_daemon_result *result, s
 	if (!file[0])
 		wb_fail(err, "there is no file to read again; give one to `waybill apply`");
 	else if (wb_has_writer(&daemon->watched.writers, file))
-		wb_fail_in(err, file, "a program is still writing it; try again when it has done");
+		wb_fail_in(err, file,
+			   "a program is still writing it; try again when it has finished");
 	else if (wb_source_read(file, &request.source, err))
 		done = wb_controller_apply(&daemon->controller, &request, result, err);
 	wb_source_free(&request.source);
@@ -94,7 +96,7 @@ static bool read_again(struct daemon *daemon, struct wb_daemon_result *result, s
 	return done;
 }
 
-static bool log_reading(bool done, const struct wb_error *err)
+static bool log_reload(bool done, const struct wb_error *err)
 {
 	if (done)
 		wb_log("read the file again");
@@ -106,7 +108,7 @@ static bool log_reading(bool done, const struct wb_error *err)
 static bool reload(struct daemon *daemon, struct wb_daemon_result *result, struct wb_error *err)
 {
 	if (!daemon->agent)
-		return log_reading(read_again(daemon, result, err), err);
+		return log_reload(reload_file(daemon, result, err), err);
 	wb_agent_refresh(daemon->agent);
 	return true;
 }
@@ -146,7 +148,7 @@ static bool dispatch(struct daemon *daemon, const struct wb_daemon_request *requ
 	return wb_fail(err, "the daemon does not know this request; restart it with this build");
 }
 
-static void answer(struct daemon *daemon)
+static void handle_request(struct daemon *daemon)
 {
 	struct wb_daemon_request request;
 	struct wb_daemon_result result = {0};
@@ -157,10 +159,10 @@ static void answer(struct daemon *daemon)
 		return;
 	/* A request that comes after a deadline must find the change undone. */
 	wb_controller_tick(&daemon->controller);
-	/* A command that has given up waiting has told its user that it failed. */
+	/* A client that has hung up has reported failure, so drop its request. */
 	if (poll(&(struct pollfd){channel.fd}, 1, 0) == 0)
-		wb_daemon_answer(&channel,
-				 dispatch(daemon, &request, &result, &err) ? &result : NULL, &err);
+		wb_daemon_reply(&channel,
+				dispatch(daemon, &request, &result, &err) ? &result : NULL, &err);
 	wb_channel_close(&channel);
 	wb_daemon_result_free(&result);
 	wb_daemon_request_free(&request);
@@ -173,8 +175,7 @@ static void apply_watched_file(struct daemon *daemon)
 	struct wb_error err;
 
 	if (wb_watched_poll(&daemon->watched, &request.source))
-		log_reading(wb_controller_start(&daemon->controller, &request, &result, &err),
-			    &err);
+		log_reload(wb_controller_start(&daemon->controller, &request, &result, &err), &err);
 	wb_daemon_result_free(&result);
 	wb_daemon_request_free(&request);
 }
@@ -184,7 +185,7 @@ static int run_timers(struct daemon *daemon)
 {
 	int wait = wb_controller_tick(&daemon->controller);
 
-	/* A change to the file waits behind one that is to be confirmed. */
+	/* A change to the watched file waits until no change is provisional. */
 	if (wait >= 0 || !daemon->watched.file)
 		return wait;
 	apply_watched_file(daemon);
@@ -200,7 +201,7 @@ static void serve(struct daemon *daemon)
 	while (!daemon->has_yielded) {
 		poll(fds, POLL_SLOTS, run_timers(daemon));
 		if (fds[REQUESTS].revents)
-			answer(daemon);
+			handle_request(daemon);
 		else if (fds[FOLLOWED].revents)
 			return;
 		if (fds[SIGNALS].revents && read(fds[SIGNALS].fd, &signal, sizeof(signal)) > 0) {
@@ -214,8 +215,8 @@ static void serve(struct daemon *daemon)
 	}
 }
 
-static bool begin(struct daemon *daemon, const struct wb_daemon_settings *settings,
-		  struct wb_error *err)
+static bool initialize(struct daemon *daemon, const struct wb_daemon_settings *settings,
+		       struct wb_error *err)
 {
 	const char *dir = daemon->controller.dir;
 
@@ -237,7 +238,7 @@ static bool begin(struct daemon *daemon, const struct wb_daemon_settings *settin
 	if (settings->followed)
 		follow(daemon, settings->followed);
 	if (daemon->agent) {
-		wb_watched_choose(&daemon->watched, NULL, NULL);
+		wb_watched_set(&daemon->watched, NULL, NULL);
 		wb_agent_start(daemon->agent);
 	}
 	wb_metrics_start(dir);
@@ -245,7 +246,7 @@ static bool begin(struct daemon *daemon, const struct wb_daemon_settings *settin
 	return true;
 }
 
-/* Has a daemon that `waybill` started for want of one make way. */
+/* Asks a daemon that `waybill` started on demand to exit, and waits for it. */
 static void replace_on_demand_daemon(const char *dir)
 {
 	uint64_t deadline = wb_now() + 5 * WB_SECOND;
@@ -273,7 +274,7 @@ bool wb_daemon_run(const struct wb_daemon_settings *settings, struct wb_error *e
 	if (ready) {
 		wb_controller_open(&daemon.controller, settings->instance);
 		wb_watched_open(&daemon.watched, dir);
-		ready = begin(&daemon, settings, err);
+		ready = initialize(&daemon, settings, err);
 		if (ready && !settings->once &&
 		    (!settings->followed || daemon.fds[FOLLOWED].fd >= 0))
 			serve(&daemon);

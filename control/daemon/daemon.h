@@ -8,14 +8,14 @@
 
 struct wb_daemon_settings {
 	const char *instance;
-	struct wb_source source; /* to apply at the start; absent to take up the saved one */
+	struct wb_source source; /* to apply at the start; absent to restore the saved one */
 	bool watch;              /* the source's file */
 	const char *metrics;     /* NULL to keep the address */
-	pid_t followed;          /* it ends when this process does; or 0 */
-	bool once;               /* it ends as soon as it has published */
-	bool is_service;         /* it takes the place of a daemon that `waybill` started */
+	pid_t followed;          /* it exits when this process does; or 0 */
+	bool once;               /* it exits as soon as it has published */
+	bool is_service;         /* it replaces a daemon that was started on demand */
 	struct wb_agent *agent;  /* not yet started; or NULL */
 };
 
-/* Serves until it is told to end. False if it could not start. */
+/* Serves until it is told to exit. False if it could not start. */
 bool wb_daemon_run(const struct wb_daemon_settings *settings, struct wb_error *err);

@@ -15,22 +15,23 @@ static const struct wb_verb command = {
 	.usage = "[FILE] [--node NAME | --lab] [OPTION]...",
 	.summary = "Hold the configuration of one node or of the lab, and publish its tables.\n"
 		   "FILE is applied unless it is unchanged since a `waybill apply` overrode it.\n"
-		   "SIGHUP reads the file again. Without FILE, take up the saved configuration.\n"
+		   "SIGHUP reads the file again. Without FILE, restore the saved configuration.\n"
 		   "`waybill run`, `lab up` and `apply` start it when it is not running",
 	.example = "waybilld fabric.yaml --node h0 --watch --metrics [::]:9791",
 	.most = 1,
 	.options =
 		(const struct wb_option[]){
 			{"node", "NAME", "which node; in a fleet, this machine's name by default"},
-			{"lab", NULL, "hold the lab"},
+			{"lab", NULL, "serve the lab"},
 			{"watch", NULL, "apply FILE again whenever it changes"},
 			{"metrics", "ADDRESS:PORT",
 			 "serve metrics here (" WB_METRICS_DEFAULT "), or off"},
 			{"reload", NULL,
-			 "do as SIGHUP does to the running daemon, and say how it went"},
-			{"once", NULL, "publish the configuration, and end"},
-			{"follow", "PID", "end when that process does"},
-			WB_ETCD_OPTIONS("join the fleet in this etcd; FILE is then a last resort"),
+			 "do as SIGHUP does to the running daemon, and report the result"},
+			{"once", NULL, "publish the configuration, and exit"},
+			{"follow", "PID", "exit when that process does"},
+			WB_ETCD_OPTIONS(
+				"join the fleet in this etcd; FILE is then only a fallback"),
 			{"version", NULL, "print the version"},
 			{0},
 		},
@@ -108,7 +109,7 @@ int main(int argc, char **argv)
 	struct wb_call call = {&command, .err = &err};
 	bool done = wb_call_parse(&call, argv + 1);
 
-	/* It means reload, even to a daemon whose parent ignores it. */
+	/* SIGHUP must reload even if the parent process ignores it. */
 	signal(SIGHUP, SIG_DFL);
 	if (done && wb_option(&call, "help"))
 		wb_verb_help(&command);

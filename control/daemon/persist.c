@@ -61,7 +61,7 @@ bool wb_record_restore(struct wb_record *record, const char *instance, struct wb
 		free(record->placer);
 		record->placer = NULL;
 	}
-	/* Any deadline was by the clock of the last boot. */
+	/* A deadline from before the reboot is on another monotonic clock, so it has passed. */
 	if (record->confirm_by)
 		record->confirm_by = 1;
 	free(path);

@@ -9,9 +9,10 @@
 #include "control/instance/liveness.h"
 #include "control/lab/hosts.h"
 
-/* So that a live daemon, which does more than swap the table, gets to a deadline first. */
-#define HEAD_START (100 * WB_MILLISECOND)
-#define LOAD_TIME (50 * WB_SECOND) /* less than a command waits for the daemon */
+/* Added to the dataplane's deadline, so that a live daemon, which undoes more than the table, acts
+ * first. */
+#define GRACE_PERIOD (100 * WB_MILLISECOND)
+#define LOAD_TIMEOUT (50 * WB_SECOND) /* less than a command waits for the daemon */
 
 static bool write_record(const char *dir, const struct wb_record *record, struct wb_error *err)
 {
@@ -47,7 +48,7 @@ static bool stage_undo(const struct wb_publication *publication, struct wb_error
 	staged = write_record(folder, undo, err) &&
 		 write_table(folder, publication->undo_to, undo->generation, err) &&
 		 wb_undo_arm(publication->dir,
-			     record->confirm_by ? record->confirm_by + HEAD_START
+			     record->confirm_by ? record->confirm_by + GRACE_PERIOD
 						: wb_now() + WB_TRIAL_LEASE,
 			     err);
 	free(folder);
@@ -60,7 +61,7 @@ static bool load_table(const char *name, struct wb_error *err)
 	struct wb_instance instance = wb_instance_own(name);
 	json_t *loaded = instance.dataplane
 				 ? wb_dataplane_ask(&instance, json_pack("{ss}", "request", "load"),
-						    LOAD_TIME, err)
+						    LOAD_TIMEOUT, err)
 				 : NULL;
 
 	json_decref(loaded);

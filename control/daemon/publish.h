@@ -1,7 +1,7 @@
 /*
  * Puts a record into effect. Each step replaces one file, in an order that makes a kill at any
  * instant safe: the undo of a provisional change is staged first, then the record is saved, and
- * then the table is published. The next daemon finishes what was cut short.
+ * then the table is published. The next daemon finishes an interrupted publication.
  */
 #pragma once
 

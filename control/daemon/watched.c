@@ -12,7 +12,7 @@
 
 static WB_SCHEMA(saved_schema, struct wb_watched,
 		 WB_PROPERTY(struct wb_watched, file, .any_bytes = true),
-		 WB_PROPERTY(struct wb_watched, taken));
+		 WB_PROPERTY(struct wb_watched, last_read, .key = "taken"));
 
 /* A hash of what stat() says. Never 0, which stands for a file that is not there. */
 static uint64_t fingerprint(const char *file)
@@ -55,8 +55,7 @@ void wb_watched_close(struct wb_watched *watched)
 	free(watched->file);
 }
 
-void wb_watched_choose(struct wb_watched *watched, const char *file,
-		       const struct wb_source *applied)
+void wb_watched_set(struct wb_watched *watched, const char *file, const struct wb_source *applied)
 {
 	struct wb_error ignored;
 	struct wb_source now;
@@ -69,22 +68,23 @@ void wb_watched_choose(struct wb_watched *watched, const char *file,
 	}
 	wb_has_writer(&watched->writers, file);
 	/* It may have changed since the source was read. */
-	watched->taken = fingerprint(file);
+	watched->last_read = fingerprint(file);
 	if (!wb_source_read(file, &now, &ignored) || !wb_source_is_present(applied) ||
 	    !wb_source_same_text(&now, applied))
-		watched->taken = 0;
+		watched->last_read = 0;
 	wb_source_free(&now);
 	save(watched);
 }
 
-static bool has_settled_on_a_change(struct wb_watched *watched)
+static bool has_stable_change(struct wb_watched *watched)
 {
-	uint64_t before = watched->seen;
+	uint64_t before = watched->last_polled;
 	bool waited = watched->waits_for_writer, has_writer, is_new;
 
-	watched->seen = fingerprint(watched->file);
+	watched->last_polled = fingerprint(watched->file);
 	has_writer = wb_has_writer(&watched->writers, watched->file);
-	is_new = watched->seen && watched->seen == before && watched->seen != watched->taken;
+	is_new = watched->last_polled && watched->last_polled == before &&
+		 watched->last_polled != watched->last_read;
 	watched->waits_for_writer = has_writer && (is_new || waited);
 	if (watched->waits_for_writer && !waited)
 		wb_log("the file has changed, but its writer still has it open");
@@ -99,17 +99,17 @@ bool wb_watched_poll(struct wb_watched *watched, struct wb_source *source)
 	if (!watched->file || wb_now() < watched->next_poll)
 		return false;
 	watched->next_poll = wb_now() + WB_WATCH_MILLISECONDS * WB_MILLISECOND;
-	if (!has_settled_on_a_change(watched))
+	if (!has_stable_change(watched))
 		return false;
 	was_read = wb_source_read(watched->file, source, &err);
 	/* A writer may have come since that poll. */
-	if (fingerprint(watched->file) != watched->seen) {
+	if (fingerprint(watched->file) != watched->last_polled) {
 		wb_source_free(source);
 		return false;
 	}
 	if (!was_read)
 		wb_log("changed nothing: %s", err.text);
-	watched->taken = watched->seen;
+	watched->last_read = watched->last_polled;
 	save(watched);
 	return was_read;
 }

@@ -17,8 +17,8 @@ void wb_writers_open(struct wb_writers *writers)
 
 void wb_writers_close(struct wb_writers *writers)
 {
-	if (writers->events >= 0)
-		close(writers->events);
+	if (writers->inotify >= 0)
+		close(writers->inotify);
 }
 
 static void read_events(struct wb_writers *writers, const char *name)
@@ -27,10 +27,10 @@ static void read_events(struct wb_writers *writers, const char *name)
 	const struct inotify_event *event;
 	ssize_t size;
 
-	while ((size = read(writers->events, buffer, sizeof(buffer))) > 0) {
+	while ((size = read(writers->inotify, buffer, sizeof(buffer))) > 0) {
 		for (char *at = buffer; at < buffer + size; at += sizeof(*event) + event->len) {
 			event = (const struct inotify_event *)at;
-			if (event->wd == writers->folder && event->len &&
+			if (event->wd == writers->descriptor && event->len &&
 			    strcmp(event->name, name) == 0)
 				writers->is_writing = event->mask & IN_MODIFY;
 		}
@@ -41,17 +41,17 @@ static void read_events(struct wb_writers *writers, const char *name)
 static void follow_writes(struct wb_writers *writers, const char *file)
 {
 	char *target = realpath(file, NULL), *slash = target ? strrchr(target, '/') : NULL;
-	int folder;
+	int descriptor;
 
 	if (!slash)
 		return;
 	*slash = '\0';
-	folder = inotify_add_watch(writers->events, slash == target ? "/" : target,
-				   IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_TO | IN_DELETE |
-					   IN_EXCL_UNLINK);
-	if (folder != writers->folder) {
-		inotify_rm_watch(writers->events, writers->folder);
-		*writers = (struct wb_writers){writers->events, folder};
+	descriptor = inotify_add_watch(writers->inotify, slash == target ? "/" : target,
+				       IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_TO | IN_DELETE |
+					       IN_EXCL_UNLINK);
+	if (descriptor != writers->descriptor) {
+		inotify_rm_watch(writers->inotify, writers->descriptor);
+		*writers = (struct wb_writers){writers->inotify, descriptor};
 	}
 	read_events(writers, slash + 1);
 	free(target);

@@ -1,107 +1,65 @@
-/* A structural diff of the document that `waybill config` prints for each node. */
 #include "changes.h"
 
-#include "control/config/node_file.h"
 #include "control/table/compile.h"
+#include "outline.h"
 
 WB_SCHEMA(wb_changes_schema, struct wb_changes,
 	  WB_LIST_PROPERTY(struct wb_changes, lines, .key = "changes"),
 	  WB_PROPERTY(struct wb_changes, count, .key = "change_count"),
 	  WB_PROPERTY(struct wb_changes, nodes_changed));
 
-struct report {
+struct diff {
 	struct wb_changes changes;
-	const char *node;
+	const char *node; /* that is being compared */
 };
 
 /* Frees `what`. */
-static void note(struct report *report, char sign, char *what)
+static void add_change(struct diff *diff, char sign, char *what)
 {
-	if (report->changes.count++ < WB_MOST_CHANGES)
-		*WB_APPEND(report->changes.lines) =
-			wb_format("%c %s: %s", sign, report->node, what);
+	if (diff->changes.count++ < WB_MOST_CHANGES)
+		*WB_APPEND(diff->changes.lines) = wb_format("%c %s: %s", sign, diff->node, what);
 	free(what);
 }
 
-/* A value in a few words, for the caller to free. */
-static char *brief(const json_t *value)
+/* One of the settings may be NULL. */
+static void compare_setting(struct diff *diff, const char *label, const struct wb_setting *old,
+			    const struct wb_setting *new)
 {
-	if (!value || json_is_string(value))
-		return wb_format("%s", value ? json_string_value(value) : "unset");
-	if (json_is_object(json_array_get(value, 0)))
-		return wb_format("%zu of them", json_array_size(value));
-	return json_dumps(value, JSON_ENCODE_ANY);
-}
+	const char *key = (old ?: new)->key, *colon = label[0] ? ": " : "";
+	const char *before = old ? old->summary : "unset", *after = new ? new->summary : "unset";
 
-static void compare_value(struct report *report, const char *subject, const char *key,
-			  const json_t *old, const json_t *new)
-{
-	char *before, *after;
-
-	if (json_equal(old, new))
+	if (old && new &&strcmp(old->value, new->value) == 0)
 		return;
-	before = brief(old);
-	after = brief(new);
-	note(report, '~',
-	     strcmp(before, after) == 0 ? wb_format("%s%s differ", subject, key)
-					: wb_format("%s%s %s -> %s", subject, key, before, after));
-	free(before);
-	free(after);
+	add_change(diff, '~',
+		   strcmp(before, after) == 0
+			   ? wb_format("%s%s%s differ", label, colon, key)
+			   : wb_format("%s%s%s %s -> %s", label, colon, key, before, after));
 }
 
-/* An object with the keys of both. */
-static json_t *keys_of(json_t *old, json_t *new)
+static void compare_entry(struct diff *diff, const struct wb_outline_entry *old,
+			  const struct wb_outline_entry *new)
 {
-	json_t *both = json_copy(old);
-
-	json_object_update(both, new);
-	return both;
+	WB_EACH(setting, old->settings)
+		compare_setting(diff, old->label, setting, wb_outline_setting(new, setting->key));
+	WB_EACH(setting, new->settings)
+		if (!wb_outline_setting(old, setting->key))
+			compare_setting(diff, old->label, NULL, setting);
 }
 
-/* A list's entries by their first value: a name, SID or prefix. */
-static json_t *by_identity(const json_t *list)
+static void compare_section(struct diff *diff, const struct wb_outline_section *old,
+			    const struct wb_outline_section *new)
 {
-	json_t *entries = json_object(), *entry;
-	size_t i;
+	WB_EACH(before, old->entries) {
+		const struct wb_outline_entry *after = wb_outline_entry(new, before->label);
 
-	json_array_foreach(list, i, entry)
-		json_object_set(entries,
-				json_string_value(json_object_iter_value(json_object_iter(entry))),
-				entry);
-	return entries;
-}
-
-static void compare_entry(struct report *report, const char *subject, json_t *old, json_t *new)
-{
-	json_t *keys = keys_of(old, new), *value;
-	const char *key;
-
-	json_object_foreach(keys, key, value)
-		compare_value(report, subject, key, json_object_get(old, key),
-			      json_object_get(new, key));
-	json_decref(keys);
-}
-
-static void compare_list(struct report *report, const char *noun, const json_t *old_list,
-			 const json_t *new_list)
-{
-	json_t *old = by_identity(old_list), *new = by_identity(new_list),
-	       *names = keys_of(old, new), *entry;
-	const char *name;
-
-	json_object_foreach(names, name, entry) {
-		json_t *before = json_object_get(old, name), *after = json_object_get(new, name);
-		char *subject = wb_format("%s %s: ", noun, name);
-
-		if (before && after)
-			compare_entry(report, subject, before, after);
+		if (after)
+			compare_entry(diff, before, after);
 		else
-			note(report, after ? '+' : '-', wb_format("%s %s", noun, name));
-		free(subject);
+			add_change(diff, '-', wb_format("%s", before->label));
 	}
-	json_decref(names);
-	json_decref(new);
-	json_decref(old);
+	WB_EACH(after, new->entries)
+		if (!wb_outline_entry(old, after->label))
+			add_change(diff, '+', wb_format("%s", after->label));
 }
 
 static bool same_table(const struct wb_description *a, const struct wb_description *b)
@@ -114,54 +72,45 @@ static bool same_table(const struct wb_description *a, const struct wb_descripti
 	return same;
 }
 
-static void compare_nodes(struct report *report, const struct wb_description *old_node,
+static void compare_nodes(struct diff *diff, const struct wb_description *old_node,
 			  const struct wb_description *new_node)
 {
-	static const char *const lists[][2] = {{"ports", "port"},
-					       {"sids", "SID"},
-					       {"routes", "route"},
-					       {"path_sets", "path set"},
-					       {"policies", "policy"}};
-	json_t *old = wb_node_to_json(old_node), *new = wb_node_to_json(new_node);
-	uint64_t count = report->changes.count;
+	struct wb_outline old = wb_outline_of(old_node), new = wb_outline_of(new_node);
+	uint64_t count = diff->changes.count;
 
-	for (size_t i = 0; i < WB_COUNT(lists); i++) {
-		compare_list(report, lists[i][1], json_object_get(old, lists[i][0]),
-			     json_object_get(new, lists[i][0]));
-		json_object_del(old, lists[i][0]);
-		json_object_del(new, lists[i][0]);
-	}
-	compare_entry(report, "", old, new);
-	if (report->changes.count == count)
-		note(report, '~', wb_format("the order of its entries"));
-	json_decref(old);
-	json_decref(new);
+	for (size_t i = 0; i < WB_OUTLINE_SECTIONS; i++)
+		compare_section(diff, &old.sections[i], &new.sections[i]);
+	compare_entry(diff, &old.node, &new.node);
+	if (diff->changes.count == count)
+		add_change(diff, '~', wb_format("the order of its entries"));
+	wb_outline_free(&old);
+	wb_outline_free(&new);
 }
 
 struct wb_changes wb_changes(const struct wb_deployment *old, const struct wb_deployment *new)
 {
-	struct report report = {0};
+	struct diff diff = {0};
 
 	WB_EACH(node, new->nodes) {
 		const struct wb_description *before = wb_deployment_node(old, node->name);
 
 		if (before && same_table(before, node))
 			continue;
-		report.node = node->name;
+		diff.node = node->name;
 		if (before)
-			compare_nodes(&report, before, node);
+			compare_nodes(&diff, before, node);
 		else
-			note(&report, '+', wb_format("the whole node"));
-		report.changes.nodes_changed++;
+			add_change(&diff, '+', wb_format("the whole node"));
+		diff.changes.nodes_changed++;
 	}
 	WB_EACH(node, old->nodes) {
 		if (!wb_deployment_node(new, node->name)) {
-			report.node = node->name;
-			note(&report, '-', wb_format("the whole node"));
-			report.changes.nodes_changed++;
+			diff.node = node->name;
+			add_change(&diff, '-', wb_format("the whole node"));
+			diff.changes.nodes_changed++;
 		}
 	}
-	return report.changes;
+	return diff.changes;
 }
 
 bool wb_deployments_differ(const struct wb_deployment *old, const struct wb_deployment *new)

@@ -18,18 +18,14 @@ static bool start_daemon(const struct wb_instance *instance, pid_t follow, struc
 	return started;
 }
 
-void wb_instance_warn(const struct wb_instance *instance, const char *text)
-{
-	fprintf(stderr, "waybill: %s: %s\n", wb_instance_title(instance), text);
-}
-
-bool wb_instance_ask(const struct wb_instance *instance, const struct wb_daemon_request *request,
-		     pid_t follow, struct wb_daemon_result *result, struct wb_error *err)
+bool wb_instance_request(const struct wb_instance *instance,
+			 const struct wb_daemon_request *request, pid_t follow, wb_warn_fn *warn,
+			 struct wb_daemon_result *result, struct wb_error *err)
 {
 	bool answered = false, was_sent = false;
 
 	*result = (struct wb_daemon_result){0};
-	/* A daemon may be on its way in or out. Only a request that reached none is sent again. */
+	/* A daemon may be starting or exiting. Retry only if the request reached none. */
 	for (int tries = 0; tries < 100; tries++) {
 		if (!wb_role_holder(instance->dir, WB_DAEMON) &&
 		    !start_daemon(instance, follow, err) &&
@@ -52,34 +48,34 @@ bool wb_instance_ask(const struct wb_instance *instance, const struct wb_daemon_
 			wb_instance_title(instance));
 	}
 	if (result->warning)
-		wb_instance_warn(instance, result->warning);
+		warn(instance, result->warning);
 	return answered;
 }
 
-static void retract(const struct wb_instance *instance)
+static void retract(const struct wb_instance *instance, wb_warn_fn *warn)
 {
 	struct wb_daemon_result result;
 	struct wb_error err;
 
-	if (!wb_instance_ask(instance, &(struct wb_daemon_request){WB_DAEMON_RETRACT},
-			     instance->dataplane, &result, &err)) {
+	if (!wb_instance_request(instance, &(struct wb_daemon_request){WB_DAEMON_RETRACT},
+				 instance->dataplane, warn, &result, &err)) {
 		wb_fail(&err, "it keeps the file, until `waybill rollback`: %s", err.text);
-		wb_instance_warn(instance, err.text);
+		warn(instance, err.text);
 	}
 	wb_daemon_result_free(&result);
 }
 
-static bool ask_each(const wb_instances *instances, const struct wb_daemon_request *request,
-		     wb_daemon_results *results, struct wb_error *err)
+static bool request_each(const wb_instances *instances, const struct wb_daemon_request *request,
+			 wb_warn_fn *warn, wb_daemon_results *results, struct wb_error *err)
 {
 	WB_EACH(instance, *instances) {
-		if (wb_instance_ask(instance, request, instance->dataplane, WB_APPEND(*results),
-				    err))
+		if (wb_instance_request(instance, request, instance->dataplane, warn,
+					WB_APPEND(*results), err))
 			continue;
 		if (request->kind == WB_DAEMON_APPLY && !request->dry_run)
 			for (const struct wb_instance *done = instances->at; done < instance;
 			     done++)
-				retract(done);
+				retract(done, warn);
 		wb_daemon_results_free(results);
 		return false;
 	}
@@ -87,44 +83,43 @@ static bool ask_each(const wb_instances *instances, const struct wb_daemon_reque
 }
 
 /* False if a daemon is from the first release, which ignores `dry_run` except in an apply. */
-static bool warn_of_outdated(const wb_instances *instances, const struct wb_daemon_request *request)
+static bool warn_of_outdated(const wb_instances *instances, const struct wb_daemon_request *request,
+			     wb_warn_fn *warn)
 {
 	bool all_current = true;
 
 	WB_EACH(instance, *instances) {
 		if (wb_role_is_outdated(instance->dir, WB_DAEMON)) {
-			wb_instance_warn(
-				instance,
-				"its waybilld is from an earlier release, which neither guards "
-				"changes nor keeps them over a reboot; restart it, which "
-				"does not pause traffic");
+			warn(instance,
+			     "its waybilld is from an earlier release, which neither guards "
+			     "changes nor keeps them over a reboot; restart it, which "
+			     "does not pause traffic");
 			all_current = false;
 		}
 		if (request->confirm_within && wb_role_is_outdated(instance->dir, WB_DATAPLANE))
-			wb_instance_warn(
-				instance,
-				"its dataplane is from an earlier release, so only a running "
-				"waybilld will undo this");
+			warn(instance,
+			     "its dataplane is from an earlier release, so only a running "
+			     "waybilld will undo this");
 	}
 	return all_current;
 }
 
 bool wb_instances_change(const wb_instances *instances, const struct wb_daemon_request *request,
-			 wb_daemon_results *results, struct wb_error *err)
+			 wb_warn_fn *warn, wb_daemon_results *results, struct wb_error *err)
 {
 	struct wb_daemon_request dry_run = *request, change = *request;
-	bool all_current = warn_of_outdated(instances, request);
+	bool all_current = warn_of_outdated(instances, request, warn);
 
 	*results = (wb_daemon_results){0};
 	if (instances->count > 1 && (all_current || request->kind == WB_DAEMON_APPLY)) {
 		dry_run.dry_run = true;
-		if (!ask_each(instances, &dry_run, results, err))
+		if (!request_each(instances, &dry_run, warn, results, err))
 			return false;
 		wb_daemon_results_free(results);
-		/* The guards have passed. One that now refused would leave the instances split. */
+		/* The guards have passed. A refusal now would leave the instances inconsistent. */
 		change.force = true;
 	}
-	return ask_each(instances, &change, results, err);
+	return request_each(instances, &change, warn, results, err);
 }
 
 void wb_daemon_results_free(wb_daemon_results *results)

@@ -4,15 +4,11 @@
 #include "control/config/source.h"
 #include "control/fabric/drain_set.h"
 
-#define WB_LAB_MAX_HOSTS 1024
-#define WB_LAB_MAX_TC_HOSTS 128
-#define WB_LAB_MAX_LINKS 65536
-
 struct wb_deployment {
 	WB_LIST(struct wb_description) nodes; /* none if there is no configuration yet */
 };
 
-/* What an operator has said beside the file. The strings may be NULL. */
+/* Settings that come from flags and commands, not from the file. The strings may be NULL. */
 struct wb_deploy_options {
 	const char *hosts;  /* the lab's, as in "h0,h4-h7"; empty for all */
 	const char *placer; /* as --placer has it */

@@ -7,7 +7,6 @@
 
 #include <waybill/clock.h>
 
-#include "client.h"
 #include "control/metrics/address.h"
 #include "control/process/spawn.h"
 
@@ -49,7 +48,8 @@ bool wb_launch_publish(const struct wb_launch *launch, const struct wb_instance 
 						  .watch = launch->watch,
 						  .follow = follow};
 	struct wb_daemon_result result;
-	bool published = wb_instance_ask(instance, &request, follow, &result, err);
+	bool published =
+		wb_instance_request(instance, &request, follow, launch->warn, &result, err);
 
 	if (result.kept) {
 		char *text = wb_format(
@@ -57,34 +57,33 @@ bool wb_launch_publish(const struct wb_launch *launch, const struct wb_instance 
 			"force; `waybill apply` changes that",
 			wb_printable(result.kept));
 
-		wb_instance_warn(instance, text);
+		launch->warn(instance, text);
 		free(text);
 	}
 	if (result.drain_count.value)
-		wb_instance_warn(instance,
-				 "earlier drains stay in force; `waybill drain` lists them");
+		launch->warn(instance, "earlier drains stay in force; `waybill drain` lists them");
 	wb_daemon_result_free(&result);
 	return published;
 }
 
 wb_strings wb_launch_arguments(const struct wb_launch *launch, const struct wb_instance *instance)
 {
-	wb_strings words = {0};
+	wb_strings argv = {0};
 
-	wb_strings_add(&words, "waybill-dp");
-	wb_strings_add(&words, "run");
-	wb_strings_add(&words, instance->dir);
-	wb_strings_add(&words, "--workers");
-	*WB_APPEND(words) = wb_format("%u", launch->workers);
+	wb_strings_add(&argv, "waybill-dp");
+	wb_strings_add(&argv, "run");
+	wb_strings_add(&argv, instance->dir);
+	wb_strings_add(&argv, "--workers");
+	*WB_APPEND(argv) = wb_format("%u", launch->workers);
 	if (launch->spin)
-		wb_strings_add(&words, "--spin");
+		wb_strings_add(&argv, "--spin");
 	if (launch->verbose)
-		wb_strings_add(&words, "--verbose");
-	wb_strings_add(&words, "--");
+		wb_strings_add(&argv, "--verbose");
+	wb_strings_add(&argv, "--");
 	for (char **flag = launch->eal_flags; *flag; flag++)
-		wb_strings_add(&words, *flag);
-	*WB_APPEND(words) = NULL;
-	return words;
+		wb_strings_add(&argv, *flag);
+	*WB_APPEND(argv) = NULL;
+	return argv;
 }
 
 static bool is_running(const struct wb_instance *instance, struct wb_error *err)
@@ -100,9 +99,9 @@ static bool is_running(const struct wb_instance *instance, struct wb_error *err)
 /*
  * Of two commands that start one node at once, the loser must not publish its file. The descriptor
  * stays open, and so locked, in the dataplane that this process becomes. A holder that is not
- * forwarding is on its way in or out, and is waited for.
+ * forwarding is starting or exiting, so wait for it.
  */
-static bool claim(const struct wb_instance *instance, struct wb_error *err)
+static bool lock_instance(const struct wb_instance *instance, struct wb_error *err)
 {
 	int fd = open(instance->dir, O_RDONLY | O_DIRECTORY);
 
@@ -120,7 +119,7 @@ static bool provide_table(const struct wb_launch *launch, const struct wb_instan
 {
 	bool has_file = wb_source_is_present(&launch->source);
 
-	if ((has_file && !wb_instance_make(instance->name, err)) || !claim(instance, err) ||
+	if ((has_file && !wb_instance_make(instance->name, err)) || !lock_instance(instance, err) ||
 	    !wb_launch_prepare(launch, instance, err))
 		return false;
 	return (!has_file && !launch->placer) || wb_launch_publish(launch, instance, getpid(), err);

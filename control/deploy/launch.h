@@ -1,7 +1,7 @@
 /* Starts an instance: its daemon publishes a table, and then its dataplane is run on that. */
 #pragma once
 
-#include "control/instance/instance.h"
+#include "client.h"
 
 /* Strings are NULL where no flag was given. */
 struct wb_launch {
@@ -10,12 +10,13 @@ struct wb_launch {
 	uint32_t workers;
 	bool watch, spin, verbose;
 	char **eal_flags; /* up to a NULL */
+	wb_warn_fn *warn;
 };
 
 /* Makes the instance's directory, or for a restart checks that it holds a table. */
 bool wb_launch_prepare(const struct wb_launch *launch, const struct wb_instance *instance,
 		       struct wb_error *err);
-/* Has the daemon publish the table. One that is started for this ends with `follow`, unless 0. */
+/* Has the daemon publish the table. `follow` is as for wb_instance_request(). */
 bool wb_launch_publish(const struct wb_launch *launch, const struct wb_instance *instance,
 		       pid_t follow, struct wb_error *err);
 /* The dataplane's argv, whose last item is NULL. */

@@ -3,7 +3,9 @@ control_sources += files(
   'client.c',
   'deployment.c',
   'guards.c',
+  'lab_topology.c',
   'launch.c',
+  'outline.c',
   'request.c',
   'targets.c',
 )

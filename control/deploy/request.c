@@ -72,8 +72,8 @@ bool wb_daemon_accept(int listener, struct wb_channel *channel, struct wb_daemon
 	return true;
 }
 
-void wb_daemon_answer(struct wb_channel *channel, const struct wb_daemon_result *result,
-		      const struct wb_error *err)
+void wb_daemon_reply(struct wb_channel *channel, const struct wb_daemon_result *result,
+		     const struct wb_error *err)
 {
 	wb_role_answer(channel, result ? wb_to_json(&wb_daemon_result_schema, result) : NULL, err);
 }

@@ -5,11 +5,8 @@
 
 #include "changes.h"
 
-/* Gives a WB_OPTIONAL its value. */
-#define WB_SET(optional, given) ((optional).value = (given), (optional).present = true)
-
 enum wb_daemon_request_kind {
-	WB_DAEMON_START, /* apply the start file, unless it is unchanged since it was overridden */
+	WB_DAEMON_START, /* apply the start file, unless an apply has overridden this version */
 	WB_DAEMON_APPLY,
 	WB_DAEMON_ADOPT, /* take the fleet's desired configuration */
 	WB_DAEMON_DRAIN, /* with no names, only list the drains */
@@ -22,7 +19,7 @@ enum wb_daemon_request_kind {
 	WB_DAEMON_UNKNOWN,
 };
 
-/* What is absent or NULL stays as it is. */
+/* A member that is absent or NULL leaves the record's as it is. */
 struct wb_daemon_request {
 	enum wb_daemon_request_kind kind;
 	struct wb_source source;
@@ -78,5 +75,5 @@ bool wb_daemon_call(const char *dir, const struct wb_daemon_request *request,
 /* The daemon's side. On false there is no channel to close, and no request to free. */
 bool wb_daemon_accept(int listener, struct wb_channel *channel, struct wb_daemon_request *request);
 /* Sends the result, or if that is NULL the error. */
-void wb_daemon_answer(struct wb_channel *channel, const struct wb_daemon_result *result,
-		      const struct wb_error *err);
+void wb_daemon_reply(struct wb_channel *channel, const struct wb_daemon_result *result,
+		     const struct wb_error *err);

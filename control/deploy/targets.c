@@ -2,7 +2,7 @@
 
 #include "control/fabric/names.h"
 
-/* Moves the instance down to the next kept place, or frees it. */
+/* One step of filtering the list in place. */
 static void keep_if(bool is_target, wb_instances *list, struct wb_instance *instance, size_t *kept)
 {
 	if (is_target)
@@ -57,7 +57,7 @@ static bool keep_chosen(wb_instances *instances, const char *node, const struct 
 	bool some_can_roll_back = false;
 	size_t kept = 0;
 
-	/* If none can, all are asked, and say why not. */
+	/* If none can roll back, all are asked, so that the error comes from a daemon. */
 	WB_EACH(instance, *instances)
 		some_can_roll_back |= is_rollback && can_roll_back(instance);
 	WB_EACH(instance, *instances)

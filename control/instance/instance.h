@@ -15,7 +15,7 @@ typedef WB_LIST(struct wb_instance) wb_instances;
 
 /* The caller frees its `dir`. */
 struct wb_instance wb_instance_get(const char *name);
-/* The same without its `daemon`, for the daemon itself: to ask about its lock would drop it. */
+/* The same without its `daemon`, for the daemon, which would lose its lock by testing it. */
 struct wb_instance wb_instance_own(const char *name);
 /* Those with either process running, by name. Fails if there is none. Free the list either way. */
 bool wb_instances_find(wb_instances *instances, struct wb_error *err);

@@ -1,9 +1,9 @@
 /*
  * A thread of waybilld that deals with its instance as another process would.
  *
- * A role's lock belongs to a table of descriptors, and is lost when any of them for that file is
- * closed. This thread has a table of its own, with only the standard three in it, so it can ask
- * about the daemon's lock, and send the daemon requests.
+ * A POSIX record lock belongs to a file descriptor table, and is released when any descriptor for
+ * that file is closed. This thread unshares the table and keeps only the standard three, so it can
+ * test the daemon's lock, and send the daemon requests.
  */
 #pragma once
 

@@ -18,7 +18,7 @@
 #include "netlink.h"
 
 #define OWN_NAMESPACE "/proc/thread-self/ns/net"
-#define DEAD_END "eth0-end"
+#define STUB_PEER "eth0-end"
 
 /* A placer answers for any address, so these two serve every host. */
 static const struct wb_prefix gateways[WB_FAMILIES] = {
@@ -51,8 +51,8 @@ static bool is_namespace(const char *path)
 	return statfs(path, &status) == 0 && status.f_type == NSFS_MAGIC;
 }
 
-/* The address is the host's own, and there is no router to ask, so neither need hold things up. */
-static void quieten(void)
+/* Addresses are unique and no router advertises, so these would only delay the start. */
+static void disable_dad_and_ra(void)
 {
 	wb_netns_set("ipv6/conf", "default", "accept_dad", "0");
 	wb_netns_set("ipv6/conf", "default", "accept_ra", "0");
@@ -60,16 +60,16 @@ static void quieten(void)
 
 static bool make_namespace(const char *path, struct wb_error *err)
 {
-	int home = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
+	int original = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
 	bool made;
 
 	close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0660));
-	if (home < 0 || unshare(CLONE_NEWNET) != 0) {
+	if (original < 0 || unshare(CLONE_NEWNET) != 0) {
 		wb_fail(err,
 			"cannot make a network namespace: %s; run the lab as root, or inside "
 			"`unshare -rnm`",
 			strerror(errno));
-		close(home);
+		close(original);
 		return false;
 	}
 	made = mount(OWN_NAMESPACE, path, NULL, MS_BIND, NULL) == 0 ||
@@ -77,8 +77,8 @@ static bool make_namespace(const char *path, struct wb_error *err)
 			  "cannot mount a namespace here: %s; run the lab as root, or inside "
 			  "`unshare -rnm`",
 			  strerror(errno));
-	quieten();
-	wb_netns_return(home);
+	disable_dad_and_ra();
+	wb_netns_return(original);
 	return made;
 }
 
@@ -110,74 +110,75 @@ static bool has_tc(const struct wb_description *host)
 }
 
 /* Taps are persistent, so that the host keeps its interfaces when the dataplane is killed. */
-static bool configure_port(const struct wb_description *was, const struct wb_description *host,
+static bool configure_port(const struct wb_description *before, const struct wb_description *host,
 			   const struct wb_port *port, struct wb_error *err)
 {
 	bool is_nic = port->role == WB_ROLE_NIC, done;
-	struct wb_lab_device place;
+	struct wb_lab_device device;
 	int tap = -1;
 
-	wb_lab_device_parse(port->device, &place);
-	if (!if_nametoindex(place.interface) &&
-	    (tap = wb_tap_attach(place.interface, true, err)) < 0)
+	wb_lab_device_parse(port->device, &device);
+	if (!if_nametoindex(device.interface) &&
+	    (tap = wb_tap_attach(device.interface, true, err)) < 0)
 		return false;
 	if (!is_nic)
-		wb_netns_set("ipv6/conf", place.interface, "disable_ipv6", "1");
-	done = (wb_netlink_set_up(place.interface, port->mtu) &&
-		(!is_nic || set_addresses(addresses_of(was), addresses_of(host)))) ||
+		wb_netns_set("ipv6/conf", device.interface, "disable_ipv6", "1");
+	done = (wb_netlink_set_up(device.interface, port->mtu) &&
+		(!is_nic || set_addresses(addresses_of(before), addresses_of(host)))) ||
 	       wb_fail(err, "cannot configure %s: %s", host->name, strerror(errno));
 	if (tap >= 0)
 		close(tap);
 	return done;
 }
 
-/* A tc placer's eth0 is a veth that leads nowhere: its programs take all that is sent there. */
-static bool configure_inside(const struct wb_description *was, const struct wb_description *host,
+/* A tc placer's eth0 is a stub veth: its BPF programs redirect all that is sent there. */
+static bool configure_inside(const struct wb_description *before, const struct wb_description *host,
 			     struct wb_error *err)
 {
-	for (size_t i = 0; was && has_tc(was) != has_tc(host) && i < was->ports.count; i++)
-		wb_netlink_remove(i ? was->ports.at[i].name : WB_TAP_NAME);
+	for (size_t i = 0; before && has_tc(before) != has_tc(host) && i < before->ports.count; i++)
+		wb_netlink_remove(i ? before->ports.at[i].name : WB_TAP_NAME);
 	if (!wb_netlink_set_up("lo", 0) || (has_tc(host) && !if_nametoindex(WB_TAP_NAME) &&
-					    !wb_netlink_add_dead_end(WB_TAP_NAME, DEAD_END)))
+					    !wb_netlink_add_stub_veth(WB_TAP_NAME, STUB_PEER)))
 		return wb_fail(err, "cannot configure %s: %s", host->name, strerror(errno));
-	wb_netns_set("ipv6/conf", DEAD_END, "disable_ipv6", "1");
+	wb_netns_set("ipv6/conf", STUB_PEER, "disable_ipv6", "1");
 	WB_EACH(port, host->ports)
 		if (port->device[0] && !wb_port_is_unplugged(port) &&
-		    !configure_port(was, host, port, err))
+		    !configure_port(before, host, port, err))
 			return false;
 	return true;
 }
 
-/* A host that is as it was is left alone, with whatever its user has done to it. */
-static bool is_unchanged(const struct wb_description *was, const struct wb_description *host)
+/* An unchanged host is not configured again, so that manual changes to it survive. */
+static bool is_unchanged(const struct wb_description *before, const struct wb_description *host)
 {
-	struct addresses old = addresses_of(was), new = addresses_of(host);
+	struct addresses old = addresses_of(before), new = addresses_of(host);
 
-	return was && has_tc(was) == has_tc(host) && was->ports.count == host->ports.count &&
-	       was->ports.at[0].mtu == host->ports.at[0].mtu && old.count == new.count &&
+	return before && has_tc(before) == has_tc(host) &&
+	       before->ports.count == host->ports.count &&
+	       before->ports.at[0].mtu == host->ports.at[0].mtu && old.count == new.count &&
 	       (!new.count || memcmp(old.at, new.at, new.count * sizeof(*new.at)) == 0);
 }
 
-static bool configure_host(const char *dir, const struct wb_description *was,
+static bool configure_host(const char *dir, const struct wb_description *before,
 			   const struct wb_description *host, struct wb_error *err)
 {
 	char *path = wb_netns_path(dir, host->name);
 	bool existed = is_namespace(path), done = existed || make_namespace(path, err);
-	int home;
+	int original;
 
 	free(path);
-	if (!done || (existed && is_unchanged(was, host)))
+	if (!done || (existed && is_unchanged(before, host)))
 		return done;
-	home = wb_netns_visit(dir, host->name, err);
-	if (home < 0)
+	original = wb_netns_visit(dir, host->name, err);
+	if (original < 0)
 		return false;
-	done = configure_inside(was, host, err);
-	wb_netns_return(home);
+	done = configure_inside(before, host, err);
+	wb_netns_return(original);
 	return done;
 }
 
-static bool write_names(const char *dir, const struct wb_deployment *deployment,
-			struct wb_error *err)
+static bool write_hosts_file(const char *dir, const struct wb_deployment *deployment,
+			     struct wb_error *err)
 {
 	char *path = wb_format("%s/hosts", dir), *text = NULL;
 	size_t size;
@@ -210,11 +211,11 @@ bool wb_lab_configure(const char *dir, const struct wb_deployment *from,
 		if (is_host(node) &&
 		    !configure_host(dir, wb_deployment_node(from, node->name), node, err))
 			return false;
-	return write_names(dir, to, err);
+	return write_hosts_file(dir, to, err);
 }
 
 /* Signals every process in the namespace at `path`, and counts them. Signal 0 only counts. */
-static unsigned signal_residents(const char *path, int signal)
+static unsigned signal_namespace(const char *path, int signal)
 {
 	struct stat namespace, its;
 	DIR *processes =
@@ -239,7 +240,7 @@ static unsigned signal_residents(const char *path, int signal)
 bool wb_lab_is_busy(const char *dir, const char *host)
 {
 	char *path = wb_netns_path(dir, host);
-	bool is_busy = signal_residents(path, 0) > 0;
+	bool is_busy = signal_namespace(path, 0) > 0;
 
 	free(path);
 	return is_busy;
@@ -256,7 +257,7 @@ void wb_lab_prune(const char *dir, const struct wb_deployment *kept)
 
 		if (wb_name_is_valid(entry->d_name) && !wb_deployment_node(kept, entry->d_name)) {
 			/* What `lab exec` left running would keep the namespace alive, unseen. */
-			signal_residents(path, SIGKILL);
+			signal_namespace(path, SIGKILL);
 			umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW);
 			unlink(path);
 		}
@@ -269,13 +270,13 @@ void wb_lab_prune(const char *dir, const struct wb_deployment *kept)
 
 bool wb_lab_enter(const char *dir, const char *host, struct wb_error *err)
 {
-	int home = wb_netns_visit(dir, host, err);
+	int original = wb_netns_visit(dir, host, err);
 	char *names;
 
-	if (home < 0)
+	if (original < 0)
 		return false;
-	close(home);
-	/* These are comforts: where a mount is not allowed, the command runs without it. */
+	close(original);
+	/* Best effort: where a mount is not allowed, the command runs without it. */
 	if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_SLAVE | MS_REC, NULL) != 0)
 		return true;
 	names = wb_format("%s/hosts", dir);

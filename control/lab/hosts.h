@@ -6,7 +6,7 @@
 /* Makes the namespaces that `to` needs, and brings their addresses and MTU from `from` to `to`. */
 bool wb_lab_configure(const char *dir, const struct wb_deployment *from,
 		      const struct wb_deployment *to, struct wb_error *err);
-/* Removes the namespaces that `kept` has no host for, and ends what still runs in them. */
+/* Removes the namespaces that `kept` has no host for, and kills what still runs in them. */
 void wb_lab_prune(const char *dir, const struct wb_deployment *kept);
 /* Whether there is such a host, and a program runs on it. */
 bool wb_lab_is_busy(const char *dir, const char *host);

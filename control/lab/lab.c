@@ -11,7 +11,7 @@
 
 #define CANNOT_REMOVE "cannot remove it; run as the user who started the lab"
 
-static void take_down(const struct wb_instance *lab)
+static void tear_down(const struct wb_instance *lab)
 {
 	/* The daemon goes first, so that it makes nothing new. */
 	wb_stop(wb_role_holder(lab->dir, WB_DAEMON));
@@ -47,7 +47,7 @@ static bool bring_up(const struct wb_launch *launch, const struct wb_instance *l
 			nodes->switches++;
 	}
 	if (!up && is_new)
-		take_down(lab);
+		tear_down(lab);
 	wb_deployment_free(&deployment);
 	return up;
 }
@@ -82,7 +82,7 @@ bool wb_lab_down(bool *was_up, struct wb_error *err)
 	bool gone;
 
 	*was_up = access(lab.dir, F_OK) == 0 || errno != ENOENT;
-	take_down(&lab);
+	tear_down(&lab);
 	unlink(changes);
 	gone = ((access(lab.dir, F_OK) != 0 && errno == ENOENT) ||
 		wb_fail_in(err, lab.dir, CANNOT_REMOVE)) &&

@@ -52,7 +52,7 @@ static void put_link(struct nlmsghdr *message, const char *interface, unsigned f
 	mnl_attr_put_strz(message, IFLA_IFNAME, interface);
 }
 
-bool wb_netlink_add_dead_end(const char *interface, const char *peer)
+bool wb_netlink_add_stub_veth(const char *interface, const char *peer)
 {
 	struct request request;
 	struct nlmsghdr *message = begin(&request, RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL);

@@ -14,26 +14,26 @@
 #include <waybill/channel.h>
 #include <waybill/memory.h>
 
-static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+static const int termination_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
-/* A signal handler has no other way to know. */
+/* Global, because a signal handler takes no context. */
 static volatile sig_atomic_t current_child;
 
-static void pass_on(int signal)
+static void forward_signal(int signal)
 {
 	if (current_child > 0)
 		kill(current_child, signal);
 }
 
-static void handle_endings(void (*handler)(int))
+static void handle_termination(void (*handler)(int))
 {
-	for (size_t i = 0; i < WB_COUNT(endings); i++) {
+	for (size_t i = 0; i < WB_COUNT(termination_signals); i++) {
 		struct sigaction old;
 
-		/* One that the parent has had ignored, as nohup does, stays so. */
-		if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+		/* A signal that the parent ignores, as nohup does, stays ignored. */
+		if (sigaction(termination_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
 			sigaction(
-				endings[i],
+				termination_signals[i],
 				&(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART},
 				NULL);
 	}
@@ -68,7 +68,7 @@ pid_t wb_spawn(char *const argv[], int channel, struct wb_error *err)
 	if (child == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		/*
-		 * An input such as <(zcat x) may be an inherited descriptor, so none is displaced.
+		 * No descriptor is renumbered: an input such as <(zcat x) may be one of them.
 		 */
 		execute(path, argv, channel);
 	}
@@ -76,7 +76,7 @@ pid_t wb_spawn(char *const argv[], int channel, struct wb_error *err)
 		wb_fail(err, "cannot start %s: %s", argv[0], strerror(errno));
 	if (child > 0) {
 		current_child = child;
-		handle_endings(pass_on);
+		handle_termination(forward_signal);
 	}
 	free(path);
 	return child;
@@ -88,7 +88,7 @@ bool wb_reap(pid_t child, const char *what, struct wb_error *err)
 
 	waitpid(child, &status, 0);
 	current_child = 0;
-	handle_endings(SIG_DFL);
+	handle_termination(SIG_DFL);
 	if (WIFSIGNALED(status))
 		return wb_fail(err, "%s was stopped by a signal (%s)", what,
 			       strsignal(WTERMSIG(status)));
@@ -96,9 +96,9 @@ bool wb_reap(pid_t child, const char *what, struct wb_error *err)
 	       wb_fail(err, "%s ended with status %d", what, WEXITSTATUS(status));
 }
 
-/* In a session of its own, an orphan, and with none of the caller's descriptors. */
-static _Noreturn void detach(const char *path, char *const argv[], const char *log_path,
-			     int channel)
+/* A double fork into a new session, with none of the caller's descriptors. */
+static _Noreturn void daemonize(const char *path, char *const argv[], const char *log_path,
+				int channel)
 {
 	int input = open("/dev/null", O_RDONLY);
 	int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0660);
@@ -122,7 +122,7 @@ bool wb_start_detached(char *const argv[], const char *dir, const char *role, st
 	pid_t child = far_end >= 0 ? fork() : -1;
 
 	if (child == 0)
-		detach(path, argv, log, far_end);
+		daemonize(path, argv, log, far_end);
 	if (child > 0)
 		waitpid(child, NULL, 0);
 	if (far_end >= 0) {

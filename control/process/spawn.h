@@ -1,4 +1,4 @@
-/* Starts Waybill's other programs, which stand beside this one. */
+/* Starts Waybill's other programs, which are in the same directory as this one. */
 #pragma once
 
 #include <sys/types.h>
@@ -22,5 +22,5 @@ bool wb_reap(pid_t child, const char *what, struct wb_error *err);
  * ready.
  */
 bool wb_start_detached(char *const argv[], const char *dir, const char *role, struct wb_error *err);
-/* Asks a process to end, makes it if it will not, and waits. 0 is no process. */
+/* Sends SIGTERM, then after three seconds SIGKILL, and waits for the exit. 0 is no process. */
 void wb_stop(pid_t process);

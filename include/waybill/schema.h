@@ -25,6 +25,9 @@
 		bool present; \
 	}
 
+/* Gives a WB_OPTIONAL its value. */
+#define WB_SET(optional, given) ((optional).value = (given), (optional).present = true)
+
 /* For a type that none of the kinds below fits. Only `write` is needed for what is never read. */
 struct wb_codec {
 	json_t *(*write)(const void *value); /* NULL leaves the key out */

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "control/process/spawn.h"
