@@ -83,7 +83,7 @@ static enum wb_status run_replay(struct wb_call *call, struct wb_config *config)
 	    wb_option_cuts(call, &config->fabric, false, &replay.request.cuts) &&
 	    wb_replay_run(&replay, call->err)) {
 		(call->json ? wb_replay_print_json : wb_replay_print)(&replay);
-		status = wb_replay_verdict(&replay, call->err);
+		status = wb_replay_status(&replay, call->err);
 	}
 	wb_replay_free(&replay);
 	return status;

@@ -175,7 +175,7 @@ static bool read_hosts(struct wb_fabric *fabric, const struct wb_yaml *hosts, wb
 			return false;
 	wb_fabric_index(fabric);
 	WB_EACH(claim, *claims)
-		if (wb_fabric_formula_owner(fabric, &claim->prefix, &other))
+		if (wb_fabric_default_owner(fabric, &claim->prefix, &other))
 			return wb_fail_at(err, claim->place,
 					  "%s is given twice: %s has it by formula; list other "
 					  "addresses for %s",

@@ -55,9 +55,9 @@ bool wb_assign(struct wb_assigner *assigner, struct wb_fabric *fabric,
 	if (best == UNFIT)
 		return false;
 
-	/* A list replaces the formula, and the capture may use those addresses too. */
+	/* Listing an address would replace the host's defaults, which the capture may use too. */
 	wb_fabric_addresses(fabric, *host, &addresses);
-	if (addresses.at == addresses.formula)
+	if (addresses.at == addresses.defaults)
 		WB_EACH(kept, addresses)
 			wb_fabric_insert_address(fabric, *host, kept->address);
 	wb_fabric_insert_address(fabric, *host, *address);

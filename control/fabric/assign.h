@@ -1,4 +1,4 @@
-/* Gives the addresses of somebody else's capture to a fabric's hosts. */
+/* For `replay --assign`: gives a capture's addresses to the hosts of a fabric that lacks them. */
 #pragma once
 
 #include "fabric.h"
@@ -16,9 +16,9 @@ struct wb_assigner {
 };
 
 /*
- * Adds the address to a host, taking the leaves in turn. If `peer`, the other end of its traffic,
- * has an owner, the host is of that owner's tenant and, if the fabric allows, on another leaf.
- * False if the address can never be a host's, or past the limits.
+ * Adds the address to a host, by round robin over the leaves. If `peer`, the other end of its
+ * traffic, has an owner, the host is of that owner's tenant and, if the fabric allows, on another
+ * leaf. False if the address can never be a host's, or past the limits.
  */
 bool wb_assign(struct wb_assigner *assigner, struct wb_fabric *fabric,
 	       const struct wb_prefix *address, const struct wb_prefix *peer, uint32_t *host);

@@ -25,7 +25,7 @@ static void check_nic(struct wb_fabric *fabric, struct wb_id id)
 	fabric->unplugged_nics[id.index] = true;
 }
 
-/* Only the nodes that some rule with `none` names need their ports worked out. */
+/* Ports are slow to work out, so this skips a node that no rule with `device: none` matches. */
 static void check_node(struct wb_fabric *fabric, const struct wb_pattern_index *unplugging,
 		       struct wb_id id)
 {

@@ -43,8 +43,8 @@ uint64_t wb_clos_links(const struct wb_clos *clos)
 }
 
 /*
- * With rails, a server is `rails` consecutive hosts, and its host r hangs on the r-th leaf of a
- * group of `rails` leaves. One rail is plain numbering.
+ * With rails, a server is `rails` consecutive hosts, and its host r is attached to the r-th leaf of
+ * a group of `rails` leaves. One rail is plain numbering.
  */
 struct wb_seat wb_clos_seat(const struct wb_clos *clos, uint32_t host)
 {
@@ -144,7 +144,7 @@ uint32_t wb_clos_paths(const struct wb_clos *clos, enum wb_distance distance)
 	return paths;
 }
 
-/* Both hosts climb by the same choices of uplink, and so they meet. */
+/* The EV picks the same uplink in each tier from both hosts, so the two halves meet at the top. */
 static struct wb_walk climb(const struct wb_clos *clos, uint32_t src, uint32_t dst,
 			    enum wb_distance distance, uint32_t ev)
 {

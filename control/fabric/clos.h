@@ -31,7 +31,8 @@ struct wb_clos {
 	uint32_t rails;
 };
 
-/* A host, or a switch numbered through its plane. A host's plane is 0. */
+/* A host or a switch. A switch's index counts across all the pods of its plane. A host's plane is
+ * 0. */
 struct wb_id {
 	uint32_t tier, plane, index;
 };
@@ -39,8 +40,7 @@ struct wb_id {
 /* A cable between two nodes of adjacent tiers. It has no padding, so its bytes can be a key. */
 struct wb_fabric_link {
 	struct wb_id lower, upper;
-	uint32_t
-		member; /* its number among the parallel links of these nodes; 0 for a single one */
+	uint32_t member; /* its number among parallel links; 0 for a single one */
 };
 
 /* Where a host is plugged in, the same on every plane. */
@@ -142,9 +142,9 @@ uint32_t wb_clos_uplink_to(const struct wb_clos *clos, struct wb_id id);
 
 enum wb_distance wb_clos_distance(const struct wb_clos *clos, uint32_t src, uint32_t dst);
 uint32_t wb_clos_paths(const struct wb_clos *clos, enum wb_distance distance);
-/* An EV counts planes fastest, then spines, then super-spines. */
+/* The EV is plane + planes * (spine + spines * super-spine). */
 struct wb_walk wb_clos_walk(const struct wb_clos *clos, uint32_t src, uint32_t dst, uint32_t ev);
-/* Where a host's first queue pair starts, so that the hosts of a leaf or pod start apart. */
+/* The EV of a host's first queue pair. The hosts of one leaf or pod get different uplinks. */
 uint32_t wb_clos_first_ev(const struct wb_clos *clos, uint32_t host, enum wb_distance distance);
 
 /*

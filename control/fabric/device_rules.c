@@ -37,7 +37,7 @@ static void override(const char *node, uint32_t index, struct wb_port *port,
 
 	if (values->device[0])
 		wb_expand_device(values->device, node, port->name, index, port->device);
-	/* A `peer` is resolved by ARP or ND, so the MAC address by formula no longer applies. */
+	/* A `peer` is resolved by ARP or ND, so the default MAC address no longer applies. */
 	if (values->peer.length) {
 		port->peer = values->peer;
 		port->peer_mac = (struct wb_mac){0};

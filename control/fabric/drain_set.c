@@ -43,7 +43,7 @@ static void remove_at(wb_strings *names, size_t index)
 	memmove(&names->at[index], &names->at[index + 1], (names->count - index) * sizeof(char *));
 }
 
-/* However it is spelt: the set may have been edited in etcd. */
+/* Compares parsed drains, since a set that was edited in etcd may spell one differently. */
 static void remove_drain(struct wb_drain_set *set, const struct wb_fabric *fabric,
 			 const struct wb_drain *drain)
 {

@@ -1,4 +1,4 @@
-/* The drains that operators have asked for with `waybill drain`, beside those in a fabric's file.
+/* The drains made with `waybill drain`, as opposed to those in a fabric's file.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ bool wb_drain_set_equal(const struct wb_drain_set *a, const struct wb_drain_set 
 /* Adds or removes the names, as `drain` and `undrain` do. */
 bool wb_drain_set_edit(struct wb_drain_set *set, const struct wb_fabric *fabric,
 		       const wb_strings *names, bool drain, struct wb_error *err);
-/* Drains them in the fabric, and fails if that would partition its hosts with every cable laid. */
+/* Drains them in the fabric, and fails if the drains alone partition its hosts. */
 bool wb_drain_set_impose(const struct wb_drain_set *set, struct wb_fabric *fabric,
 			 struct wb_error *err);
 /* Free it with its schema. */

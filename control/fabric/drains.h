@@ -8,7 +8,7 @@
 /* A link "A:B", a switch, or a plane "p1". */
 bool wb_drain_parse(const struct wb_fabric *fabric, const char *text, struct wb_drain *drain,
 		    struct wb_error *err);
-/* The one spelling of it, with a link's lower end first. */
+/* Its canonical name, with a link's lower end first. */
 struct wb_text wb_drain_text(const struct wb_fabric *fabric, const struct wb_drain *drain);
 
 /* Adds it, unless it is there already. */
@@ -20,10 +20,10 @@ bool wb_link_is_drained(const struct wb_fabric *fabric, struct wb_fabric_link li
 bool wb_link_is_in_service(const struct wb_fabric *fabric, struct wb_fabric_link link);
 bool wb_walk_is_in_service(const struct wb_fabric *fabric, const struct wb_walk *walk);
 
-/* Fails, naming the two, if the drains would part some hosts of one tenant with every cable laid.
+/* Fails, naming two hosts of one tenant, if the drains alone leave no path between them.
  */
 bool wb_drains_leave_paths(const struct wb_fabric *fabric, struct wb_error *err);
-/* Fails as well if they take the last path that the unplugged cables have left to two hosts. */
+/* Also fails if two hosts have cabled paths, and the drains take the last of those. */
 bool wb_fabric_is_connected(const struct wb_fabric *fabric, struct wb_error *err);
 
 /* Deprecated. */

@@ -7,8 +7,8 @@
 const struct wb_prefix wb_fabric_prefix = {
 	.ip.bytes = {0xfd, 0x77}, .family = WB_IPV6, .length = 16};
 
-/* Host N is N + 1 above these: fd77:1::1 and 100.64.0.1 are h0. */
-static const union wb_ip formula_base[WB_FAMILIES] = {
+/* Host N's default addresses are these plus N + 1: h0 has fd77:1::1 and 100.64.0.1. */
+static const union wb_ip default_base[WB_FAMILIES] = {
 	[WB_IPV6] = {.bytes = {0xfd, 0x77, 0, 1}},
 	[WB_IPV4] = {.bytes = {100, 64}},
 };
@@ -21,9 +21,9 @@ static uint32_t last_word(const struct wb_prefix *address)
 	return ntohl(word);
 }
 
-static struct wb_prefix formula_address(uint32_t host, enum wb_family family)
+static struct wb_prefix default_address(uint32_t host, enum wb_family family)
 {
-	struct wb_prefix address = wb_host_prefix(formula_base[family], family);
+	struct wb_prefix address = wb_host_prefix(default_base[family], family);
 	uint32_t word = htonl(last_word(&address) + host + 1);
 
 	memcpy(&address.ip.bytes[address.length / 8 - 4], &word, sizeof(word));
@@ -50,12 +50,12 @@ void wb_fabric_free(struct wb_fabric *fabric)
 
 bool wb_fabric_can_own(const struct wb_fabric *fabric, const struct wb_prefix *address)
 {
-	const struct wb_prefix formula = {formula_base[WB_IPV6], WB_IPV6, 32};
+	const struct wb_prefix defaults = {default_base[WB_IPV6], WB_IPV6, 32};
 
 	return wb_ip_is_routable(address->ip, address->family) &&
 	       !wb_prefix_overlaps(&fabric->block, address) &&
 	       (!wb_prefix_overlaps(&wb_fabric_prefix, address) ||
-		wb_prefix_overlaps(&formula, address));
+		wb_prefix_overlaps(&defaults, address));
 }
 
 void wb_fabric_add_address(struct wb_fabric *fabric, uint32_t host, struct wb_prefix address)
@@ -72,8 +72,8 @@ static int by_host(const void *a, const void *b)
 }
 
 /* Moves the last element of a list that is otherwise sorted to its place. */
-static void sink_last(struct wb_host_address *at, size_t count,
-		      int (*compare)(const void *, const void *))
+static void sort_in_last(struct wb_host_address *at, size_t count,
+			 int (*compare)(const void *, const void *))
 {
 	struct wb_host_address last = at[count - 1];
 	size_t first = 0, end = count - 1;
@@ -93,8 +93,8 @@ static void sink_last(struct wb_host_address *at, size_t count,
 void wb_fabric_insert_address(struct wb_fabric *fabric, uint32_t host, struct wb_prefix address)
 {
 	wb_fabric_add_address(fabric, host, address);
-	sink_last(fabric->by_host.at, fabric->by_host.count, by_host);
-	sink_last(fabric->by_address.at, fabric->by_address.count, wb_prefix_compare);
+	sort_in_last(fabric->by_host.at, fabric->by_host.count, by_host);
+	sort_in_last(fabric->by_address.at, fabric->by_address.count, wb_prefix_compare);
 }
 
 static int by_pair(const void *a, const void *b)
@@ -139,23 +139,23 @@ void wb_fabric_addresses(const struct wb_fabric *fabric, uint32_t host,
 	while (end < fabric->by_host.count && listed[end].host == host)
 		end++;
 	for (enum wb_family family = WB_IPV6; family < WB_FAMILIES; family++)
-		addresses->formula[family] =
-			(struct wb_host_address){formula_address(host, family), host};
-	addresses->at = end > first ? &listed[first] : addresses->formula;
+		addresses->defaults[family] =
+			(struct wb_host_address){default_address(host, family), host};
+	addresses->at = end > first ? &listed[first] : addresses->defaults;
 	addresses->count = end > first ? end - first : WB_FAMILIES;
 }
 
-bool wb_fabric_formula_owner(const struct wb_fabric *fabric, const struct wb_prefix *address,
+bool wb_fabric_default_owner(const struct wb_fabric *fabric, const struct wb_prefix *address,
 			     uint32_t *host)
 {
-	struct wb_prefix first = formula_address(0, address->family);
+	struct wb_prefix first = default_address(0, address->family);
 	struct wb_host_addresses addresses;
 
 	*host = last_word(address) - last_word(&first);
 	if (*host >= wb_clos_count(&fabric->clos, WB_HOST))
 		return false;
 	wb_fabric_addresses(fabric, *host, &addresses);
-	return addresses.at == addresses.formula &&
+	return addresses.at == addresses.defaults &&
 	       wb_ip_equal(addresses.at[address->family].address.ip, address->ip);
 }
 
@@ -169,7 +169,7 @@ bool wb_fabric_owner(const struct wb_fabric *fabric, const struct wb_prefix *add
 				  sizeof(*listed), wb_prefix_compare);
 
 	if (!listed)
-		return wb_fabric_formula_owner(fabric, address, host);
+		return wb_fabric_default_owner(fabric, address, host);
 	*host = listed->host;
 	return true;
 }

@@ -1,4 +1,4 @@
-/* A fabric: its shape, its settings, and who its hosts are. */
+/* A fabric: its shape, its settings, and its hosts' addresses. */
 #pragma once
 
 #include "control/table/description.h"
@@ -59,7 +59,7 @@ struct wb_fabric {
 	struct wb_link_set drained_links; /* by themselves, or with a switch or plane */
 	struct wb_link_set unplugged_links;
 	bool *unplugged_nics; /* for each host; NULL if there are none */
-	/* A host that has none of these has its two addresses by formula. */
+	/* The listed addresses, sorted two ways. A host with none has its two default ones. */
 	WB_LIST(struct wb_host_address) by_host, by_address;
 	WB_LIST(struct wb_device_rule) wirings;
 	struct wb_pattern_index rule_index;
@@ -74,7 +74,7 @@ struct wb_fabric {
 struct wb_host_addresses {
 	const struct wb_host_address *at;
 	size_t count;
-	struct wb_host_address formula[WB_FAMILIES];
+	struct wb_host_address defaults[WB_FAMILIES];
 };
 
 /* fd77::/16, from which nodes and unlisted hosts take their IPv6 addresses. */
@@ -91,7 +91,7 @@ static inline bool wb_fabric_has_gaps(const struct wb_fabric *fabric)
 /* Routable, and neither in the block nor a node's own address. */
 bool wb_fabric_can_own(const struct wb_fabric *fabric, const struct wb_prefix *address);
 
-/* Call wb_fabric_index() after adding addresses or pins, and before asking. */
+/* Call wb_fabric_index() after adding addresses or pins, and before any lookup. */
 void wb_fabric_add_address(struct wb_fabric *fabric, uint32_t host, struct wb_prefix address);
 void wb_fabric_index(struct wb_fabric *fabric);
 /* Adds one address to a fabric that is indexed, and keeps it so. */
@@ -104,8 +104,8 @@ bool wb_fabric_owner(const struct wb_fabric *fabric, const struct wb_prefix *add
 /* Deprecated: see names.h. */
 bool wb_fabric_find_host(const struct wb_fabric *fabric, const char *text, uint32_t *host,
 			 struct wb_error *err);
-/* The host that has this address by formula, and no list of its own. */
-bool wb_fabric_formula_owner(const struct wb_fabric *fabric, const struct wb_prefix *address,
+/* The host whose default address this is, unless the file lists others for it. */
+bool wb_fabric_default_owner(const struct wb_fabric *fabric, const struct wb_prefix *address,
 			     uint32_t *host);
 
 /* NULL if the pair has none. */
@@ -115,5 +115,5 @@ bool wb_fabric_same_tenant(const struct wb_fabric *fabric, uint32_t a, uint32_t 
 struct wb_prefix wb_fabric_usid_prefix(const struct wb_fabric *fabric, uint16_t usid);
 union wb_ip wb_fabric_path_address(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
 				   uint32_t ev);
-/* The largest of 256 to 4096 whose packets still fit once encapsulated. */
+/* The largest RoCE MTU, of 256 to 4096, whose packets still fit once encapsulated. */
 uint32_t wb_fabric_roce_mtu(const struct wb_fabric *fabric);

@@ -1,6 +1,6 @@
 /*
  * A set of a Clos's links, as bitmaps. Each host, leaf and pod has a row with a bit for each of its
- * uplinks. The bit of the link that a path takes there is its EV modulo the row's width:
+ * uplinks. A path takes the uplink whose bit is its EV modulo the row's width:
  *
  *     distance        group   bit
  *     WB_SAME_LEAF    host    plane

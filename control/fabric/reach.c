@@ -1,7 +1,9 @@
 /*
- * A path is open if both its hosts can climb by its EV, so each host has a bitmap of EVs, and two
- * hosts are parted if their bitmaps are disjoint. Few bitmaps differ, and by the pigeonhole
- * principle two can be disjoint only if they have no more bits between them than there are paths.
+ * A path is usable if the uplinks that its EV picks are in service above both its hosts. So each
+ * host has a bitmap of usable EVs, and two hosts are partitioned if their bitmaps are disjoint.
+ * Two things keep this from comparing every pair. Hosts fall into a few classes with equal bitmaps;
+ * and, by the pigeonhole principle, two bitmaps can be disjoint only if together they have no more
+ * bits set than there are paths.
  */
 #include "reach.h"
 
@@ -38,7 +40,7 @@ uint32_t wb_reach_class(struct wb_reach_classes *classes, const struct wb_fabric
 	return class;
 }
 
-/* The EVs by which the hosts of one class can climb. */
+/* For the hosts of one class, the EVs whose uplinks are in service, and those that are cabled. */
 struct reach {
 	uint64_t *open, *cabled;
 	uint32_t open_count;
@@ -138,7 +140,7 @@ static bool are_alike(const struct member *a, const struct member *b)
 	return can_meet(a, b) && a->class == b->class;
 }
 
-/* Two hosts from different groups stand for all that are alike. */
+/* Of the hosts with one tenant, scope and class, keeps at most two, from different groups. */
 static void keep_representatives(struct search *search)
 {
 	struct member *at = search->members.at;

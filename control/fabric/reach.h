@@ -3,13 +3,13 @@
 
 #include "fabric.h"
 
-/* Numbers hosts so that those with one number are missing the same paths at a distance. */
+/* Equivalence classes of hosts: those of one class lack the same EVs at a given distance. */
 struct wb_reach_classes {
 	struct wb_intern known;
 	uint32_t count;
 };
 
-/* Counts up from 0, in the order of asking. Free `classes->known` afterwards. */
+/* Classes are numbered from 0, as they are first seen. Free `classes->known` afterwards. */
 uint32_t wb_reach_class(struct wb_reach_classes *classes, const struct wb_fabric *fabric,
 			uint32_t host, enum wb_distance distance);
 

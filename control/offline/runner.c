@@ -11,7 +11,7 @@
 
 #define LOG_INTERVAL (3 * WB_SECOND)
 
-struct session {
+struct job_run {
 	const struct wb_runner *runner;
 	const struct wb_job_type *type;
 	struct wb_channel channel;
@@ -39,47 +39,47 @@ static char *make_directory(struct wb_error *err)
 	return NULL;
 }
 
-static void answer_table(struct session *session, const struct wb_table_query *query)
+static void answer_table(struct job_run *run, const struct wb_table_query *query)
 {
-	const struct wb_runner *runner = session->runner;
-	struct wb_job_answer answer = {session->table_path};
+	const struct wb_runner *runner = run->runner;
+	struct wb_job_answer answer = {run->table_path};
 	struct wb_error *err = &answer.error.value;
 	struct wb_image *image = runner->compile(runner->context, query, err);
 
 	/* On a disk, a rename over the last table would wait for this one to be written out. */
-	unlink(session->table_path);
+	unlink(run->table_path);
 	answer.error.present =
-		!image || !wb_file_replace(session->table_path, image, image->length, err);
+		!image || !wb_file_replace(run->table_path, image, image->length, err);
 	free(image);
-	wb_job_send(&session->channel, &wb_job_answer_schema, &answer);
+	wb_job_send(&run->channel, &wb_job_answer_schema, &answer);
 }
 
-static void answer_owner(struct session *session, const struct wb_owner_query *query)
+static void answer_owner(struct job_run *run, const struct wb_owner_query *query)
 {
-	const struct wb_runner *runner = session->runner;
+	const struct wb_runner *runner = run->runner;
 	struct wb_job_answer answer = {0};
 
 	answer.owner.present = runner->find_owner(runner->context, query, &answer.owner.value);
-	wb_job_send(&session->channel, &wb_job_answer_schema, &answer);
+	wb_job_send(&run->channel, &wb_job_answer_schema, &answer);
 }
 
-static void clear_progress(struct session *session)
+static void clear_progress(struct job_run *run)
 {
-	if (session->showing_progress)
+	if (run->showing_progress)
 		fputs("\r\033[K", stderr);
-	session->showing_progress = false;
+	run->showing_progress = false;
 }
 
 /* A terminal has one line that changes. A log has a line now and then, if the job has a title. */
-static void show_progress(struct session *session, const struct wb_job_progress *progress)
+static void show_progress(struct job_run *run, const struct wb_job_progress *progress)
 {
-	const char *title = session->runner->title;
+	const char *title = run->runner->title;
 	bool in_place = isatty(STDERR_FILENO);
 
-	if (!in_place && (!title || wb_now() - session->shown < LOG_INTERVAL))
+	if (!in_place && (!title || wb_now() - run->shown < LOG_INTERVAL))
 		return;
-	session->shown = wb_now();
-	clear_progress(session);
+	run->shown = wb_now();
+	clear_progress(run);
 	fprintf(stderr, "%s%s%s packets", title ? title : "", title ? ": " : "",
 		wb_count_text(progress->packets).s);
 	if (progress->scanning)
@@ -88,79 +88,78 @@ static void show_progress(struct session *session, const struct wb_job_progress 
 		fprintf(stderr, ", %u%%", progress->percent.value);
 	if (!in_place)
 		fputc('\n', stderr);
-	session->showing_progress = in_place;
+	run->showing_progress = in_place;
 }
 
-static void handle(struct session *session, const struct wb_job_message *message)
+static void handle(struct job_run *run, const struct wb_job_message *message)
 {
 	if (message->table.present) {
-		answer_table(session, &message->table.value);
+		answer_table(run, &message->table.value);
 	} else if (message->owner.present) {
-		answer_owner(session, &message->owner.value);
+		answer_owner(run, &message->owner.value);
 	} else if (message->progress.present) {
-		show_progress(session, &message->progress.value);
+		show_progress(run, &message->progress.value);
 	} else if (message->warning) {
-		clear_progress(session);
+		clear_progress(run);
 		fprintf(stderr, "%s\n", message->warning);
 	}
 }
 
 /* Handles the dataplane's messages, up to its result or error. */
-static bool await_result(struct session *session, void *result)
+static bool await_result(struct job_run *run, void *result)
 {
 	struct wb_job_message message = {0};
 	bool done;
 
-	while (wb_job_receive(&session->channel, &wb_job_message_schema, &message) &&
-	       !message.done && !message.error.present) {
-		handle(session, &message);
+	while (wb_job_receive(&run->channel, &wb_job_message_schema, &message) && !message.done &&
+	       !message.error.present) {
+		handle(run, &message);
 		wb_schema_free(&wb_job_message_schema, &message);
 	}
-	clear_progress(session);
-	done = message.done && wb_job_receive(&session->channel, session->type->result, result);
+	clear_progress(run);
+	done = message.done && wb_job_receive(&run->channel, run->type->result, result);
 	if (message.error.present)
-		*session->err = message.error.value;
+		*run->err = message.error.value;
 	else if (!done)
-		wb_fail(session->err, "the dataplane gave no result; rebuild both programs");
+		wb_fail(run->err, "the dataplane gave no result; rebuild both programs");
 	wb_schema_free(&wb_job_message_schema, &message);
 	return done;
 }
 
-static bool run_dataplane(struct session *session, const void *request, void *result)
+static bool run_dataplane(struct job_run *run, const void *request, void *result)
 {
-	const struct wb_job_type *type = session->type;
-	struct wb_job_start start = {wb_text_of(type->name), type->workers,
-				     session->runner->verbose};
-	int far_end = wb_channel_pair(&session->channel, session->err);
+	const struct wb_job_type *type = run->type;
+	struct wb_job_start start = {wb_text_of(type->name), type->workers, run->runner->verbose};
+	int far_end = wb_channel_pair(&run->channel, run->err);
 	bool done = false;
 	pid_t child;
 
 	if (far_end < 0)
 		return false;
-	child = wb_spawn((char *[]){"waybill-dp", "job", NULL}, far_end, session->err);
+	child = wb_spawn((char *[]){"waybill-dp", "job", NULL}, far_end, run->err);
 	close(far_end);
 	if (child > 0) {
-		wb_job_send(&session->channel, &wb_job_start_schema, &start);
-		wb_job_send(&session->channel, type->request, request);
-		done = await_result(session, result);
+		wb_job_send(&run->channel, &wb_job_start_schema, &start);
+		wb_job_send(&run->channel, type->request, request);
+		done = await_result(run, result);
 	}
-	wb_channel_close(&session->channel);
-	return child > 0 && wb_reap(child, "the dataplane", session->err) && done;
+	wb_channel_close(&run->channel);
+	return child > 0 && wb_reap(child, "the dataplane", run->err) && done;
 }
 
 bool wb_runner_run(const struct wb_runner *runner, const struct wb_job_type *type,
 		   const void *request, void *result, struct wb_error *err)
 {
-	struct session session = {runner, type, .shown = wb_now(), .err = err};
+	struct job_run run = {runner, type, .shown = wb_now(), .err = err};
 	char *directory = make_directory(err);
 	bool done;
 
 	if (!directory)
 		return false;
-	session.table_path = wb_format("%s/table", directory);
-	done = run_dataplane(&session, request, result);
+	run.table_path = wb_format("%s/table", directory);
+	done = run_dataplane(&run, request, result);
 	wb_tree_remove(directory);
-	free(session.table_path);
+	free(run.table_path);
 	free(directory);
 	return done;
 }

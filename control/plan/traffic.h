@@ -1,7 +1,7 @@
 /*
- * A job on a Clos, as the planner sees it. An EV has a digit for each tier that its path climbs
- * from: plane, spine, super-spine. The link that a flow takes in a tier, going up or coming down,
- * depends only on the group that its end is in and on the digits so far:
+ * A job on a Clos, as the planner sees it. An EV is a mixed-radix number, with a digit for each
+ * tier that its path goes up from: plane, spine, super-spine. The link that a flow takes in a tier,
+ * going up or coming down, depends only on the group that its end is in and on the digits so far:
  *
  *     tier       group   link
  *     WB_HOST    host    plane
@@ -23,7 +23,7 @@ enum wb_side {
 };
 
 struct wb_demand {
-	uint32_t group[WB_SIDES][WB_LINK_TIERS]; /* hosts are numbered by seat */
+	uint32_t group[WB_SIDES][WB_LINK_TIERS]; /* hosts are numbered by leaf, then port */
 	uint32_t top;                            /* the highest tier whose links it takes */
 	uint32_t ev;
 };

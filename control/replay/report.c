@@ -56,8 +56,7 @@ static void print_table(const struct wb_schema *schema, const void *rows, size_t
 		       wb_count_text(count - MOST_ROWS).s, what);
 }
 
-/* The MOST_ROWS heaviest items of a list, by insertion sort. Those of equal weight keep their
- * order. */
+/* The MOST_ROWS heaviest items of a list, by a stable insertion sort. */
 struct ranking {
 	struct {
 		const void *item;
@@ -229,7 +228,7 @@ static bool all_owned(const struct wb_replay *replay, const char *lead, struct w
 				      : "add --assign, or list the addresses under 'hosts'");
 }
 
-enum wb_status wb_replay_verdict(const struct wb_replay *replay, struct wb_error *err)
+enum wb_status wb_replay_status(const struct wb_replay *replay, struct wb_error *err)
 {
 	const struct wb_replay_counts *counts = &replay->result.counts;
 	enum wb_drop commonest = WB_DROP_NONE;

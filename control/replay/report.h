@@ -6,4 +6,4 @@
 void wb_replay_print(const struct wb_replay *replay);
 void wb_replay_print_json(const struct wb_replay *replay);
 /* WB_NO, with the reason, if no packet got through. Otherwise it may print a warning. */
-enum wb_status wb_replay_verdict(const struct wb_replay *replay, struct wb_error *err);
+enum wb_status wb_replay_status(const struct wb_replay *replay, struct wb_error *err);

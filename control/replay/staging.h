@@ -1,4 +1,5 @@
-/* Output files are written on the side, and replace earlier ones only when a run has succeeded. */
+/* Output files are written to a temporary directory, and replace earlier ones only when a run has
+ * succeeded. */
 #pragma once
 
 #include <stddef.h>

@@ -41,7 +41,7 @@ static bool leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t l
 	return false;
 }
 
-/* A spine has its own leaves' routes already. A switch's ports are its downlinks, then its uplinks.
+/* Adds a route to the leaf's uN, unless the switch is that leaf, or a spine that has the route.
  */
 static void route_to_leaf(const struct wb_fabric *fabric, struct wb_id id, uint32_t leaf,
 			  struct wb_description *node)
@@ -64,7 +64,7 @@ static void route_to_leaf(const struct wb_fabric *fabric, struct wb_id id, uint3
 		*WB_APPEND(node->routes) = route;
 }
 
-/* One path for each plane: the first EVs, less the switches before the far leaf. */
+/* Leaves one path for each plane, whose address starts at the destination's leaf. */
 static void shorten(const struct wb_fabric *fabric, uint32_t src, struct wb_policy *policy,
 		    struct wb_description *node)
 {

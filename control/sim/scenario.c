@@ -36,7 +36,7 @@ static bool continues_pair(const struct wb_training_job *job, size_t i)
 	       job->flows.at[i].dst == job->flows.at[i - 1].dst;
 }
 
-static void pin_the_plan(struct wb_fabric *fabric, const struct wb_training_job *job)
+static void set_planned_pins(struct wb_fabric *fabric, const struct wb_training_job *job)
 {
 	memset(&fabric->pins, 0, sizeof(fabric->pins));
 	fabric->pinned_evs = (wb_numbers){0};
@@ -78,12 +78,12 @@ void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabr
 	*scenario = (struct wb_scenario){*fabric, job, strategy};
 	own->placement = wb_placement_of(strategy);
 	own->style = strategy == WB_STRATEGY_ADAPTIVE ? WB_STYLE_UN : own->style;
-	/* Hosts have their IPv6 addresses by formula, and no machine's devices. */
+	/* Simulated hosts use their default IPv6 addresses, and `devices` does not apply. */
 	own->by_host.count = own->by_address.count = own->wirings.count = 0;
 	if (!own->queues.rate)
 		own->queues = wb_default_queueing(own->speed, WB_DEFAULT_BUFFER);
 	if (strategy == WB_STRATEGY_PLAN)
-		pin_the_plan(own, job);
+		set_planned_pins(own, job);
 	for (uint32_t i = 0, channel = 0; i < job->flows.count; i++) {
 		const struct wb_job_flow *flow = &job->flows.at[i];
 
@@ -107,7 +107,7 @@ void wb_scenario_close(struct wb_scenario *scenario)
 	free(scenario->pairs.at);
 }
 
-/* Adds the host to the request if it is new. `indexes` has one more than each known host's index.
+/* The host's index in the request, to which it is added if new. `indexes` holds index + 1.
  */
 static uint32_t index_of(const struct wb_fabric *fabric, uint32_t host, uint32_t *indexes,
 			 struct wb_sim_request *request)
@@ -180,7 +180,8 @@ bool wb_scenario_fill_request(const struct wb_scenario *scenario, struct wb_sim_
 	return true;
 }
 
-/* A NIC holds back what the uplinks cannot take, so those obey pauses, and neither mark nor drop.
+/* A real NIC keeps what it cannot yet send. So a host's uplinks get unbounded queues, which obey
+ * PFC but neither mark nor drop.
  */
 static void adapt_host(struct wb_description *node)
 {

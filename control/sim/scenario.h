@@ -37,8 +37,7 @@ struct wb_scenario {
 	wb_numbers *peers; /* of each host: its table needs no others */
 };
 
-/* For WB_STRATEGY_PLAN the job must have been planned. The fabric and the job must outlive the
- * scenario.
+/* For WB_STRATEGY_PLAN, plan the job first. The scenario borrows the fabric and the job.
  */
 void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabric,
 		      const struct wb_training_job *job, wb_strategy strategy);

@@ -25,7 +25,7 @@ def unplug(node, port="*"):
 
 
 @pytest.fixture(params=["both ends", "lower end", "upper end", "pattern"])
-def gapped(request, tmp_path):
+def fabric(request, tmp_path):
     rules = {"lower end": [unplug("p0-leaf0", "p0-spine1")],
              "upper end": [{"device": "eth{index}"}, unplug("p0-spine1", "p0-leaf0")],
              "pattern": [unplug("p*-spine[1]"), {"port": "*leaf1", "device": "eth{index}"}]}
@@ -45,36 +45,36 @@ def replay(file, tmp_path, frames, *flags, status=0):
     return result
 
 
-def test_no_path_plan_or_table_crosses_an_unplugged_cable(gapped):
-    listed = ask("paths", gapped, "h0", "h2")
+def test_no_path_plan_or_table_crosses_an_unplugged_cable(fabric):
+    listed = ask("paths", fabric, "h0", "h2")
     assert [path["ev"] for path in listed["paths"]] == [0] and listed["unplugged_evs"] == [1]
-    assert (ask("check", gapped)["links"], ask("check", gapped)["unplugged_links"]) == (7, 1)
-    plan = ask("plan", gapped, "--collective", "all-to-all")
+    assert (ask("check", fabric)["links"], ask("check", fabric)["unplugged_links"]) == (7, 1)
+    plan = ask("plan", fabric, "--collective", "all-to-all")
     assert {flow["ev"] for flow in plan["flows"]} == {0} and plan["max_link_load"] == 4
     for host, far in ("h0", H2), ("h2", H0):
-        policy, = [policy for policy in ask("config", gapped, host)["policies"]
+        policy, = [policy for policy in ask("config", fabric, host)["policies"]
                    if policy["prefix"].split("/")[0] == far]
         assert [path.get("denied", False) for path in policy["paths"]] == [False, True]
     for node, peer in GAP, reversed(list(GAP)):
-        assert [port["name"] for port in ask("config", gapped, node)["ports"]
+        assert [port["name"] for port in ask("config", fabric, node)["ports"]
                 if port.get("device") == "none"] == [peer]
 
 
-def test_no_export_lays_an_unplugged_cable(gapped):
-    rows = csv.DictReader(waybill("config", gapped, "--format", "cabling").stdout.splitlines())
+def test_no_export_lays_an_unplugged_cable(fabric):
+    rows = csv.DictReader(waybill("config", fabric, "--format", "cabling").stdout.splitlines())
     assert [{row["a_node"], row["b_node"]} for row in rows if row["state"] != "active"] == [GAP]
-    lab = yaml.safe_load(waybill("config", gapped, "--format", "containerlab").stdout)
+    lab = yaml.safe_load(waybill("config", fabric, "--format", "containerlab").stdout)
     laid = [{end.split(":")[0] for end in link["endpoints"]} for link in lab["topology"]["links"]]
     assert len(laid) == 7 and GAP not in laid
 
 
-def test_no_packet_crosses_an_unplugged_cable(gapped, tmp_path):
+def test_no_packet_crosses_an_unplugged_cable(fabric, tmp_path):
     for src, dst in ("h0", "h2"), ("h3", "h1"):
-        trace = ask("trace", gapped, src, dst, "--ev", 1)
+        trace = ask("trace", fabric, src, dst, "--ev", 1)
         assert trace["ev"] == 0 and not crosses([hop["node"] for hop in trace["hops"]])
     frames = [roce(*pair, qp, payload=bytes(1024)) for qp in range(2, 10)
               for pair in ((H0, H2), (H2, H0))]
-    result = replay(gapped, tmp_path, frames, "--placement", "spray")
+    result = replay(fabric, tmp_path, frames, "--placement", "spray")
     assert result["out"] == 16
     assert GAP not in [{link["from"], link["to"]} for link in result["links"]]
 

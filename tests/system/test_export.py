@@ -20,8 +20,8 @@ RAILS = {"planes": 2, "spines": 3, "leaves": 4, "hosts_per_leaf": 2, "rails": 2}
 PODS = {"planes": 2, "pods": 2, "super_spines": 2, "spines": 2, "leaves": 2, "hosts_per_leaf": 2}
 NODE_FORMATS, TOPOLOGY_FORMATS = ("linux", "frr", "sonic"), ("containerlab", "dot", "cabling")
 
-# `sids` maps a prefix to (bits of block, bits struck off, exit), and `routes` to an exit. An exit
-# is an interface and a next hop; uN has None. `addresses` holds (interface, address).
+# `sids` maps a prefix to (bits of block, bits shifted out, egress), and `routes` to an egress,
+# which is an interface and a next hop; uN has None. `addresses` holds (interface, address).
 Switch = namedtuple("Switch", "sids routes addresses")
 
 
@@ -46,7 +46,7 @@ def clos_links(clos):
 
 
 def commands(script, cwd=None, missing=()):
-    """What sh makes of a script: the arguments of each `ip`, which is a stand-in, as is sysctl."""
+    """What sh makes of a script: the arguments of each `ip`, which is a stub, as is sysctl."""
     absent = "".join(f'[ "$*" != "link show dev {name}" ] || return 1; ' for name in missing)
     stand_ins = f"ip() {{ {absent}printf '%s\\t' \"$@\"; echo; }}\nsysctl() {{ :; }}\n"
     done = subprocess.run(["/bin/sh"], input=stand_ins + script, capture_output=True, text=True,
@@ -112,7 +112,7 @@ READERS = {"linux": read_linux, "frr": read_frr, "sonic": read_sonic}
 
 
 def forward(switch, address):
-    """RFC 9800's NEXT-CSID: the exit, and the address with which the packet takes it."""
+    """RFC 9800's NEXT-CSID: the egress port, and the address with which the packet leaves."""
     while True:
         prefix = max((prefix for prefix in [*switch.sids, *switch.routes] if address in prefix),
                      key=lambda prefix: prefix.prefixlen)
@@ -260,7 +260,7 @@ def notes(done, form):
 
 
 @pytest.mark.parametrize("form", NODE_FORMATS)
-def test_what_a_placer_loses_is_said_twice(tmp_path, form):
+def test_what_a_placer_loses_is_noted_in_the_output_and_on_stderr(tmp_path, form):
     file = write_fabric(tmp_path / "f.yaml", SMALL, queues=True, placement="spray")
     said = "\n".join(notes(export(file, form, "h0"), form))
     for lost in "placement", "probes", "queues", "source addresses", "proxy", "tenants":

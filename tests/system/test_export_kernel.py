@@ -78,7 +78,7 @@ class Router:
                             "grep -v 'proto kernel'; sysctl net.ipv4.conf net.ipv6.conf 2>&-; true")
 
     def refusal(self, script, ip=f'{IP} "$@"'):
-        """`ip` is the body of a shell function, with which this machine can pose as a lesser."""
+        """`ip` is the body of a shell function, which can fake a kernel that lacks a feature."""
         before = self.state()
         done = subprocess.run([*self.net.enter, "sh"], input=f"ip() {{ {ip}; }}\n{script}",
                               text=True, capture_output=True)

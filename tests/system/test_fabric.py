@@ -36,34 +36,34 @@ class Graph:
 
 
 def random_fabric(seed, path):
-    dice = random.Random(seed)
-    rails = dice.choice([1, 1, 2, 3])
-    clos = {"planes": dice.randint(1, 5), "spines": dice.randint(1, 5), "rails": rails,
-            "leaves": rails * dice.randint(1, 3), "hosts_per_leaf": dice.randint(2, 4)}
+    rng = random.Random(seed)
+    rails = rng.choice([1, 1, 2, 3])
+    clos = {"planes": rng.randint(1, 5), "spines": rng.randint(1, 5), "rails": rails,
+            "leaves": rails * rng.randint(1, 3), "hosts_per_leaf": rng.randint(2, 4)}
     blocks = ["fcbb:bb00::/32", "5f00::/16"]
     if seed % 2:
-        clos.update(pods=dice.randint(2, 3), super_spines=dice.randint(1, 3))
+        clos.update(pods=rng.randint(2, 3), super_spines=rng.randint(1, 3))
     else:
         blocks.append("fc00:0:1::/48")
-    write_fabric(path, clos, style=["un", "ua"][seed // 2 % 2], block=dice.choice(blocks))
-    return dice, Graph(**clos)
+    write_fabric(path, clos, style=["un", "ua"][seed // 2 % 2], block=rng.choice(blocks))
+    return rng, Graph(**clos)
 
 
 @pytest.mark.parametrize("seed", range(16))
 def test_the_dataplane_walks_every_path_that_is_listed(seed, tmp_path):
     fabric = tmp_path / "fabric.yaml"
-    dice, graph = random_fabric(seed, fabric)
+    rng, graph = random_fabric(seed, fabric)
     size = ask("check", fabric)
     assert size["hosts"] == graph.hosts
     assert size["switches"] == len(graph.up) - graph.hosts
     assert size["links"] == sum(map(len, graph.up.values()))
 
-    for pair in [(0, graph.hosts - 1), dice.sample(range(graph.hosts), 2)]:
+    for pair in [(0, graph.hosts - 1), rng.sample(range(graph.hosts), 2)]:
         src, dst = (f"h{n}" for n in pair)
         paths = ask("paths", fabric, src, dst)["paths"]
         assert sorted(p["hops"] for p in paths) == sorted(graph.shortest_paths(src, dst))
         assert len({p["address"] for p in paths}) == len(paths)
-        traces = ask("trace", fabric, src, dst, "--all", *dice.choice([[], ["--ipv4"]]))["traces"]
+        traces = ask("trace", fabric, src, dst, "--all", *rng.choice([[], ["--ipv4"]]))["traces"]
         for ev, (path, trace) in enumerate(zip(paths, traces, strict=True)):
             assert path["ev"] == trace["ev"] == ev and trace["delivered"]
             assert [hop["node"] for hop in trace["hops"]] == path["hops"]
@@ -74,8 +74,8 @@ def test_the_dataplane_walks_every_path_that_is_listed(seed, tmp_path):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_printed_node_file_gives_the_same_table(seed, tmp_path):
     fabric, node = tmp_path / "fabric.yaml", tmp_path / "node.yaml"
-    dice, graph = random_fabric(seed, fabric)
-    for name in ["h0", *dice.sample(sorted(graph.up), 4)]:
+    rng, graph = random_fabric(seed, fabric)
+    for name in ["h0", *rng.sample(sorted(graph.up), 4)]:
         table = waybill("config", fabric, name, "--format", "table", text=False).stdout
         for flags in [], ["--json"]:
             node.write_text(waybill("config", fabric, name, *flags).stdout)
@@ -99,7 +99,7 @@ def test_more_leaves_renumber_nothing(tmp_path):
     assert listings[0] == listings[1] == listings[2]
 
 
-def test_each_switch_strikes_off_its_own_usids():
+def test_each_switch_shifts_out_its_own_usids():
     hops = ask("trace", TWO_PLANE, "h0", "h7", "--ev", 3)["hops"]
     first = ip_address(hops[0]["address"]).packed
     for hop, struck in zip(hops, [0, 0, 0, 1, 3], strict=True):

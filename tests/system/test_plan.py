@@ -102,9 +102,9 @@ def is_drained(path, drained):
 
 
 def draw_drains(rng, clos):
-    """They spare the paths of EV 0, so that every pair keeps one."""
+    """They avoid the paths of EV 0, so that every pair keeps one."""
     hosts = [f"h{host}" for host in range(count_hosts(clos))]
-    spared = [climb(clos, host, 0) for host in hosts]
+    kept = [climb(clos, host, 0) for host in hosts]
     drains = set()
     for _ in range(rng.randint(1, 6)):
         src, dst = rng.sample(hosts, 2)
@@ -112,7 +112,7 @@ def draw_drains(rng, clos):
         _, a, b = rng.choice(links(path))
         drains.add(rng.choice([f"{a}:{b}"] * 6 + path[1:-1] + [path[1].split("-")[0]]))
     return sorted(drain for drain in drains
-                  if not any(is_drained(path, [drain]) for path in spared))
+                  if not any(is_drained(path, [drain]) for path in kept))
 
 
 def pairs_of(plan):

@@ -38,7 +38,7 @@ def results(name, folder):
         found[pair] = [f"{path['ev']} {path['address']} {' '.join(path['hops'])}"
                        + " drained" * path["drained"]
                        for path in ask("paths", file, *pair.split())["paths"]]
-    # In the other placements, bulk has since been given turns of its own.
+    # In the other placements, bulk queue pairs have since got their own round robin.
     for placement in "hash", "entropy":
         found[placement] = replayed(file, folder, "--placement", placement,
                                     *(f"--in={path}" for path in CAPTURES))

@@ -34,7 +34,7 @@ def plain_captures():
     return [path for name, path in sorted(found.items()) if "usid" not in name]
 
 
-def journeys(out):
+def packet_paths(out):
     """For each packet of links.pcapng: its flow, its EV, and the nodes that it visited."""
     found = {}
     for number, link, label, src6, src4, qp in tshark(
@@ -71,7 +71,7 @@ def test_soft_roce_arrives_whole_with_each_queue_pair_on_one_path(shape, style, 
 
     listed = {a: ask("paths", fabric, a, b)["paths"] for a, b in (("h0", "h7"), ("h7", "h0"))}
     evs, crossings, carry_bulk = defaultdict(set), Counter(), set()
-    for record, (flow, ev, nodes) in zip(sent, journeys(tmp_path), strict=True):
+    for record, (flow, ev, nodes) in zip(sent, packet_paths(tmp_path), strict=True):
         assert nodes == listed[nodes[0]][ev]["hops"]
         # A queue pair may move at its first bulk packet, and at no other.
         udp = 14 + (40 if record.frame[14] >> 4 == 6 else 20)
@@ -89,11 +89,11 @@ def test_soft_roce_arrives_whole_with_each_queue_pair_on_one_path(shape, style, 
 
 @pytest.mark.parametrize("stride", [1, 8, 4096, 65536, None])
 def test_queue_pairs_use_every_path_once_before_any_twice(stride, tmp_path):
-    dice = random.Random(stride)
-    numbers = [2 + n * stride for n in range(24)] if stride else dice.sample(range(2, 2**24), 24)
-    frames = [roce(*dice.choice([(A6, B6), (A4, B4)]), qp) for qp in numbers]
+    rng = random.Random(stride)
+    numbers = [2 + n * stride for n in range(24)] if stride else rng.sample(range(2, 2**24), 24)
+    frames = [roce(*rng.choice([(A6, B6), (A4, B4)]), qp) for qp in numbers]
     replay_frames(tmp_path, frames + frames[::-1])
-    evs = [ev for _, ev, _ in journeys(tmp_path / "out")]
+    evs = [ev for _, ev, _ in packet_paths(tmp_path / "out")]
     assert [sorted(evs[n:n + 8]) for n in (0, 8, 16)] == [list(range(8))] * 3
     assert evs[24:] == evs[23::-1]
 
@@ -101,23 +101,23 @@ def test_queue_pairs_use_every_path_once_before_any_twice(stride, tmp_path):
 def test_entropy_placement_takes_the_source_port_modulo_the_paths(tmp_path):
     ports = random.Random(1).sample(range(65536), 50)
     replay_frames(tmp_path, [roce(A6, B6, 9, port) for port in ports], "--placement", "entropy")
-    assert [ev for _, ev, _ in journeys(tmp_path / "out")] == [port % 8 for port in ports]
+    assert [ev for _, ev, _ in packet_paths(tmp_path / "out")] == [port % 8 for port in ports]
 
 
 def test_hash_placement_follows_the_five_tuple_alone(tmp_path):
     frames = [roce(A4, B4, qp, port) for port in range(49152, 49952) for qp in (5, 6)]
     replay_frames(tmp_path, frames, "--placement", "hash")
-    evs = [ev for _, ev, _ in journeys(tmp_path / "out")]
+    evs = [ev for _, ev, _ in packet_paths(tmp_path / "out")]
     assert evs[::2] == evs[1::2]
     # 800 balls in 8 bins: each holds 100, with a standard deviation of 9.4.
     assert all(55 < Counter(evs[::2])[ev] < 145 for ev in range(8))
 
 
-def test_cnps_and_management_traffic_take_no_turn(tmp_path):
+def test_cnps_and_management_traffic_do_not_advance_the_round_robin(tmp_path):
     frames = [frame for qp in range(10, 18) for frame in
               (roce(A6, B6, qp + 100, qp, opcode=0x81), roce(A6, B6, 1, qp), roce(A6, B6, qp))]
     replay_frames(tmp_path, frames)
-    assert [ev for _, ev, _ in journeys(tmp_path / "out")][2::3] == list(range(8))
+    assert [ev for _, ev, _ in packet_paths(tmp_path / "out")][2::3] == list(range(8))
 
 
 def test_many_replays_at_once_give_identical_bytes(tmp_path):
@@ -145,8 +145,8 @@ def test_replay_needs_no_privilege():
 
 
 def test_foreign_addresses_are_reported_and_assign_takes_them_in(tmp_path):
-    strangers = [f"10.0.{n}.1" for n in range(4)]
-    frames = [roce(a, b, 7) for a in strangers for b in strangers if a != b]
+    foreign = [f"10.0.{n}.1" for n in range(4)]
+    frames = [roce(a, b, 7) for a in foreign for b in foreign if a != b]
     capture = write_pcap(tmp_path / "in.pcap", frames)
     done = waybill("replay", TWO_PLANE, "--in", capture, "--out", tmp_path / "out", status=1)
     assert "10.0.0.1" in done.stderr and "--assign" in done.stderr
@@ -156,7 +156,7 @@ def test_foreign_addresses_are_reported_and_assign_takes_them_in(tmp_path):
     assert len({int(host[1:]) // 2 for host in result["assigned"].values()}) == 4
 
 
-def test_assign_keeps_a_stranger_off_the_leaf_of_its_peer(tmp_path):
+def test_assign_keeps_a_foreign_address_off_the_leaf_of_its_peer(tmp_path):
     result = replay_frames(tmp_path, [roce(A4, "10.0.0.1", 7), roce("10.0.0.1", A4, 8)], "--assign")
     assert result["drops"] == {} and result["assigned"]["10.0.0.1"] not in ("h0", "h1")
 
@@ -190,7 +190,7 @@ def test_a_long_run_shows_progress_on_a_terminal(tmp_path):
     assert b"packets" in shown and run.returncode == 0
 
 
-def test_a_queue_pair_that_starts_light_is_reported_on_the_path_of_its_data(tmp_path):
+def test_a_queue_pair_that_starts_with_small_packets_is_reported_on_the_path_of_its_data(tmp_path):
     frames = [roce(A6, B6, qp) for qp in range(2, 10)]
     frames += [roce(A6, B6, qp, psn=psn, payload=bytes(1024)) for psn in (1, 2) for qp in (9, 5)]
     result = ask("replay", TWO_PLANE, "--in", write_pcap(tmp_path / "in.pcap", frames), "--out",

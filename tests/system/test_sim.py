@@ -230,6 +230,13 @@ def test_a_bad_simulation_is_refused(flags, cause):
     assert cause in refusal("sim", HOSTS_64, "--collective", "permutation", *flags)
 
 
+def test_help_lists_every_placement_that_is_taken():
+    taken = refusal("sim", HOSTS_64, "--collective", "ring", "--size", 1, "--placement", "?")
+    line, = [line for line in waybill("sim", "--help").stdout.splitlines()
+             if line.startswith("  --placement")]
+    assert set(taken.split("one of ")[1].strip().split(", ")) <= set(line.replace(",", "").split())
+
+
 def test_the_manual_shows_a_real_comparison():
     command, shown = (ROOT / "docs" / "sim.md").read_text().split("```")[1].split("\n", 2)[1:]
     assert waybill(*command.split()[2:], cwd=ROOT).stdout == shown
