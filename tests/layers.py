@@ -1,6 +1,6 @@
 """
 Lists the includes that break the layers: those that lead up the order of folders in a half's
-meson.build, or from one half to the other, and circles among modules.
+meson.build, or from one half to the other, and cycles among modules.
 """
 import graphlib
 import re
@@ -33,7 +33,7 @@ def module(path):
     return re.sub(r"^(common|include/waybill)/|(\.bpf)?\.[ch]$", "", str(path))
 
 
-def faults(root=ROOT):
+def faults(root):
     shared = ["include/waybill", "common"]
     orders = [shared + layers(root, half) for half in HALVES]
     graph = {}
@@ -47,12 +47,12 @@ def faults(root=ROOT):
         try:
             return graphlib.TopologicalSorter(graph).prepare()
         except graphlib.CycleError as error:
-            circle = error.args[1]
-            yield "a circle: " + " -> ".join(reversed(circle))
-            graph[circle[1]].remove(circle[0])
+            cycle = error.args[1]
+            yield "a cycle: " + " -> ".join(reversed(cycle))
+            graph[cycle[1]].remove(cycle[0])
 
 
 if __name__ == "__main__":
-    found = list(faults())
+    found = list(faults(Path(sys.argv[1]).resolve() if sys.argv[1:] else ROOT))
     print(*found, sep="\n")
     sys.exit(bool(found))

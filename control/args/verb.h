@@ -55,12 +55,6 @@ struct wb_verb {
 		"verbose", NULL, "show DPDK's log" \
 	}
 
-extern const struct wb_verb wb_check_verb, wb_paths_verb, wb_config_verb, wb_decode_verb,
-	wb_trace_verb, wb_replay_verb, wb_bench_verb, wb_run_verb, wb_show_verb, wb_capture_verb,
-	wb_apply_verb, wb_rollback_verb, wb_confirm_verb, wb_lab_up_verb, wb_lab_exec_verb,
-	wb_lab_cut_verb, wb_lab_mend_verb, wb_lab_down_verb, wb_ping_verb, wb_doctor_verb,
-	wb_drain_verb, wb_undrain_verb, wb_rebalance_verb, wb_plan_verb, wb_sim_verb;
-
 /* `argv` starts after the verb's name. Free the call either way. */
 bool wb_call_parse(struct wb_call *call, char **argv);
 void wb_call_free(struct wb_call *call);

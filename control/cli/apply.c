@@ -5,6 +5,7 @@
 #include "control/deploy/targets.h"
 #include "control/report/print.h"
 #include "control/report/report.h"
+#include "verbs.h"
 #include "warn.h"
 
 struct outcome {

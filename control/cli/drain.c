@@ -4,6 +4,7 @@
 #include "control/report/print.h"
 #include "control/report/report.h"
 #include "fleet.h"
+#include "verbs.h"
 #include "warn.h"
 
 static void print_drains(const struct wb_drain_listing *listing)

@@ -1,4 +1,5 @@
-/* Times the cases in interleaved rounds, so that the machine's changes of speed fall on all alike.
+/*
+ * Times the cases in interleaved rounds, so that the machine's changes of speed fall on all alike.
  */
 #include <rte_cycles.h>
 

@@ -14,8 +14,7 @@
 
 #define WB_ETHER_TYPE_MAC_CONTROL 0x8808
 
-/* All that forwarding sees of a port's egress queues. Their owner writes it, and any worker reads.
- */
+/* All that forwarding sees of a port's egress queues. Their owner writes it; any worker reads. */
 struct wb_depth {
 	uint32_t bytes;   /* that wait */
 	uint64_t free_at; /* when the frame that is on the link will have left */

@@ -54,8 +54,7 @@ void wb_fair_queue_enqueue(struct wb_fair_queue *queue, struct wb_source_queue *
 struct wb_dequeued {
 	struct rte_mbuf *packet; /* NULL if nothing may leave */
 	unsigned priority;
-	/* The depth that the priority would have if all its sources had as much left as this one.
-	 */
+	/* The priority's depth, were each of its sources to have as much left as this one. */
 	uint64_t scaled_depth;
 };
 

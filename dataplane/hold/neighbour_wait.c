@@ -6,7 +6,7 @@
 #include "dataplane/slow/neighbour.h"
 #include "delay_line.h"
 
-#define PATIENCE WB_SECOND
+#define TIMEOUT WB_SECOND
 #define RECHECK WB_MILLISECOND /* another worker may receive the neighbour's answer */
 
 struct neighbour_wait {
@@ -25,7 +25,7 @@ static void keep(struct neighbour_wait *wait, struct wb_burst *burst, struct rte
 {
 	if (wait->line.count + *worker_total(wait) >= 2 * WB_UNRESOLVED_SHARE)
 		return wb_burst_discard(burst, m, WB_DROP_NO_NEIGHBOUR);
-	wb_delay_line_add(&wait->line, m, wb_deadline_at(&burst->timers, burst->now + PATIENCE));
+	wb_delay_line_add(&wait->line, m, wb_deadline_at(&burst->timers, burst->now + TIMEOUT));
 	++*worker_total(wait);
 	wb_stage_keep(burst);
 	wait->unasked = wait->unasked ? wait->unasked : m;

@@ -1,5 +1,4 @@
-/* The stage that keeps a port's packets until ARP or neighbour discovery has found its neighbour.
- */
+/* The stage that keeps a port's packets until ARP or neighbour discovery has had an answer. */
 #pragma once
 
 #include "stage.h"

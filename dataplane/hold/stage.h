@@ -60,8 +60,8 @@ struct wb_holding {
 	bool pool_grows;  /* so buffers need not be shared out */
 	uint32_t buffers; /* in egress queues, on any worker */
 	struct {
-		uint32_t delayed,
-			unresolved;     /* packets on slow links, and waiting for neighbours */
+		uint32_t delayed;       /* packets on slow links */
+		uint32_t unresolved;    /* packets that wait for neighbours */
 		struct wb_stage *woken; /* a lock-free stack, which any thread may push on */
 	} __rte_cache_aligned workers[WB_MAX_WORKERS];
 };

@@ -175,23 +175,23 @@ void wb_generation_add_stages(struct wb_generation *generation, struct wb_stages
 	}
 }
 
-bool wb_generation_mirror(struct wb_generation *generation, struct wb_health *health,
-			  struct wb_error *err)
+bool wb_generation_offload(struct wb_generation *generation, struct wb_health *health,
+			   struct wb_error *err)
 {
 	WB_EACH(node, generation->nodes) {
 		const struct wb_image_view *image = &(*node)->table->image;
 		struct wb_device **devices = wb_alloc(image->ports.count, sizeof(*devices));
-		struct wb_tc_mirror *mirror;
+		struct wb_tc_offload *offload;
 		bool wanted = false;
 
 		for (size_t i = 0; i < image->ports.count; i++) {
 			devices[i] = ((const struct wb_link *)(*node)->tx_ports[i].context)->device;
 			wanted |= image->ports.at[i].tc;
 		}
-		mirror = wanted ? wb_tc_mirror_new(*node, devices, health, err) : NULL;
+		offload = wanted ? wb_tc_offload_new(*node, devices, health, err) : NULL;
 		free(devices);
-		if (mirror)
-			*WB_APPEND(generation->mirrors) = mirror;
+		if (offload)
+			*WB_APPEND(generation->offloads) = offload;
 		else if (wanted)
 			return false;
 	}
@@ -222,9 +222,9 @@ void wb_generation_free(struct wb_generation *generation)
 {
 	if (!generation)
 		return;
-	WB_EACH(mirror, generation->mirrors)
-		wb_tc_mirror_free(*mirror);
-	free(generation->mirrors.at);
+	WB_EACH(offload, generation->offloads)
+		wb_tc_offload_free(*offload);
+	free(generation->offloads.at);
 	WB_EACH(node, generation->nodes)
 		wb_node_free(*node);
 	free(generation->nodes.at);

@@ -21,7 +21,7 @@ struct wb_generation {
 	WB_LIST(struct wb_link) links;       /* by key */
 	WB_LIST(struct wb_link *) by_device; /* by its number; NULL for one that is not in use */
 	WB_LIST(struct wb_link *) polled;    /* whose devices have no descriptor to wait on */
-	WB_LIST(struct wb_tc_mirror *) mirrors;
+	WB_LIST(struct wb_tc_offload *) offloads;
 	bool waits_on_descriptors;
 	struct wb_mapping state;
 	uint64_t layout; /* a hash of all that fixes the state's layout */
@@ -35,8 +35,8 @@ bool wb_generation_connect(struct wb_generation *generation, struct wb_devices *
 /* Gives each connected port its holding stages. */
 void wb_generation_add_stages(struct wb_generation *generation, struct wb_stages *stages);
 /* Has the kernel forward for the nodes that are tc placers. Their links must be up to date. */
-bool wb_generation_mirror(struct wb_generation *generation, struct wb_health *health,
-			  struct wb_error *err);
+bool wb_generation_offload(struct wb_generation *generation, struct wb_health *health,
+			   struct wb_error *err);
 /* Takes over what an earlier generation has learnt of its neighbours, and its rate limits. */
 void wb_generation_inherit(struct wb_generation *generation, const struct wb_generation *old);
 /* Leaves the state and the devices alone. */

@@ -2,8 +2,7 @@
 
 #include <waybill/clock.h>
 
-/* A sleeping worker is offline, and a busy one reports after each pass of its loop. Wait without
- * spinning. */
+/* A sleeping worker is offline, and a busy one is quiescent after each pass of its loop. */
 void wb_live_synchronize(struct wb_live *live)
 {
 	uint64_t token = rte_rcu_qsbr_start(live->rcu);

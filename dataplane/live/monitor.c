@@ -191,14 +191,14 @@ void wb_monitor_start(struct wb_live *live, const json_t *request, struct wb_cha
 void wb_monitor_finish(struct wb_live *live, bool now)
 {
 	struct wb_monitor *monitor = live->monitor;
-	struct timespec patience = wb_timespec(wb_clock(CLOCK_REALTIME) + WB_SECOND);
+	struct timespec deadline = wb_timespec(wb_clock(CLOCK_REALTIME) + WB_SECOND);
 
 	if (!monitor || !(now || __atomic_load_n(&monitor->ended, __ATOMIC_ACQUIRE)))
 		return;
 	__atomic_store_n(&live->monitor, NULL, __ATOMIC_RELEASE);
 	WB_WRITE(monitor->stopping, true);
 	wb_live_synchronize(live);
-	if (pthread_timedjoin_np(monitor->thread, NULL, &patience) != 0) {
+	if (pthread_timedjoin_np(monitor->thread, NULL, &deadline) != 0) {
 		shutdown(monitor->channel.fd, SHUT_RDWR);
 		pthread_join(monitor->thread, NULL);
 	}

@@ -19,8 +19,8 @@ static struct wb_flow_slot kernel_slot(const struct wb_generation *generation,
 {
 	struct wb_flow_slot slot = {0};
 
-	for (size_t i = 0; i < generation->mirrors.count && !slot.entry; i++)
-		slot = wb_tc_mirror_flow(generation->mirrors.at[i], record);
+	for (size_t i = 0; i < generation->offloads.count && !slot.entry; i++)
+		slot = wb_tc_offload_flow(generation->offloads.at[i], record);
 	return slot;
 }
 
@@ -37,11 +37,11 @@ static enum wb_move_outcome apply_move(struct wb_live *live, const struct wb_qp_
 				    &file->flows.states[move->slot]};
 	kernel = kernel_slot(live->generation, &file->records[move->slot]);
 	if (within) {
-		const struct wb_flow_order order = {(uint16_t)move->ev, move->pause, within};
+		const struct wb_flow_move to = {(uint16_t)move->ev, move->pause, within};
 
-		wb_flow_send(own, order, now);
+		wb_flow_schedule_move(own, to, now);
 		if (kernel.entry)
-			wb_flow_send(kernel, order, now);
+			wb_flow_schedule_move(kernel, to, now);
 	}
 	return outcome_of(kernel.entry ? kernel : own, move, now);
 }

@@ -13,12 +13,12 @@
 #include "fault.h"
 #include "monitor.h"
 
-#define BELL UINT64_MAX
+#define DOORBELL UINT64_MAX
 #define EVENTS 64
 #define SOLICIT_INTERVAL WB_SECOND
-/* With a polled device, a worker spins this long after its last packet, and then naps. */
+/* With a polled device, a worker spins this long after its last packet, and then sleeps. */
 #define SPIN_TIME (200 * WB_MICROSECOND)
-#define LONGEST_NAP WB_MILLISECOND
+#define LONGEST_SLEEP WB_MILLISECOND
 
 static void flush(struct wb_receiver *receiver)
 {
@@ -69,8 +69,8 @@ static void receive_from_descriptors(struct wb_poller *poller)
 	for (int i = 0; i < count; i++) {
 		uint64_t number = events[i].data.u64;
 
-		if (number == BELL)
-			eventfd_read(poller->bell, &rings);
+		if (number == DOORBELL)
+			eventfd_read(poller->doorbell, &rings);
 		else if (number < generation->by_device.count && generation->by_device.at[number])
 			receive(poller, generation->by_device.at[number]);
 	}
@@ -106,12 +106,12 @@ static void serve_prober(struct wb_poller *poller, uint64_t now)
 		WB_EACH(node, poller->generation->nodes)
 			wb_prober_adopt(prober, *node, now);
 	}
-	WB_EACH(mirror, poller->generation->mirrors)
-		wb_tc_mirror_listen(*mirror, prober, poller->worker);
+	WB_EACH(offload, poller->generation->offloads)
+		wb_tc_offload_take_events(*offload, prober, poller->worker);
 	wb_prober_poll(prober, poller->worker);
-	WB_EACH(mirror, poller->generation->mirrors)
-		wb_tc_mirror_update(*mirror, prober, poller->mirrored != prober->runs, now);
-	poller->mirrored = prober->runs;
+	WB_EACH(offload, poller->generation->offloads)
+		wb_tc_offload_update(*offload, prober, poller->offloaded != prober->runs, now);
+	poller->offloaded = prober->runs;
 }
 
 /* Only a worker that is asleep costs a system call. */
@@ -130,20 +130,23 @@ static void wake_others(struct wb_poller *poller, uint64_t now)
 			wb_poller_wake(live->pollers[rte_bsf32(*workers)]);
 }
 
-/* Naps grow with the idle time, so a packet waits for a small part of the gap before it. */
-static void rest(struct wb_poller *poller, uint64_t now)
+/* Sleeps grow with the idle time, so a packet waits for a small part of the gap before it. */
+static void sleep_if_idle(struct wb_poller *poller, uint64_t now)
 {
 	struct wb_worker *worker = poller->worker;
 	uint64_t due = wb_timers_due(&worker->burst->timers);
-	uint64_t idle = now - poller->active, nap = RTE_MIN(due - RTE_MIN(due, now), WB_SECOND);
+	uint64_t idle = now - poller->active,
+		 sleep_time = RTE_MIN(due - RTE_MIN(due, now), WB_SECOND);
 	struct pollfd ready = {poller->epoll, POLLIN};
 	struct timespec time;
 
 	if (poller->generation->polled.count)
-		nap = idle < SPIN_TIME ? 0 : RTE_MIN(nap, RTE_MIN(idle / 8, LONGEST_NAP));
-	if (nap == 0)
+		sleep_time = idle < SPIN_TIME
+				     ? 0
+				     : RTE_MIN(sleep_time, RTE_MIN(idle / 8, LONGEST_SLEEP));
+	if (sleep_time == 0)
 		return;
-	time = wb_timespec(nap);
+	time = wb_timespec(sleep_time);
 	if (wb_worker_may_sleep(worker)) {
 		rte_rcu_qsbr_thread_offline(poller->live->rcu, worker->index);
 		poller->woken = ppoll(&ready, 1, &time, NULL) > 0;
@@ -179,7 +182,7 @@ static void poll_once(struct wb_poller *poller)
 	if (poller->received != received)
 		poller->active = now;
 	else if (!live->options.spin)
-		rest(poller, now);
+		sleep_if_idle(poller, now);
 }
 
 int wb_poller_run(void *argument)
@@ -201,7 +204,7 @@ int wb_poller_run(void *argument)
 
 void wb_poller_wake(const struct wb_poller *poller)
 {
-	eventfd_write(poller->bell, 1);
+	eventfd_write(poller->doorbell, 1);
 }
 
 struct wb_poller *wb_poller_new(struct wb_live *live, unsigned index, struct wb_error *err)
@@ -211,11 +214,11 @@ struct wb_poller *wb_poller_new(struct wb_live *live, unsigned index, struct wb_
 
 	poller->live = live;
 	poller->epoll = epoll_create1(EPOLL_CLOEXEC);
-	poller->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	poller->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	poller->receiver = (struct wb_receiver){
 		live->pool, wb_alloc(WB_SCRATCH_FRAMES, WB_SCRATCH_BYTES), flush};
-	if (epoll_ctl(poller->epoll, EPOLL_CTL_ADD, poller->bell,
-		      &(struct epoll_event){EPOLLIN, {.u64 = BELL}}) != 0)
+	if (epoll_ctl(poller->epoll, EPOLL_CTL_ADD, poller->doorbell,
+		      &(struct epoll_event){EPOLLIN, {.u64 = DOORBELL}}) != 0)
 		wb_fail(err, "cannot make a worker's descriptors: %s", strerror(errno));
 	else
 		poller->worker = wb_worker_new(index, live->pool, &flows->flows, err);
@@ -244,7 +247,7 @@ void wb_poller_free(struct wb_poller *poller)
 		return;
 	wb_worker_free(poller->worker);
 	close(poller->epoll);
-	close(poller->bell);
+	close(poller->doorbell);
 	free(poller->receiver.scratch);
 	free(poller);
 }

@@ -6,7 +6,7 @@
 struct wb_poller {
 	struct wb_live *live;
 	struct wb_worker *worker;
-	int epoll, bell; /* the bell is an eventfd that ends a sleep */
+	int epoll, doorbell; /* the doorbell is an eventfd that ends a sleep */
 
 	const struct wb_generation *generation;
 	const struct wb_link *source; /* of the packets in the receiver */
@@ -17,8 +17,8 @@ struct wb_poller {
 
 	/* The prober's worker only. */
 	struct wb_timer solicitation;
-	uint64_t adopted;  /* the serial number of the last generation shown to the prober */
-	uint64_t mirrored; /* the prober's runs, as the tc placers have heard of them */
+	uint64_t adopted;   /* the serial number of the last generation shown to the prober */
+	uint64_t offloaded; /* the prober's runs, as the tc placers have heard of them */
 	/* The others: when they last woke that one for a probe request. */
 	uint64_t rang;
 };

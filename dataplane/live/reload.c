@@ -34,7 +34,7 @@ bool wb_live_install(struct wb_live *live, struct wb_generation *generation, str
 		wb_generation_inherit(generation, old);
 	for (size_t i = 0; ready && i < generation->links.count; i++)
 		wb_link_update(&generation->links.at[i], &live->faults);
-	ready = ready && wb_generation_mirror(generation, &live->prober->health, err) &&
+	ready = ready && wb_generation_offload(generation, &live->prober->health, err) &&
 		wb_state_attach(live, generation, old, err);
 	if (ready) {
 		generation->serial = ++live->installs;

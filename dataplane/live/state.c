@@ -97,8 +97,8 @@ static void carry_over(const struct wb_live *live, const struct wb_generation *g
 
 static void collect_from_kernel(const struct wb_live *live, const struct wb_generation *generation)
 {
-	WB_EACH(mirror, generation->mirrors)
-		wb_tc_mirror_collect(*mirror, live->options.workers);
+	WB_EACH(offload, generation->offloads)
+		wb_tc_offload_collect(*offload, live->options.workers);
 }
 
 void wb_state_retire(struct wb_live *live, struct wb_generation *generation,

@@ -37,7 +37,7 @@ WB_INLINE uint32_t wb_roce_qp(const struct wb_roce *roce)
 	return be32toh(roce->bth.qp) & WB_BTH_NUMBER;
 }
 
-WB_INLINE bool wb_roce_is_ordered(const struct wb_roce *roce)
+WB_INLINE bool wb_roce_needs_order(const struct wb_roce *roce)
 {
-	return wb_is_ordered(roce->bth.opcode, wb_roce_qp(roce));
+	return wb_needs_order(roce->bth.opcode, wb_roce_qp(roce));
 }

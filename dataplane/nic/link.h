@@ -14,8 +14,7 @@ struct wb_nic_link {
 	uint64_t delay;      /* of one hop, for the first retransmission timeout */
 	uint64_t seed;       /* of UDP source ports */
 
-	/* Calls `expire` at that time, or at once if it has passed; but never from within this
-	 * call. */
+	/* Calls `expire` at that time, or soon if it has passed; never from within this call. */
 	void (*set_timer)(void *context, uint64_t time, wb_nic_timer_fn *expire, void *subject);
 	/* An empty mbuf with room for headers, or NULL. */
 	struct rte_mbuf *(*allocate)(void *context);

@@ -7,8 +7,7 @@ struct choice {
 	struct wb_burst *burst;
 	const struct wb_path_set *set;
 	struct wb_session *session; /* may be NULL */
-	/* The worst path state that is accepted. WB_DENIED accepts any path, even without carrier.
-	 */
+	/* The worst path state that is accepted. WB_DENIED accepts even a path with no carrier. */
 	enum wb_path_state worst_accepted;
 };
 
@@ -174,8 +173,8 @@ static __rte_noinline uint32_t choose_afresh(struct choice *choice, const struct
 	struct wb_flow_request request;
 
 	find_worst_accepted(choice);
-	switch (roce && wb_roce_is_ordered(roce) ? (enum wb_placement)choice->set->placement
-						 : WB_PLACE_HASH) {
+	switch (roce && wb_roce_needs_order(roce) ? (enum wb_placement)choice->set->placement
+						  : WB_PLACE_HASH) {
 	case WB_PLACE_QP:
 	case WB_PLACE_FLOWLET:
 		request = request_for(choice, target, ip, family, roce);
@@ -211,7 +210,7 @@ static bool report_use(const struct choice *choice, uint32_t ev, const union wb_
 		WB_WRITE(choice->session->seen, now);
 	note_use(choice, ev);
 	/* A queue pair comes here once a tick, and may have done so before the session began. */
-	return WB_READ(choice->session->troubled) ||
+	return WB_READ(choice->session->bad_paths) ||
 	       (!wb_all_are_probed(choice->set) &&
 		wb_flow_tick(now) == wb_flow_tick(WB_READ(choice->session->born)));
 }

@@ -22,9 +22,9 @@ struct wb_flow_request {
 	bool (*usable)(const void *context, uint32_t ev);
 	/* If set, the usable paths that a flow tries first when it has to leave its own. */
 	bool (*preferred)(const void *context, uint32_t ev);
-	/* If set: whether a flow may go back to this pin, and the `pause` that it takes to leave a
-	 * path. */
+	/* If set, whether a flow may go back to this pin. */
 	bool (*proven)(const void *context, uint32_t ev);
+	/* If set, how long a flow must pause in order to leave this path: see wb_flow_pause(). */
 	uint8_t (*pause)(const void *context, uint32_t ev);
 	const void *context;
 

@@ -67,8 +67,7 @@ WB_SHARED_INLINE uint8_t wb_flow_pause(uint64_t flowlet_gap, uint64_t rtt)
 	return pause;
 }
 
-/* The entry of a flow that has settled on this EV. One that has moved loads its new path at once.
- */
+/* The entry of a flow that has settled on this EV. If it moved, it loads its new path at once. */
 WB_SHARED_INLINE uint64_t wb_flow_settle(struct wb_flow *flow, uint64_t key, uint16_t ev,
 					 uint16_t tick)
 {

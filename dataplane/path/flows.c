@@ -174,9 +174,10 @@ struct wb_flow_result wb_flow_place(struct wb_flows *flows, const struct wb_flow
 	}
 }
 
-/* The deadline counts from the entry's own tick, because the tc placer's clock has another origin.
+/*
+ * The deadline counts from the entry's own tick, because the tc placer's clock has another origin.
  */
-void wb_flow_send(struct wb_flow_slot slot, struct wb_flow_order order, uint64_t now)
+void wb_flow_schedule_move(struct wb_flow_slot slot, struct wb_flow_move move, uint64_t now)
 {
 	uint64_t entry, waiting;
 
@@ -184,11 +185,11 @@ void wb_flow_send(struct wb_flow_slot slot, struct wb_flow_order order, uint64_t
 		uint16_t ticks;
 
 		entry = WB_READ(*slot.entry);
-		ticks = entry & WB_FLOW_WAITING ? 0 : wb_flow_tick(order.within) + 1;
+		ticks = entry & WB_FLOW_WAITING ? 0 : wb_flow_tick(move.within) + 1;
 		waiting = wb_flow_entry(entry, wb_flow_stamp((uint16_t)(entry >> 16) + ticks)) |
 			  WB_FLOW_WAITING | (uint16_t)entry;
-		slot.flow->home = order.ev;
-		slot.flow->pause = wb_flow_pause(order.pause, 0);
+		slot.flow->home = move.ev;
+		slot.flow->pause = wb_flow_pause(move.pause, 0);
 		slot.flow->seen = (uint32_t)(now / WB_MICROSECOND);
 	} while (!__sync_bool_compare_and_swap(slot.entry, entry, waiting));
 }

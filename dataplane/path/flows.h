@@ -1,5 +1,4 @@
-/* Gives queue pairs their EVs. The table's layout is in flow_file.h, and the rules in flow_rules.h.
- */
+/* Gives queue pairs their EVs. flow_file.h has the table's layout, and flow_rules.h the rules. */
 #pragma once
 
 #include <waybill/flow_file.h>
@@ -15,19 +14,19 @@ WB_INLINE const uint64_t *wb_flow_bucket(const struct wb_flows *flows, uint64_t 
 }
 
 /*
- * Finds the EV of a flow that has been seen in this tick already. `stamp` has WB_FLOW_BULK_SEEN; so
- * has `excused`, for a packet that is not bulk.
+ * Finds the EV of a flow whose entry is up to date: it has `stamp`, which is this tick's with
+ * WB_FLOW_BULK_SEEN. The bits in `assumed` count as set in the entry.
  */
 WB_INLINE bool wb_flow_peek(const struct wb_flows *flows, uint64_t key, uint64_t stamp,
-			    uint64_t excused, uint32_t paths, uint64_t *ev)
+			    uint64_t assumed, uint32_t paths, uint64_t *ev)
 {
-	*ev = (WB_READ(*wb_flow_bucket(flows, key)) | excused) ^ wb_flow_entry(key, stamp);
+	*ev = (WB_READ(*wb_flow_bucket(flows, key)) | assumed) ^ wb_flow_entry(key, stamp);
 	for (uint64_t at = key + 1; unlikely(*ev >= paths); at++) {
 		uint64_t entry = WB_READ(*wb_flow_bucket(flows, at));
 
 		if (!entry || at - key == WB_FLOW_REACH)
 			return false;
-		*ev = (entry | excused) ^ wb_flow_entry(key, stamp);
+		*ev = (entry | assumed) ^ wb_flow_entry(key, stamp);
 	}
 	return true;
 }
@@ -52,14 +51,14 @@ struct wb_flow_result wb_flow_place(struct wb_flows *flows, const struct wb_flow
 void wb_flow_set(struct wb_flows *flows, const struct wb_flow_request *request, uint32_t ev,
 		 struct wb_flow flow);
 
-struct wb_flow_order {
+struct wb_flow_move {
 	uint16_t ev;
 	uint32_t pause;  /* microseconds */
 	uint64_t within; /* nanoseconds, up to a minute */
 };
 
 /* Has a flow move in its next pause, or in the tick after `within`. Any thread may call it. */
-void wb_flow_send(struct wb_flow_slot slot, struct wb_flow_order order, uint64_t now);
+void wb_flow_schedule_move(struct wb_flow_slot slot, struct wb_flow_move move, uint64_t now);
 
 /* The next path for a packet that keeps to none: a preferred one, or else a usable one. */
 uint32_t wb_flow_spray(struct wb_flows *flows, const struct wb_flow_request *request);

@@ -68,7 +68,7 @@ struct wb_subject {
 struct wb_session {
 	uint64_t key; /* 0 while the slot is free */
 	struct wb_span paths;
-	uint32_t troubled;        /* how many paths are not good */
+	uint32_t bad_paths;       /* how many paths are not good */
 	uint64_t seen;            /* when traffic last was */
 	uint64_t congested_until; /* the latest of its paths' */
 	uint64_t born;
@@ -138,7 +138,7 @@ static inline bool wb_all_are_probed(const struct wb_path_set *set)
 /* One bad path may be alone. Several point to a link or switch that idle paths cross too. */
 static inline bool wb_doubts_idle_paths(const struct wb_session *session)
 {
-	return WB_READ(session->troubled) > 1;
+	return WB_READ(session->bad_paths) > 1;
 }
 
 /* An idle path counts as good only because nobody has asked. */

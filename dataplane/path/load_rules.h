@@ -36,8 +36,7 @@ WB_SHARED_INLINE uint64_t wb_pin_key(uint64_t destination, uint32_t pins_id, uin
 	return wb_subkey(destination, (uint64_t)pins_id << 32 | which);
 }
 
-/* The counter with one queue pair more or less, which was last seen in `tick`. 0 is an empty one.
- */
+/* The counter with one queue pair more or less, which was last seen in `tick`. 0 is empty. */
 WB_SHARED_INLINE uint64_t wb_load_add(uint64_t counter, uint64_t key, uint16_t tick, int change)
 {
 	uint16_t age = wb_flow_age(counter, tick), behind = (uint16_t)((counter >> 16) - tick);

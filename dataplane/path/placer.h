@@ -1,10 +1,10 @@
-/* What the fast and general paths share of placing: from a packet to its EV and outer header. */
+/* What the fast and slow paths share of placing: from a packet to its EV and outer header. */
 #pragma once
 
 #include "dataplane/burst/burst.h"
 #include "dataplane/net/roce.h"
 #include "flows.h"
-#include "homing.h"
+#include "reversion.h"
 
 WB_INLINE bool wb_has_ports(uint8_t protocol)
 {
@@ -56,7 +56,7 @@ WB_INLINE uint32_t wb_stateless_ev(const struct wb_path_set *set, const struct w
 				   const union wb_ip_header *ip, enum wb_family family,
 				   unsigned readable)
 {
-	if (set->placement == WB_PLACE_ENTROPY && roce && wb_roce_is_ordered(roce))
+	if (set->placement == WB_PLACE_ENTROPY && roce && wb_roce_needs_order(roce))
 		return wb_load_be16(&roce->udp.src_port) % set->paths.count;
 	return wb_spread(wb_tuple_hash(ip, family, readable), set->paths.count);
 }
@@ -86,12 +86,15 @@ WB_INLINE struct wb_placer wb_placer_of(const struct wb_burst *burst)
 				  wb_flow_stamp(wb_flow_tick(burst->now)) | WB_FLOW_BULK_SEEN};
 }
 
-/* What wb_flow_peek() excuses, by the high byte of the UDP length: one load, and no branch. */
-static const uint64_t wb_excused_by_length[256] = {WB_FLOW_BULK_SEEN};
+/*
+ * For wb_flow_peek(), by the high byte of the UDP length. A short packet need not be noted as bulk,
+ * so for it that flag is assumed. A table makes that one load, and no branch.
+ */
+static const uint64_t wb_assumed_by_length[256] = {WB_FLOW_BULK_SEEN};
 
 /*
- * The short cut, for a destination with nothing wrong. False if it cannot tell. Unless it is
- * `thorough`, it takes any packet but a short one for bulk.
+ * The fast path's choice, for a destination whose paths are all good. False if wb_choose_ev() has
+ * to decide. Unless it is `thorough`, it takes any packet but a short one for bulk.
  */
 WB_INLINE bool wb_usual_ev(const struct wb_placer *placer, const struct wb_path_set *set,
 			   const union wb_ip_header *ip, enum wb_family family, unsigned readable,
@@ -99,7 +102,7 @@ WB_INLINE bool wb_usual_ev(const struct wb_placer *placer, const struct wb_path_
 {
 	const struct wb_roce *roce = wb_find_roce(ip, family, readable);
 
-	if (likely(roce) && likely(wb_roce_is_ordered(roce)) &&
+	if (likely(roce) && likely(wb_roce_needs_order(roce)) &&
 	    likely(wb_placement_is(set->placement, WB_STICKY))) {
 		uint8_t length = *(const uint8_t *)&roce->udp.dgram_len;
 
@@ -107,7 +110,7 @@ WB_INLINE bool wb_usual_ev(const struct wb_placer *placer, const struct wb_path_
 			length = 0;
 		return wb_flow_peek(
 			placer->flows, wb_pair_key(placer->name_hash, ip, family, wb_roce_qp(roce)),
-			placer->stamp, wb_excused_by_length[length], set->paths.count, ev);
+			placer->stamp, wb_assumed_by_length[length], set->paths.count, ev);
 	}
 	/* Where only the paths in use are probed, the prober has to hear of this one. */
 	if (unlikely(set->pins.count || (!thorough && !wb_all_are_probed(set))))

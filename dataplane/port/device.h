@@ -63,8 +63,7 @@ struct wb_device {
 	/* A worker waits on its descriptor, if that is not -1. If `polled`, there are none. */
 	int fds[WB_MAX_WORKERS];
 	bool polled;
-	/* If it has too few tx queues to give each worker one, it uses one, and only `owner` sends.
-	 */
+	/* With too few tx queues to give each worker one, it uses one, and only `owner` sends. */
 	bool has_single_queue;
 	unsigned owner;
 	bool unwatched; /* the descriptors are new, and no worker waits on them yet */

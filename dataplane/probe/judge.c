@@ -30,24 +30,24 @@ static uint64_t span_of(const struct wb_path_health *path, uint32_t round)
 	return rounds >= WB_HISTORY ? UINT64_MAX : (UINT64_C(1) << rounds) - 1;
 }
 
-static void add_undrained(struct wb_context *context, const struct wb_session *session,
+static void add_undrained(struct wb_round_summary *summary, const struct wb_session *session,
 			  const struct wb_path_health *path)
 {
 	uint32_t answered = WB_READ(path->answered), size = path->mtu.low;
 
-	if (answered && (int32_t)(answered - context->answered) > 0)
-		context->answered = answered;
+	if (answered && (int32_t)(answered - summary->answered) > 0)
+		summary->answered = answered;
 	if (path->cause == WB_SILENT || path->cause == WB_NO_CARRIER)
 		return;
-	context->mtu = RTE_MAX(context->mtu, size);
+	summary->mtu = RTE_MAX(summary->mtu, size);
 	if ((int32_t)(WB_READ(path->mtu.passed) - session->mtu_asked) >= 0)
-		context->fresh_mtu = RTE_MAX(context->fresh_mtu, size);
+		summary->fresh_mtu = RTE_MAX(summary->fresh_mtu, size);
 }
 
 /* The wait begins with a round's first answer, so a round trip may be many intervals long. */
-static uint64_t ripen(struct wb_session *session, uint64_t witnessed)
+static uint64_t settle_rounds(struct wb_session *session, uint64_t answered_by_any)
 {
-	uint32_t newest = witnessed ? __builtin_ctzll(witnessed) + LATE : WB_HISTORY,
+	uint32_t newest = answered_by_any ? __builtin_ctzll(answered_by_any) + LATE : WB_HISTORY,
 		 oldest = RTE_MIN(session->round - session->counted, (uint32_t)WB_HISTORY - 1);
 
 	if (newest >= oldest)
@@ -56,10 +56,10 @@ static uint64_t ripen(struct wb_session *session, uint64_t witnessed)
 	return (UINT64_C(1) << oldest) - (UINT64_C(1) << newest);
 }
 
-struct wb_context wb_survey(struct wb_health *health, struct wb_session *session,
-			    const struct wb_path *paths)
+struct wb_round_summary wb_summarize_round(struct wb_health *health, struct wb_session *session,
+					   const struct wb_path *paths)
 {
-	struct wb_context context = {.best_rtt = UINT64_MAX, session->answered};
+	struct wb_round_summary summary = {.best_rtt = UINT64_MAX, session->answered};
 
 	for (uint32_t ev = 0; ev < session->paths.count; ev++) {
 		struct wb_path_health *path = wb_session_path(health, session, ev);
@@ -69,23 +69,24 @@ struct wb_context wb_survey(struct wb_health *health, struct wb_session *session
 		if (session->round % RTT_ROUNDS == 0)
 			path->rtt =
 				__atomic_exchange_n(&path->best_rtt, UINT64_MAX, __ATOMIC_RELAXED);
-		context.witnessed |= by_age(path, session->round) & span_of(path, session->round);
-		context.best_rtt = RTE_MIN(context.best_rtt, path->rtt);
+		summary.answered_by_any |=
+			by_age(path, session->round) & span_of(path, session->round);
+		summary.best_rtt = RTE_MIN(summary.best_rtt, path->rtt);
 		if (!paths[ev].denied)
-			add_undrained(&context, session, path);
+			add_undrained(&summary, session, path);
 	}
-	context.ripe = ripen(session, context.witnessed);
-	return context;
+	summary.settled = settle_rounds(session, summary.answered_by_any);
+	return summary;
 }
 
 enum wb_reachability wb_judge_destination(struct wb_session *session,
-					  const struct wb_context *context, uint64_t now)
+					  const struct wb_round_summary *summary, uint64_t now)
 {
-	if (context->answered != session->answered)
+	if (summary->answered != session->answered)
 		session->silence = 0;
 	else if (now > session->judged)
 		session->silence += RTE_MIN(now - session->judged, LONGEST_ROUND);
-	session->answered = context->answered;
+	session->answered = summary->answered;
 	WB_WRITE(session->judged, now);
 	return session->silence >= WB_UNREACHABLE_AFTER ? WB_NO_ANSWER : WB_READ(session->far_end);
 }
@@ -94,12 +95,12 @@ enum wb_reachability wb_judge_destination(struct wb_session *session,
  * A path is demoted only for one that has just been seen to carry more, so where all have shrunk
  * alike no flow moves, and failover among them goes on.
  */
-static bool has_small_mtu(const struct wb_path_health *path, const struct wb_context *context)
+static bool has_small_mtu(const struct wb_path_health *path, const struct wb_round_summary *summary)
 {
 	/* On a lossy path a search often begins by chance, and seldom ends so. */
 	if (!path->mtu.high || (path->cause == WB_LOSSY && !path->mtu.limit))
 		return false;
-	return path->mtu.high <= (path->cause == WB_ANSWERS ? context->fresh_mtu : context->mtu);
+	return path->mtu.high <= (path->cause == WB_ANSWERS ? summary->fresh_mtu : summary->mtu);
 }
 
 static bool is_silent(uint64_t missed, uint64_t answered)
@@ -110,21 +111,21 @@ static bool is_silent(uint64_t missed, uint64_t answered)
 }
 
 enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
-		       const struct wb_context *context)
+		       const struct wb_round_summary *summary)
 {
 	uint64_t span = span_of(path, round), answered = by_age(path, round) & span;
-	uint64_t missed = context->witnessed & ~answered & span;
-	bool slow = path->rtt != UINT64_MAX && path->rtt > 2 * context->best_rtt + WB_SLOW_MARGIN;
-	bool small = has_small_mtu(path, context);
+	uint64_t missed = summary->answered_by_any & ~answered & span;
+	bool slow = path->rtt != UINT64_MAX && path->rtt > 2 * summary->best_rtt + WB_SLOW_MARGIN;
+	bool small = has_small_mtu(path, summary);
 	/* A gap with an answer on each side is a loss. One that is still open may be a cut. */
 	uint64_t lost = answered ? missed & ~((answered & -answered) - 1) : 0;
 
 	if (!span)
 		return path->cause;
-	if (slow || small || missed & context->ripe)
+	if (slow || small || missed & summary->settled)
 		path->streak = 0;
 	else
-		path->streak += __builtin_popcountll(answered & context->ripe);
+		path->streak += __builtin_popcountll(answered & summary->settled);
 
 	if (slow && !small)
 		return WB_SLOW;

@@ -18,9 +18,9 @@
 #define WB_UNREACHABLE_AFTER WB_SECOND /* without an answer on any path */
 
 /* What the paths of a probe session have in common, at the end of a round. */
-struct wb_context {
-	uint64_t witnessed; /* bit n: some path answered the round n before this one */
-	uint64_t ripe; /* likewise: the rounds whose answers have just had time enough to come */
+struct wb_round_summary {
+	uint64_t answered_by_any; /* bit n: some path answered the round n before this one */
+	uint64_t settled; /* likewise: the rounds whose answers have just had time enough to come */
 	uint64_t best_rtt;
 	/* Among the paths that are not drained: */
 	uint32_t answered;  /* the latest round that any has */
@@ -29,14 +29,14 @@ struct wb_context {
 };
 
 /* Call it once at the end of each round, and then wb_judge() for each path. */
-struct wb_context wb_survey(struct wb_health *health, struct wb_session *session,
-			    const struct wb_path *paths);
+struct wb_round_summary wb_summarize_round(struct wb_health *health, struct wb_session *session,
+					   const struct wb_path *paths);
 /* Likewise once a round. The caller stores the verdict. */
 enum wb_reachability wb_judge_destination(struct wb_session *session,
-					  const struct wb_context *context, uint64_t now);
+					  const struct wb_round_summary *summary, uint64_t now);
 /* From its probes alone. `path->cause` is the last verdict, and the caller stores the new one. */
 enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
-		       const struct wb_context *context);
+		       const struct wb_round_summary *summary);
 
 /* What the path's history holds, as an on-demand test would have tallied it. Any thread may ask. */
 struct wb_tally wb_recent_tally(const struct wb_session *session,

@@ -68,9 +68,9 @@ static void count_failure(const struct wb_visit *visit, uint32_t ev, struct wb_p
 	WB_WRITE(path->has_failed, has_failed);
 }
 
-static void judge_destination(const struct wb_visit *visit, const struct wb_context *context)
+static void judge_destination(const struct wb_visit *visit, const struct wb_round_summary *summary)
 {
-	enum wb_reachability verdict = wb_judge_destination(visit->session, context, visit->now);
+	enum wb_reachability verdict = wb_judge_destination(visit->session, summary, visit->now);
 
 	/* One address that nobody has says nothing of the rest of its prefix. */
 	if (!visit->probed.target || (verdict == WB_WRONG_HOST && !visit->probed.is_host))
@@ -135,26 +135,26 @@ static void update_mtus(const struct wb_visit *visit)
 static void judge_round(const struct wb_visit *visit)
 {
 	struct wb_session *session = visit->session;
-	struct wb_context context;
-	uint32_t troubled = 0;
+	struct wb_round_summary summary;
+	uint32_t bad_paths = 0;
 
 	update_mtus(visit);
-	context = wb_survey(&visit->prober->health, session, path_at(visit, 0));
-	judge_destination(visit, &context);
+	summary = wb_summarize_round(&visit->prober->health, session, path_at(visit, 0));
+	judge_destination(visit, &summary);
 	/* Loops differ in length, so one is not slow for being slower than another. */
-	context.best_rtt = visit->probed.target ? context.best_rtt : UINT64_MAX / 4;
+	summary.best_rtt = visit->probed.target ? summary.best_rtt : UINT64_MAX / 4;
 	for (uint32_t ev = 0; ev < session->paths.count; ev++) {
 		struct wb_path_health *path = wb_session_path(&visit->prober->health, session, ev);
-		enum wb_cause cause = wb_judge(path, session->round, &context);
+		enum wb_cause cause = wb_judge(path, session->round, &summary);
 
 		if (!has_carrier(visit, ev))
 			cause = WB_NO_CARRIER;
 		if (cause != path->cause)
 			record_change(visit, ev, path, cause);
 		count_failure(visit, ev, path);
-		troubled += cause != WB_ANSWERS;
+		bad_paths += cause != WB_ANSWERS;
 	}
-	WB_WRITE(session->troubled, troubled);
+	WB_WRITE(session->bad_paths, bad_paths);
 }
 
 static bool in_window(const struct wb_session *session, uint32_t round)
@@ -223,7 +223,7 @@ static bool probe_path(const struct wb_visit *visit, struct wb_burst *burst, uin
 	if (!visit->prober->is_live && path_at(visit, ev)->denied)
 		return true;
 	if (!visit->probed.all_in_use && !tallied && path->cause == WB_ANSWERS &&
-	    ev >= WB_WITNESSES &&
+	    ev >= WB_REFERENCE_PATHS &&
 	    (!WB_READ(path->used) ||
 	     (int64_t)(visit->now - WB_READ(path->used)) > (int64_t)WB_SESSION_IDLE))
 		return true;
@@ -300,7 +300,7 @@ bool wb_visit_session(struct wb_visit *visit, struct wb_worker *worker)
 		session->cursor = 0;
 	}
 	/* Like a page's accessed bit: the flag goes up now and then, and traffic lowers it. */
-	if (visit->probed.target && (session->troubled || now - session->checked > WB_SECOND)) {
+	if (visit->probed.target && (session->bad_paths || now - session->checked > WB_SECOND)) {
 		wb_target_set_slow_path(visit->probed.target, true);
 		session->checked = now;
 	}

@@ -1,5 +1,4 @@
-/* The prober's visit to one session: it ends a round of probes with verdicts, and sends the next.
- */
+/* One round of a probe session: verdicts on the last round's probes, and then the next ones. */
 #pragma once
 
 #include "dataplane/engine/worker.h"

@@ -6,11 +6,10 @@
 #include "dataplane/engine/node.h"
 
 #define WB_SESSION_IDLE (5 * WB_SECOND) /* without traffic, after which a probe session ends */
-/* Senders give up on a host that is cut off, and its session must outlast them to raise an alert.
- */
+/* Senders give up on a host that is cut off. Its session outlasts them, to raise an alert. */
 #define WB_UNREACHABLE_IDLE (900 * WB_SECOND)
 #define WB_LOOP_INTERVAL (100 * WB_MILLISECOND) /* unless an on-demand test is under way */
-#define WB_WITNESSES 8 /* paths probed even if idle, to have some to compare with */
+#define WB_REFERENCE_PATHS 8 /* paths probed even if idle, to have some to compare with */
 #define WB_CHANGES 1024
 #define WB_ALL_PATHS UINT32_MAX
 

@@ -112,7 +112,8 @@ struct wb_flow_stat *wb_flow_stats_count(struct wb_flow_stats *flow_stats, const
 					     roce ? wb_roce_qp(roce) : WB_NOT_ROCE});
 	flow->packets++;
 	flow->bytes += m->pkt_len;
-	/* A queue pair may move once at its first bulk packet. The path of its data is what counts.
+	/*
+	 * A queue pair may move once at its first bulk packet. The path of its data is what counts.
 	 */
 	if (roce && !flow->carries_bulk && wb_roce_class(roce) == WB_FLOW_BULK) {
 		flow->carries_bulk = true;

@@ -41,7 +41,8 @@ uint16_t wb_icmp_checksum(const struct rte_mbuf *m, enum wb_family family, unsig
 }
 
 /* RFC 4443 section 2.4 (e) and RFC 1812 section 4.3.2.7: what no error may answer. */
-static bool may_complain_about(const union wb_ip_header *ip, enum wb_family family, unsigned bytes)
+static bool may_send_error_about(const union wb_ip_header *ip, enum wb_family family,
+				 unsigned bytes)
 {
 	uint8_t protocol, type;
 	unsigned at = wb_upper_layer(ip, family, bytes, &protocol);
@@ -105,7 +106,7 @@ void wb_send_icmp_error(const struct wb_packet *cause, const union wb_ip_header 
 	struct wb_icmp *icmp;
 	struct rte_mbuf *m;
 
-	if (cause->own || cause->to_group || !may_complain_about(about, family, bytes) ||
+	if (cause->own || cause->to_group || !may_send_error_about(about, family, bytes) ||
 	    !take_token(burst))
 		return;
 	m = burst->make(burst->context, cause->m);

@@ -82,7 +82,8 @@ static void learn(struct wb_burst *burst, union wb_ip ip, enum wb_family family,
 		wb_burst_set_peer(burst, burst->in_port, mac);
 }
 
-/* A frame to `mac` with room for `bytes` after its header, already in the port's tx batch; or NULL.
+/*
+ * A frame to `mac` with room for `bytes` after its header, already in the port's tx batch; or NULL.
  */
 static struct rte_mbuf *send_frame(struct wb_burst *burst, const struct rte_mbuf *cause,
 				   struct wb_mac mac, uint16_t type, unsigned bytes)

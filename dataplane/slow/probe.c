@@ -8,8 +8,8 @@
 #include "dataplane/burst/mbuf_fields.h"
 #include "dataplane/net/roce.h"
 
-#define QUESTION_CLASS (WB_DATA_DSCP << 2) /* to meet the queues that data does */
-#define ANSWER_CLASS (WB_CNP_DSCP << 2)
+#define REQUEST_CLASS (WB_DATA_DSCP << 2) /* to meet the queues that data does */
+#define REPLY_CLASS (WB_CNP_DSCP << 2)
 
 /* Not cryptography, but enough against stray and stale packets: NICs cannot reach the block. */
 static uint64_t signature_of(const struct wb_health *health, const struct wb_probe_state *state)
@@ -95,7 +95,7 @@ void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,
 {
 	struct wb_prefix sender = own_host_address(burst->node.table);
 	struct wb_probe probe = {RTE_BE32(WB_PROBE_MAGIC),
-				 target ? WB_PROBE_QUESTION : WB_PROBE_ANSWER,
+				 target ? WB_PROBE_ECHO_REQUEST : WB_PROBE_ECHO_REPLY,
 				 (uint8_t)sender.family,
 				 rte_cpu_to_be_16(state.ev),
 				 .state = state,
@@ -113,12 +113,12 @@ void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,
 		       sizeof(destination->ip));
 	if (m && state.size && !pad(burst, m, WB_ETHER_BYTES + state.size - encap_bytes(path)))
 		return rte_pktmbuf_free(m);
-	send_on_path(burst, m, path, target, state.ev, QUESTION_CLASS);
+	send_on_path(burst, m, path, target, state.ev, REQUEST_CLASS);
 }
 
 /* The way back for what came on this EV. */
-static const struct wb_path *mirror_of(const struct wb_table *table, struct wb_match match,
-				       uint32_t ev)
+static const struct wb_path *reverse_path(const struct wb_table *table, struct wb_match match,
+					  uint32_t ev)
 {
 	struct wb_span paths = table->image.sets.at[match.index].paths;
 
@@ -156,25 +156,25 @@ static enum wb_reachability reachability_of(const struct wb_table *table, const 
 
 /* The way back comes from the node's own table, so a probe cannot send it anywhere new. */
 static enum wb_drop answer(struct wb_packet *p, const struct wb_sid *sid,
-			   const struct wb_probe *question, unsigned readable)
+			   const struct wb_probe *request, unsigned readable)
 {
 	const struct wb_table *table = wb_table_of(p);
-	struct wb_probe probe = *question;
+	struct wb_probe probe = *request;
 	struct wb_match match = match_sender(table, &probe);
 	bool names_destination = probe.destination_family < WB_FAMILIES &&
 				 readable >= sizeof(probe) + sizeof(union wb_ip);
 	uint16_t ev = rte_be_to_cpu_16(probe.ev);
 
 	if (probe.crc != crc_of(&probe) ||
-	    (names_destination && probe.destination_crc != address_crc(question + 1)))
+	    (names_destination && probe.destination_crc != address_crc(request + 1)))
 		return WB_DROP_BAD_PROBE;
 	if (match.kind != WB_MATCH_POLICY)
 		return WB_DROP_NO_ROUTE;
-	probe.kind = WB_PROBE_ANSWER;
+	probe.kind = WB_PROBE_ECHO_REPLY;
 	if (names_destination)
-		probe.far_end = reachability_of(table, sid, question + 1, probe.destination_family);
-	send_on_path(p->burst, make_probe(p->burst, p->m, probe), mirror_of(table, match, ev),
-		     match.target, ev, ANSWER_CLASS);
+		probe.far_end = reachability_of(table, sid, request + 1, probe.destination_family);
+	send_on_path(p->burst, make_probe(p->burst, p->m, probe), reverse_path(table, match, ev),
+		     match.target, ev, REPLY_CLASS);
 	return WB_DROP_NONE;
 }
 
@@ -199,12 +199,12 @@ void wb_report_mark(struct wb_burst *burst, struct wb_prefix src, union wb_ip ds
 	memcpy(probe.sender, &dst, sizeof(probe.sender));
 	/* The NIC's port has the packet itself to make room for. */
 	if (match.kind == WB_MATCH_POLICY &&
-	    table->image.ports.at[mirror_of(table, match, ev)->port].role != WB_ROLE_NIC)
-		send_on_path(burst, make_probe(burst, NULL, probe), mirror_of(table, match, ev),
-			     match.target, ev, ANSWER_CLASS);
+	    table->image.ports.at[reverse_path(table, match, ev)->port].role != WB_ROLE_NIC)
+		send_on_path(burst, make_probe(burst, NULL, probe), reverse_path(table, match, ev),
+			     match.target, ev, REPLY_CLASS);
 }
 
-/* A report about a destination that is not watched has nothing to steer. */
+/* A report about a destination with no probe session has nothing to steer. */
 static enum wb_drop note_mark(const struct wb_burst *burst, const struct wb_probe *probe,
 			      uint64_t arrived)
 {
@@ -316,7 +316,7 @@ bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offse
 		return false;
 	wb_mbuf_fields(p->m)->probe.arrived = p->burst->now;
 	wb_mbuf_fields(p->m)->probe.offset = offset;
-	if (probe->kind == WB_PROBE_QUESTION)
+	if (probe->kind == WB_PROBE_ECHO_REQUEST)
 		wb_drop(p, answer(p, sid, probe, wb_frame_readable(p->m) - offset));
 	else if (p->burst->node.health && p->burst->worker_index != WB_PROBER_WORKER)
 		wb_burst_hand_to_prober(p->burst, p->m);

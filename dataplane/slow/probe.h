@@ -6,7 +6,7 @@
  * All that is needed to judge an answer travels in it, under a signature, so the sender keeps no
  * record of what is in flight. Only the sender reads those fields, so they are in its byte order.
  *
- *     wb_probe | the destination's address (questions only) | zeros, to test a path's MTU
+ *     wb_probe | the destination's address (echo requests only) | zeros, to test a path's MTU
  *
  * An answer is the wb_probe alone. A placer of the first release reads no further than that, and
  * fills `far_end` and `destination_family` with the pattern, so the two work together either way.
@@ -21,8 +21,8 @@
 #define WB_PROBE_PATTERN 0xa5
 
 enum wb_probe_kind {
-	WB_PROBE_QUESTION,
-	WB_PROBE_ANSWER,
+	WB_PROBE_ECHO_REQUEST,
+	WB_PROBE_ECHO_REPLY,
 	WB_PROBE_MARK, /* unasked: data on this EV reached `sender` with a congestion mark */
 };
 
@@ -53,8 +53,7 @@ void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,
 		   struct wb_probe_state state);
 /* Takes the probe at this offset from the IP header. False if what is there is not one. */
 bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offset);
-/* On the worker that owns the probe sessions: takes an answer or a mark report that has passed
- * that. */
+/* On the prober's worker: takes an echo reply or a mark report that wb_take_probe() has found. */
 void wb_take_probe_feedback(struct wb_burst *burst, struct rte_mbuf *m);
 
 /* Whether the outer header has a congestion mark to report to its sender. */

@@ -47,7 +47,7 @@ static bool apply_sid(struct wb_packet *p, uint32_t index)
 	return wb_endpoint(p, &image->sids.at[index]);
 }
 
-/* Each round strikes off a uSID, spends a segment or removes the one tunnel, so the loop ends. */
+/* Each round shifts out a uSID, spends a segment or removes the one tunnel, so the loop ends. */
 void wb_route(struct wb_packet *p)
 {
 	const struct wb_table *table = wb_table_of(p);

@@ -65,7 +65,7 @@ static struct treatment treatment_of(const struct wb_table *table, const struct 
 		return (struct treatment){false};
 	wb_usid_set(&address, coverage->under.length, 0, (uint16_t)usid);
 	match = wb_table_match(table, address, WB_IPV6);
-	/* A route that is longer than the uN hides it, and so nothing is struck off. */
+	/* A route that is longer than the uN hides it, and so nothing is shifted out. */
 	if (match.kind == WB_MATCH_PORT &&
 	    coverage->under.length == table->image.blocks.at[0].length)
 		return (struct treatment){
@@ -106,13 +106,13 @@ static const struct wb_sid *find_un(const struct wb_image_view *image)
 
 static void shape_lane(struct wb_lane *lane, const struct wb_prefix *under, unsigned block_bytes)
 {
-	unsigned struck =
+	unsigned shifted_out =
 		under->length / 8 - block_bytes + (lane->kind == WB_LANE_ADJACENCY ? 2 : 0);
 
 	lane->mask = wb_ip_mask(under->length).words[0];
 	lane->prefix = under->ip.words[0] & lane->mask;
 	for (unsigned byte = 0; byte < sizeof(wb_vector); byte++) {
-		unsigned from = byte < block_bytes ? byte : byte + struck;
+		unsigned from = byte < block_bytes ? byte : byte + shifted_out;
 
 		lane->shuffle[byte] = from < sizeof(wb_vector) ? from : WB_VECTOR_ZERO;
 		lane->usids[byte] = byte < block_bytes ? 0 : UINT8_MAX;

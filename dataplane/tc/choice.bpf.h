@@ -43,7 +43,8 @@ INLINE uint32_t use_stamp(const struct choice *choice, uint32_t ev)
 	return (uint32_t)((choice->cell->destination + ev) >> 14 << 8) | (uint8_t)choice->tick;
 }
 
-/* Where only the paths in use are probed, the loader has to hear of each that has hashed traffic.
+/*
+ * Where only the paths in use are probed, the loader has to hear of each that has hashed traffic.
  */
 INLINE bool use_is_reported(const struct choice *choice, const struct packet *p, uint32_t ev)
 {
@@ -221,10 +222,10 @@ INLINE uint32_t usual_ev(const struct choice *choice, const struct packet *p)
 		ev = stateless_ev(choice, p);
 	} else if (choice->cell->placement == WB_PLACE_QP) {
 		uint64_t key = wb_tc_pair_key(&p->src, &p->dst, p->qp);
-		uint64_t excused = p->flow_class == WB_FLOW_BULK ? 0 : WB_FLOW_BULK_SEEN;
+		uint64_t assumed = p->flow_class == WB_FLOW_BULK ? 0 : WB_FLOW_BULK_SEEN;
 
 		for (unsigned i = 0; i < 2 && ev >= EVS; i++)
-			ev = (READ(*slot_at(choice->memory, WB_TC_PAIRS, key + i)) | excused) ^
+			ev = (READ(*slot_at(choice->memory, WB_TC_PAIRS, key + i)) | assumed) ^
 			     wb_flow_entry(key, wb_flow_stamp(choice->tick) | WB_FLOW_BULK_SEEN);
 	}
 	return ev < EVS && rank_of(choice, (uint32_t)ev, 0) == 0 ? (uint32_t)ev : EVS;

@@ -10,7 +10,7 @@
 #include <waybill/flow_file.h>
 #include <waybill/memory.h>
 
-#include "dataplane/path/homing.h"
+#include "dataplane/path/reversion.h"
 
 #define SAME(a, b) _Static_assert((int)(a) == (int)(b), #a " differs from " #b)
 SAME(sizeof(union wb_tc_page), WB_TC_PAGE);

@@ -120,7 +120,8 @@ union wb_tc_page {
 	struct wb_tc_path paths[WB_TC_PAGE_PATHS];
 };
 
-/* A verdict is a path's state, these flags, and above them the `pause` that it takes to leave it.
+/*
+ * A verdict is a path's state, these flags, and above them the `pause` that it takes to leave it.
  */
 #define WB_TC_DOUBTED 4u /* it is congested, or unprobed while others have failed */
 #define WB_TC_PROVEN 8u

@@ -122,7 +122,7 @@ INLINE void read_transport(const struct __sk_buff *skb, uint32_t at, struct pack
 	else if (tcp && p->protocol == IPPROTO_TCP)
 		p->headers += 4 * tcp->doff;
 	if (roce && p->protocol == IPPROTO_UDP && roce->udp.dest == bpf_htons(WB_ROCE_PORT) &&
-	    wb_is_ordered(roce->opcode, bpf_ntohl(roce->qp) & WB_BTH_NUMBER)) {
+	    wb_needs_order(roce->opcode, bpf_ntohl(roce->qp) & WB_BTH_NUMBER)) {
 		p->qp = bpf_ntohl(roce->qp) & WB_BTH_NUMBER;
 		p->flow_class = wb_packet_class(roce->opcode, bpf_ntohs(roce->udp.len));
 	}

@@ -101,7 +101,8 @@ INLINE uint32_t hide_from_verifier(const struct table *table, uint32_t value)
 	return value ^ READ(table->header->zero);
 }
 
-/* The longest prefix of an index that covers `ip`. NULL too if that lies beyond the bounds given.
+/*
+ * The longest prefix of an index that covers `ip`. NULL too if that lies beyond the bounds given.
  */
 INLINE struct wb_tc_cell *search(const struct table *table, uint32_t index,
 				 const struct wb_tc_ip *ip, uint32_t most_levels, uint32_t reach)

@@ -2,7 +2,7 @@
 
 #include <waybill/memory.h>
 
-#include "dataplane/path/homing.h"
+#include "dataplane/path/reversion.h"
 
 void wb_tc_verdicts_open(struct wb_tc_verdicts *verdicts, const struct wb_table *table,
 			 const struct wb_tc_generation *generation, struct wb_tc_memory *memory)
@@ -18,7 +18,7 @@ void wb_tc_verdicts_open(struct wb_tc_verdicts *verdicts, const struct wb_table 
 
 static bool is_troubled(const struct wb_session *session, uint64_t now)
 {
-	return WB_READ(session->troubled) || WB_READ(session->congested_until) > now;
+	return WB_READ(session->bad_paths) || WB_READ(session->congested_until) > now;
 }
 
 static uint16_t verdict_on(const struct wb_table *table, const struct wb_session_paths *probed,

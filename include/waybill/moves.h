@@ -4,7 +4,8 @@
 #include <stdint.h>
 #include <waybill/memory.h>
 
-/* The queue pair in this slot of the flow file moves to `ev` once it has been silent for a while.
+/*
+ * The queue pair in this slot of the flow file moves to `ev` once it has been silent for a while.
  */
 struct wb_qp_move {
 	uint32_t slot, qp, ev;

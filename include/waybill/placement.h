@@ -9,8 +9,7 @@
 #include <stdint.h>
 
 enum wb_placement_trait {
-	/* A queue pair keeps one path: it can be pinned and rebalanced, and only its path is
-	 * probed. */
+	/* A queue pair keeps one path. It can be pinned and rebalanced. */
 	WB_STICKY = 1 << 0,
 	WB_STATELESS = 1 << 1, /* the packet alone decides the EV */
 	WB_REORDERS = 1 << 2,  /* the receiving NIC has to take packets in any order */

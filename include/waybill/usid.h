@@ -4,7 +4,7 @@
  *     fcbb:bb00 : 8002 : 4003 : e001 : fe46 : 0000 : 0000
  *     `-block-'  active  `----------argument------------'
  *
- * The owner of the active uSID strikes it off: the argument moves up, and zeros follow it.
+ * The owner of the active uSID shifts it out: the argument moves up, and zeros follow it.
  * A slot is 16 bits; a 32-bit uSID, or a node and adjacency pair, fills two.
  */
 #pragma once
@@ -43,7 +43,7 @@ static inline unsigned wb_usid_count(const union wb_ip *ip, unsigned block_bits)
 	return count;
 }
 
-/* Strikes off the bits from the end of the block to the end of a SID of `sid_bits`. */
+/* Shifts out the bits from the end of the block to the end of a SID of `sid_bits`. */
 static inline union wb_ip wb_usid_shift(union wb_ip ip, unsigned block_bits, unsigned sid_bits)
 {
 	union wb_ip shifted = {0};

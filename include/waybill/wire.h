@@ -1,5 +1,4 @@
-/* Facts of the packets on a fabric's links. The tc placer compiles this too, so it is freestanding.
- */
+/* What is on a fabric's links. The tc placer compiles this too, so it is freestanding. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,7 +32,7 @@ enum wb_opcode {
 };
 
 /* False for a CNP and for the management QPs 0 and 1, whose order does not matter. */
-WB_SHARED_INLINE bool wb_is_ordered(uint8_t opcode, uint32_t qp)
+WB_SHARED_INLINE bool wb_needs_order(uint8_t opcode, uint32_t qp)
 {
 	return qp > 1 && opcode != WB_OPCODE_CNP;
 }

@@ -92,12 +92,14 @@ def test_ping_and_tcp_cross_two_node_files(bench, workers, mtu):
     assert stream.receive(5) == [data[at:at + 1000] for at in range(0, 4500, 1000)]
 
 
-def test_jumbo_frames_cross_memif_in_chained_buffers(bench):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_jumbo_frames_cross_memif_in_chained_buffers(bench, workers):
     a, middle, b = two_hosts(bench, 8960)
     for name, role, own, peer in ("left", "server", 1, 2), ("right", "client", 2, 1):
         uplink = {"device": f"net_memif0,role={role},socket=memif", "mac": f"02:00:00:00:00:0{own}",
                   "peer_mac": f"02:00:00:00:00:0{peer}"}
-        last = bench.start(middle, placer(bench, name, {**uplink, "mtu": 9000}))
+        last = bench.start(middle, placer(bench, name, {**uplink, "mtu": 9000}),
+                           "--workers", workers)
     until(lambda: port("left", "up")["up"] and port("right", "up")["up"])
     check_traffic(a, b, 8960)
 

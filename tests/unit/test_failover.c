@@ -472,7 +472,8 @@ static void queue_pairs_fail_over_among_many_paths(void **state)
 		probes = fabric->nodes.at[0].probes;
 		fabric_run(fabric, INTERVAL);
 		/* One path in 64 has a padded probe as well. */
-		assert_in_range(fabric->nodes.at[0].probes - probes, 1, FLOWS + WB_WITNESSES + 2);
+		assert_in_range(fabric->nodes.at[0].probes - probes, 1,
+				FLOWS + WB_REFERENCE_PATHS + 2);
 		fabric_break(fabric, fabric_hop(fabric, across, bundle.before[victim], 2), CUT);
 		assert_in_range(time_to_move(fabric, &bundle, 1), 1, 4 * INTERVAL);
 		assert_others_stayed(&bundle);

@@ -1,8 +1,7 @@
 /*
  * Egress queues that belong to different workers, on one router whose port pN leads to
- * 2001:db8:N::/48 and is worker N's. The last test has threads, for ThreadSanitizer:
- *
- *     meson setup build-tsan -Db_sanitize=thread && meson test -C build-tsan handoff
+ * 2001:db8:N::/48 and is worker N's. The last test has threads, and `./dev sanitize` also runs it
+ * under ThreadSanitizer.
  */
 #include "dataplane/base/pages.h"
 #include "dataplane/engine/worker.h"
@@ -172,8 +171,7 @@ static void router_free(struct router *r, uint32_t delivered)
 	free(r);
 }
 
-/* A pool for each test, since packets are not freed. It is so large that buffers never run short.
- */
+/* Each test has a pool, since packets are not freed. In one this large, buffers never run short. */
 static int new_pool(void **state)
 {
 	struct wb_error err;

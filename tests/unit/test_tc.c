@@ -176,7 +176,7 @@ static void draw_verdicts(uint64_t *seed, struct pair *pair, uint32_t dst, enum 
 
 	wb_prober_note_use(pair->prober, pair->table, subject.destination, 0, wb_now());
 	session = wb_session_find(&pair->prober->health, probed.key);
-	session->troubled = 0;
+	session->bad_paths = 0;
 	session->congested_until = congested_in_8 ? UINT64_MAX : 0;
 	for (uint32_t ev = 0; ev < session->paths.count; ev++) {
 		struct wb_path_health *path = wb_session_path(&pair->prober->health, session, ev);
@@ -185,7 +185,7 @@ static void draw_verdicts(uint64_t *seed, struct pair *pair, uint32_t dst, enum 
 							     : WB_ANSWERS;
 		path->probed = draw_one_in(seed, 2) ? session->round : 0;
 		path->congested_until = draw_below(seed, 8) < congested_in_8 ? UINT64_MAX : 0;
-		session->troubled += path->cause != WB_ANSWERS;
+		session->bad_paths += path->cause != WB_ANSWERS;
 	}
 	wb_target_set_slow_path(probed.target, true);
 	wb_tc_verdicts_withdraw(&pair->kernel->verdicts, wb_now());

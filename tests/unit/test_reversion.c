@@ -108,8 +108,8 @@ static void a_rebalanced_queue_pair_waits_for_a_pause_but_not_for_ever(void **st
 		struct fabric *fabric = fabric_new(state, NARROW AMPLE_RATE, 1);
 
 		assert_int_equal(fabric_place(fabric, across), 0);
-		wb_flow_send(only_flow(fabric), (struct wb_flow_order){2, 500, WB_SECOND},
-			     fabric->now);
+		wb_flow_schedule_move(only_flow(fabric), (struct wb_flow_move){2, 500, WB_SECOND},
+				      fabric->now);
 		assert_int_equal(time_to_reach(fabric, 2, GAP / 2, WB_SECOND), WB_SECOND);
 		if (pauses)
 			fabric_run(fabric, GAP);
@@ -125,7 +125,8 @@ static void a_move_to_a_path_that_fails_meanwhile_is_called_off(void **state)
 	struct fabric *fabric = fabric_new(state, NARROW AMPLE_RATE, 1);
 
 	assert_int_equal(fabric_place(fabric, across), 0);
-	wb_flow_send(only_flow(fabric), (struct wb_flow_order){2, 500, WB_SECOND}, fabric->now);
+	wb_flow_schedule_move(only_flow(fabric), (struct wb_flow_move){2, 500, WB_SECOND},
+			      fabric->now);
 	break_path(fabric, 2, CUT);
 	fabric_run(fabric, 10 * INTERVAL);
 	assert_int_equal(fabric_place(fabric, across), 0);

@@ -1,4 +1,4 @@
-/* What path health says to a queue pair that would move although its own path works. */
+/* Revertive switching: when a queue pair may leave a working path, to go back to its pin. */
 #pragma once
 
 #include <waybill/clock.h>
@@ -17,7 +17,8 @@ static inline bool wb_path_is_proven(const struct wb_session *session,
 	       WB_READ(path->probed) - WB_READ(path->since) >= WB_PIN_PROOF;
 }
 
-/* The `pause` after which nothing of a flow is left on its path. `path` is NULL if unwatched. */
+/* The `pause` after which nothing of a flow is left on its path. `path` is NULL if it is not
+ * probed. */
 static inline uint8_t wb_pause_to_leave(const struct wb_table *table,
 					const struct wb_path_health *path)
 {

@@ -6,7 +6,7 @@
 #include "tc.h"
 #include "verdicts.h"
 
-struct wb_tc_mirror {
+struct wb_tc_offload {
 	struct wb_node *node;
 	struct wb_tc_programs *programs;
 	struct wb_tc_generation generation;
@@ -16,88 +16,88 @@ struct wb_tc_mirror {
 	struct wb_tc_verdicts verdicts;
 };
 
-static void publish_ports(const struct wb_tc_mirror *mirror)
+static void publish_ports(const struct wb_tc_offload *offload)
 {
-	const struct wb_table *table = mirror->node->table;
-	struct wb_tc_header *header = &mirror->generation.pages->header;
-	const struct wb_tc_hook *nic = mirror->hooks[header->nic];
+	const struct wb_table *table = offload->node->table;
+	struct wb_tc_header *header = &offload->generation.pages->header;
+	const struct wb_tc_hook *nic = offload->hooks[header->nic];
 
 	/* The NIC's port leads to the machine's own stack. */
 	if (memcmp(&table->egress[header->nic].macs.peer, &nic->punt_tap.device.mac,
 		   sizeof(struct wb_mac)) != 0)
 		wb_egress_set_peer(&table->egress[header->nic], nic->punt_tap.device.mac);
 	for (unsigned i = 0; i < header->port_count; i++) {
-		const struct wb_tc_hook *hook = mirror->hooks[i];
+		const struct wb_tc_hook *hook = offload->hooks[i];
 
-		wb_tc_generation_set_port(&mirror->generation, table, i,
+		wb_tc_generation_set_port(&offload->generation, table, i,
 					  hook ? WB_READ(hook->interface) : 0,
 					  hook ? hook->punt_ifindex : 0);
 	}
 }
 
-static bool find_hooks(struct wb_tc_mirror *mirror, struct wb_device *const *devices,
+static bool find_hooks(struct wb_tc_offload *offload, struct wb_device *const *devices,
 		       struct wb_error *err)
 {
-	struct wb_tc_header *header = &mirror->generation.pages->header;
+	struct wb_tc_header *header = &offload->generation.pages->header;
 	const struct wb_device *nic = devices[header->nic];
 
 	for (unsigned i = 0; i < header->port_count; i++) {
 		if (devices[i] ? !wb_driver_is_tc(devices[i]->driver) : i == header->nic)
 			return wb_fail(err, "port %s needs a kernel interface as its device",
-				       mirror->node->table->image.ports.at[i].name);
-		mirror->hooks[i] = (struct wb_tc_hook *)devices[i];
+				       offload->node->table->image.ports.at[i].name);
+		offload->hooks[i] = (struct wb_tc_hook *)devices[i];
 		if (nic && devices[i] && devices[i] != nic &&
 		    strcmp(devices[i]->name, nic->name) == 0)
-			header->uplink_punt_tap = (uint32_t)mirror->hooks[i]->punt_ifindex;
+			header->uplink_punt_tap = (uint32_t)offload->hooks[i]->punt_ifindex;
 	}
-	mirror->programs = wb_tc_programs_hold(mirror->hooks[header->nic]->programs);
+	offload->programs = wb_tc_programs_hold(offload->hooks[header->nic]->programs);
 	return true;
 }
 
 /* The NIC's port comes last, so that answers to what it sends find the uplinks ready. */
-static bool take_over(struct wb_tc_mirror *mirror, struct wb_error *err)
+static bool take_over(struct wb_tc_offload *offload, struct wb_error *err)
 {
-	const struct wb_tc_header *header = &mirror->generation.pages->header;
+	const struct wb_tc_header *header = &offload->generation.pages->header;
 
-	if (!wb_tc_programs_use(mirror->programs, mirror->generation.fd,
-				mirror->generation.page_count, err))
+	if (!wb_tc_programs_use(offload->programs, offload->generation.fd,
+				offload->generation.page_count, err))
 		return false;
 	for (unsigned i = 1; i <= header->port_count; i++) {
-		struct wb_tc_hook *hook = mirror->hooks[(header->nic + i) % header->port_count];
+		struct wb_tc_hook *hook = offload->hooks[(header->nic + i) % header->port_count];
 
-		if (hook && !wb_tc_hook_attach(hook, mirror->programs, err))
+		if (hook && !wb_tc_hook_attach(hook, offload->programs, err))
 			return false;
 	}
 	return true;
 }
 
-struct wb_tc_mirror *wb_tc_mirror_new(struct wb_node *node, struct wb_device *const *devices,
-				      struct wb_health *health, struct wb_error *err)
+struct wb_tc_offload *wb_tc_offload_new(struct wb_node *node, struct wb_device *const *devices,
+					struct wb_health *health, struct wb_error *err)
 {
-	struct wb_tc_mirror *mirror = wb_alloc(1, sizeof(*mirror));
+	struct wb_tc_offload *offload = wb_alloc(1, sizeof(*offload));
 
-	mirror->node = node;
-	mirror->changes = UINT64_MAX;
-	if (wb_tc_generation_build(&mirror->generation, node->table, err) &&
-	    find_hooks(mirror, devices, err)) {
-		wb_tc_verdicts_open(&mirror->verdicts, node->table, &mirror->generation,
-				    mirror->programs->memory);
-		publish_ports(mirror);
+	offload->node = node;
+	offload->changes = UINT64_MAX;
+	if (wb_tc_generation_build(&offload->generation, node->table, err) &&
+	    find_hooks(offload, devices, err)) {
+		wb_tc_verdicts_open(&offload->verdicts, node->table, &offload->generation,
+				    offload->programs->memory);
+		publish_ports(offload);
 		for (size_t i = 0; i < WB_SESSION_SLOTS; i++)
-			wb_tc_verdicts_publish(&mirror->verdicts, health, &health->sessions[i],
+			wb_tc_verdicts_publish(&offload->verdicts, health, &health->sessions[i],
 					       wb_now());
-		if (take_over(mirror, err))
-			return mirror;
+		if (take_over(offload, err))
+			return offload;
 	}
-	wb_tc_mirror_free(mirror);
+	wb_tc_offload_free(offload);
 	return NULL;
 }
 
-void wb_tc_mirror_free(struct wb_tc_mirror *mirror)
+void wb_tc_offload_free(struct wb_tc_offload *offload)
 {
-	wb_tc_generation_free(&mirror->generation);
-	wb_tc_programs_release(mirror->programs);
-	free(mirror);
+	wb_tc_generation_free(&offload->generation);
+	wb_tc_programs_release(offload->programs);
+	free(offload);
 }
 
 static void collect_losses(struct wb_tc_memory *memory, unsigned port, struct wb_counters *counters)
@@ -115,25 +115,25 @@ static void collect_losses(struct wb_tc_memory *memory, unsigned port, struct wb
 	}
 }
 
-void wb_tc_mirror_collect(struct wb_tc_mirror *mirror, unsigned writer)
+void wb_tc_offload_collect(struct wb_tc_offload *offload, unsigned writer)
 {
-	const struct wb_image_view *image = &mirror->node->table->image;
-	struct wb_counters *counters = wb_node_counters(mirror->node, writer);
-	const struct wb_tc_counters now = wb_tc_generation_count(&mirror->generation),
-				    *was = &mirror->collected;
+	const struct wb_image_view *image = &offload->node->table->image;
+	struct wb_counters *counters = wb_node_counters(offload->node, writer);
+	const struct wb_tc_counters now = wb_tc_generation_count(&offload->generation),
+				    *was = &offload->collected;
 
 	for (unsigned i = 0; i < image->ports.count; i++) {
 		counters->ports[i].rx_packets += now.rx[i].packets - was->rx[i].packets;
 		counters->ports[i].rx_bytes += now.rx[i].bytes - was->rx[i].bytes;
 		counters->ports[i].tx_packets += now.tx[i].packets - was->tx[i].packets;
 		counters->ports[i].tx_bytes += now.tx[i].bytes - was->tx[i].bytes;
-		collect_losses(mirror->programs->memory, i, counters);
+		collect_losses(offload->programs->memory, i, counters);
 	}
 	for (size_t i = 0; i < WB_MIN(image->sids.count, WB_TC_SIDS); i++)
 		wb_sid_counters(counters, image->ports.count)[i] += now.sids[i] - was->sids[i];
 	counters->flows_unplaced += now.flows_unplaced - was->flows_unplaced;
 	counters->flows_moved += now.flows_moved - was->flows_moved;
-	mirror->collected = now;
+	offload->collected = now;
 }
 
 struct event_context {
@@ -187,38 +187,38 @@ static void handle_event(void *context, const struct wb_tc_event *event)
 				   event->flow.home, burst->now);
 }
 
-void wb_tc_mirror_listen(struct wb_tc_mirror *mirror, struct wb_prober *prober,
-			 struct wb_worker *worker)
+void wb_tc_offload_take_events(struct wb_tc_offload *offload, struct wb_prober *prober,
+			       struct wb_worker *worker)
 {
-	wb_tc_programs_listen(mirror->programs, handle_event,
-			      &(struct event_context){mirror->node, prober, worker});
+	wb_tc_programs_listen(offload->programs, handle_event,
+			      &(struct event_context){offload->node, prober, worker});
 }
 
-void wb_tc_mirror_update(struct wb_tc_mirror *mirror, struct wb_prober *prober, bool has_run,
-			 uint64_t now)
+void wb_tc_offload_update(struct wb_tc_offload *offload, struct wb_prober *prober, bool has_run,
+			  uint64_t now)
 {
 	uint64_t changes = prober->change_count + WB_READ(prober->health.marks);
 
-	publish_ports(mirror);
-	if (mirror->changes == changes &&
-	    !(has_run && (mirror->verdicts.count || mirror->verdicts.has_pins)))
+	publish_ports(offload);
+	if (offload->changes == changes &&
+	    !(has_run && (offload->verdicts.count || offload->verdicts.has_pins)))
 		return;
-	mirror->changes = changes;
-	wb_tc_verdicts_withdraw(&mirror->verdicts, now);
+	offload->changes = changes;
+	wb_tc_verdicts_withdraw(&offload->verdicts, now);
 	for (uint32_t i = 0; i < prober->count; i++)
-		wb_tc_verdicts_publish(&mirror->verdicts, &prober->health,
+		wb_tc_verdicts_publish(&offload->verdicts, &prober->health,
 				       &prober->health.sessions[prober->active[i]], now);
 }
 
-struct wb_flow_slot wb_tc_mirror_flow(const struct wb_tc_mirror *mirror,
-				      const struct wb_flow_record *record)
+struct wb_flow_slot wb_tc_offload_flow(const struct wb_tc_offload *offload,
+				       const struct wb_flow_record *record)
 {
-	struct wb_tc_memory *memory = mirror->programs->memory;
+	struct wb_tc_memory *memory = offload->programs->memory;
 	const struct wb_tc_ip src = {{record->src.words[0], record->src.words[1]}},
 			      dst = {{record->dst.words[0], record->dst.words[1]}};
 	uint64_t key = wb_tc_pair_key(&src, &dst, record->qp);
 
-	for (unsigned i = 0; record->node == mirror->node->table->name_hash && i < WB_FLOW_REACH;
+	for (unsigned i = 0; record->node == offload->node->table->name_hash && i < WB_FLOW_REACH;
 	     i++) {
 		size_t at = (key + i) % WB_TC_FLOWS;
 
