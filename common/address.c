@@ -78,6 +78,14 @@ bool wb_mac_parse(const char *text, struct wb_mac *mac)
 	return true;
 }
 
+struct wb_text wb_text_of(const char *string)
+{
+	struct wb_text text;
+
+	snprintf(text.s, sizeof(text.s), "%s", string);
+	return text;
+}
+
 struct wb_text wb_ip_text(union wb_ip ip, enum wb_family family)
 {
 	struct wb_text text = {""};

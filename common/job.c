@@ -36,14 +36,6 @@ WB_SCHEMA(wb_job_answer_schema, struct wb_job_answer,
 	  WB_OPTIONAL_PROPERTY(struct wb_job_answer, owner, .schema = &owner_schema),
 	  WB_OPTIONAL_PROPERTY(struct wb_job_answer, error, .schema = &error_schema));
 
-struct wb_text wb_text_of(const char *name)
-{
-	struct wb_text text;
-
-	snprintf(text.s, sizeof(text.s), "%s", name);
-	return text;
-}
-
 static json_t *write_ends(const void *value)
 {
 	const struct wb_text *ends = value;

@@ -3,7 +3,6 @@ common_sources = files(
   'bench.c',
   'channel.c',
   'clock.c',
-  'counters.c',
   'drops.c',
   'error.c',
   'faults.c',

@@ -4,7 +4,7 @@
 
 #define TERMINATED(text) (memchr(text, '\0', sizeof(text)) != NULL)
 
-static bool node_is_sound(const struct wb_state *state, const struct wb_node_state *node)
+static bool node_is_valid(const struct wb_state *state, const struct wb_node_state *node)
 {
 	if (!wb_name_is_valid(node->name) || node->ports > WB_MAX_PORTS ||
 	    node->sids > WB_MAX_SIDS || node->offset % 8 || node->offset > state->size ||
@@ -27,15 +27,14 @@ static bool node_is_sound(const struct wb_state *state, const struct wb_node_sta
 	return true;
 }
 
-bool wb_state_is_sound(const struct wb_state *state, size_t size)
+static bool is_valid(const struct wb_state *state, size_t size)
 {
-	if (size < sizeof(*state) ||
-	    memcmp(state->magic, WB_STATE_MAGIC, sizeof(state->magic)) != 0 || state->size > size ||
+	if (size < sizeof(*state) || !wb_state_has_this_version(state) || state->size > size ||
 	    state->writers > 1024 || !TERMINATED(state->refusal) ||
 	    sizeof(*state) + state->node_count * sizeof(struct wb_node_state) > size)
 		return false;
 	for (uint32_t i = 0; i < state->node_count; i++)
-		if (!node_is_sound(state, &state->nodes[i]))
+		if (!node_is_valid(state, &state->nodes[i]))
 			return false;
 	return true;
 }
@@ -44,7 +43,7 @@ bool wb_state_check(const struct wb_state *state, size_t size, struct wb_error *
 {
 	const size_t version = sizeof(state->magic) - 1;
 
-	if (wb_state_is_sound(state, size))
+	if (is_valid(state, size))
 		return true;
 	if (size > version && memcmp(state->magic, WB_STATE_MAGIC, version) == 0 &&
 	    state->magic[version] != WB_STATE_MAGIC[version])
@@ -65,21 +64,6 @@ const struct wb_loss *wb_state_loss(const struct wb_state *state, const struct w
 			       loss->port < node->ports && loss->family <= WB_FAMILIES
 		       ? loss
 		       : NULL;
-}
-
-void wb_loss_to_json(const struct wb_state *state, const struct wb_node_state *node,
-		     const struct wb_loss *loss, json_t *object)
-{
-	enum wb_family family = loss->family;
-
-	json_object_set_new(object, "port",
-			    json_string(wb_state_ports(state, node)[loss->port].name));
-	if (family != WB_FAMILIES)
-		json_object_update_new(
-			object, json_pack("{ss ss}", "source",
-					  wb_ip_text(wb_ip_load(loss->src, family), family).s,
-					  "destination",
-					  wb_ip_text(wb_ip_load(loss->dst, family), family).s));
 }
 
 struct wb_counters *wb_state_sum(const struct wb_state *state, const struct wb_node_state *node)

@@ -2,7 +2,8 @@ control_sources = []
 # Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
   'table', 'fabric', 'config', 'report', 'explain', 'etcd', 'args', 'process', 'offline', 'replay', 'plan', 'bench',
-  'export', 'sim', 'instance', 'balance', 'health', 'metrics', 'deploy', 'lab', 'fleet', 'daemon',
+  'export', 'sim', 'instance', 'balance', 'health', 'metrics', 'capture',
+  'deploy', 'lab', 'fleet', 'show', 'daemon',
   'cli',
 ]
   subdir(folder)

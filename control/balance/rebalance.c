@@ -91,8 +91,7 @@ static bool plan(struct part *part, const struct wb_instance *instance, const ch
 	if (!wb_snapshot_take(&part->snapshot, instance, err) ||
 	    !wb_snapshot_add_flows(&part->snapshot, err))
 		return false;
-	wb_snapshot_add_health(&part->snapshot);
-	if (!part->snapshot.sessions)
+	if (!wb_snapshot_add_probes(&part->snapshot))
 		return wb_fail(
 			err, "the dataplane of %s does not answer, so no path is known to be good",
 			wb_instance_title(instance));

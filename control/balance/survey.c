@@ -57,14 +57,14 @@ static bool *find_failing(const struct member *members, size_t count)
 	bool *failing = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		const json_t *health = members[i].policy->health;
+		const struct wb_session_status *health = members[i].policy->session;
 
 		if (!health || (i > 0 && members[i].policy == members[i - 1].policy))
 			continue;
 		failing = failing ? failing : wb_alloc(paths, sizeof(*failing));
 		for (uint32_t ev = 0; ev < paths; ev++)
-			failing[ev] |= strcmp(wb_json_text(json_array_get(health, ev), "state"),
-					      "good") != 0;
+			failing[ev] |=
+				ev >= health->paths.count || health->paths.at[ev].state != WB_GOOD;
 	}
 	return failing;
 }
@@ -121,8 +121,8 @@ static bool *find_down_ports(const struct wb_state *state, const struct wb_image
 
 static uint64_t pause_for(const struct placer *placer, const struct member *member)
 {
-	uint64_t rtt = (uint64_t)wb_json_number(
-		json_array_get(member->policy->health, member->flow->ev), "rtt_ns");
+	const struct wb_path_status *path = wb_live_policy_path(member->policy, member->flow->ev);
+	uint64_t rtt = path ? path->rtt_ns.value : 0;
 
 	return WB_MAX(rtt, placer->image->header->flowlet_gap * WB_MICROSECOND);
 }

@@ -27,7 +27,5 @@ cli_sources = files(
   'show.c',
   'show_nodes.c',
   'sim.c',
-  'topics_counters.c',
-  'topics_placer.c',
   'trace.c',
 )

@@ -2,7 +2,7 @@
 
 #include <waybill/path_state.h>
 
-#include "control/instance/report.h"
+#include "control/instance/status.h"
 #include "control/report/print.h"
 
 static json_t *list_here(struct wb_call *call)
@@ -10,8 +10,12 @@ static json_t *list_here(struct wb_call *call)
 	wb_instances instances;
 	json_t *rows = wb_instances_find(&instances, call->err) ? json_array() : NULL;
 
-	WB_EACH(instance, instances)
-		json_array_append_new(rows, wb_instance_report(instance));
+	WB_EACH(instance, instances) {
+		struct wb_instance_status status = wb_instance_status_of(instance);
+
+		json_array_append_new(rows, wb_to_json(&wb_instance_status_schema, &status));
+		wb_schema_free(&wb_instance_status_schema, &status);
+	}
 	wb_instances_free(&instances);
 	return rows;
 }

@@ -2,8 +2,8 @@
 
 #include "control/deploy/guards.h"
 #include "control/fabric/cables.h"
+#include "control/health/diagnosis.h"
 #include "control/health/probe_test.h"
-#include "control/health/survey.h"
 #include "control/instance/snapshot.h"
 #include "control/lab/hosts.h"
 
@@ -39,17 +39,14 @@ static bool keeps_paths_in_use(const struct wb_instance *instance, const struct 
 	struct wb_snapshot snapshot = {instance};
 	struct wb_error ignored;
 	bool kept = true;
-	json_t *watch;
-	size_t i;
 
-	wb_snapshot_add_health(&snapshot);
-	json_array_foreach(snapshot.sessions, i, watch) {
+	wb_snapshot_add_probes(&snapshot);
+	WB_EACH(session, snapshot.probes.sessions) {
 		uint32_t src, dst;
 
-		if (kept && wb_fabric_find_host(old, wb_json_text(watch, "node"), &src, &ignored) &&
-		    wb_fabric_find_host(old, wb_json_text(watch, "destination"), &dst, &ignored))
-			kept = wb_guard_pair(old, new, src, dst, json_object_get(watch, "paths"),
-					     err);
+		if (kept && wb_fabric_find_host(old, session->node, &src, &ignored) &&
+		    wb_fabric_find_host(old, session->destination.s, &dst, &ignored))
+			kept = wb_guard_pair(old, new, src, dst, session, err);
 	}
 	wb_snapshot_free(&snapshot);
 	return kept;
@@ -59,16 +56,17 @@ static bool keeps_live_paths(struct wb_instance *instance, struct wb_fabric *old
 			     struct wb_fabric *new, struct wb_error *err)
 {
 	struct wb_error ignored;
-	json_t *loops = wb_run_probe_test(&(wb_instances){instance, 1},
-					  json_pack("{si}", "rounds", PROBE_ROUNDS), &ignored);
-	json_t *surveys = json_pack("[{so*}]", "loops", loops);
-	json_t *diagnosis = wb_surveys_diagnose(surveys, &old->clos, &ignored);
-	bool kept = wb_guard_paths(old, new, diagnosis, err) &&
-		    (strcmp(instance->name, WB_LAB) == 0 ||
-		     keeps_paths_in_use(instance, old, new, err));
+	struct wb_health_report report = {0};
+	struct wb_link_faults faults;
+	bool kept;
 
-	json_decref(diagnosis);
-	json_decref(surveys);
+	wb_run_probe_test(&(wb_instances){instance, 1},
+			  (struct wb_probe_query){.rounds = PROBE_ROUNDS}, &report.loops, &ignored);
+	wb_diagnose_links(&(wb_health_reports){&report, 1}, old, &faults, &ignored);
+	kept = wb_guard_paths(old, new, &faults.findings, err) &&
+	       (strcmp(instance->name, WB_LAB) == 0 || keeps_paths_in_use(instance, old, new, err));
+	wb_findings_free(&faults.findings);
+	wb_sessions_free(&report.loops);
 	return kept;
 }
 

@@ -5,7 +5,7 @@
 
 #include "control/args/etcd_options.h"
 #include "control/deploy/request.h"
-#include "control/instance/report.h"
+#include "control/instance/status.h"
 #include "control/metrics/address.h"
 #include "daemon.h"
 

@@ -6,7 +6,7 @@
 #include <waybill/run_dir.h>
 #include <waybill/undo.h>
 
-#include "control/instance/liveness.h"
+#include "control/instance/rpc.h"
 #include "control/lab/hosts.h"
 
 /* Added to the dataplane's deadline, so that a live daemon, which undoes more than the table, acts
@@ -59,12 +59,9 @@ static bool stage_undo(const struct wb_publication *publication, struct wb_error
 static bool load_table(const char *name, struct wb_error *err)
 {
 	struct wb_instance instance = wb_instance_own(name);
-	json_t *loaded = instance.dataplane
-				 ? wb_dataplane_ask(&instance, json_pack("{ss}", "request", "load"),
-						    LOAD_TIMEOUT, err)
-				 : NULL;
+	bool loaded = instance.dataplane &&
+		      wb_dataplane_call(&instance, &wb_load_request, NULL, NULL, LOAD_TIMEOUT, err);
 
-	json_decref(loaded);
 	free(instance.dir);
 	return loaded || !wb_is_forwarding(name);
 }

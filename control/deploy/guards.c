@@ -4,6 +4,7 @@
 
 #include "control/fabric/cables.h"
 #include "control/fabric/drains.h"
+#include "control/fabric/names.h"
 #include "control/fabric/reach.h"
 
 static bool is_same_fabric(const struct wb_fabric *old, const struct wb_fabric *new,
@@ -43,47 +44,41 @@ bool wb_adds_drains(const struct wb_fabric *old, const struct wb_fabric *new)
 	return false;
 }
 
-static void drain_dead_links(struct wb_fabric *fabric, const json_t *diagnosis)
+static void drain_dead_links(struct wb_fabric *fabric, const wb_findings *findings)
 {
+	struct wb_fabric_link link;
 	struct wb_error ignored;
-	json_t *finding, *link;
-	struct wb_id ends[2];
-	size_t i, at;
 
-	json_array_foreach(json_object_get(diagnosis, "findings"), i, finding) {
-		const char *fault = wb_json_text(finding, "fault");
-
+	WB_EACH(finding, *findings) {
 		/* A link whose MTU has shrunk is dead to every full packet. */
-		if (strcmp(fault, "dead") != 0 && strcmp(fault, "small_mtu") != 0)
+		if (finding->fault != WB_FAULT_DEAD && finding->fault != WB_FAULT_SMALL_MTU)
 			continue;
-		json_array_foreach(json_object_get(finding, "links"), at, link)
-			if (wb_clos_find_link(&fabric->clos, json_string_value(link), ends,
-					      &ignored))
-				wb_link_set_add(&fabric->drained_links, &fabric->clos, ends[0],
-						ends[1]);
+		WB_EACH(name, finding->links)
+			if (wb_find_link(fabric, *name, &link, &ignored))
+				wb_link_set_add(&fabric->drained_links, &fabric->clos, link);
 	}
 }
 
 /* Whether one of the paths that `usable` allows, or of all with NULL, avoids the drains. */
 static bool has_path(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
-		     const json_t *usable)
+		     const struct wb_session_status *usable)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	uint32_t count = wb_clos_paths(clos, wb_clos_distance(clos, src, dst));
 
 	for (uint32_t ev = 0; ev < count; ev++) {
-		const char *state = wb_json_text(json_array_get(usable, ev), "state");
+		bool is_bad = usable && ev < usable->paths.count &&
+			      usable->paths.at[ev].state == WB_ASSUMED_BAD;
 		struct wb_walk walk = wb_clos_walk(clos, src, dst, ev);
 
-		if (strcmp(state, wb_state_name(WB_ASSUMED_BAD)) != 0 &&
-		    wb_walk_is_in_service(fabric, &walk))
+		if (!is_bad && wb_walk_is_in_service(fabric, &walk))
 			return true;
 	}
 	return false;
 }
 
 bool wb_guard_pair(const struct wb_fabric *old, const struct wb_fabric *new, uint32_t src,
-		   uint32_t dst, const json_t *usable, struct wb_error *err)
+		   uint32_t dst, const struct wb_session_status *usable, struct wb_error *err)
 {
 	return has_path(new, src, dst, usable) || !has_path(old, src, dst, usable) ||
 	       wb_fail(err,
@@ -118,15 +113,15 @@ static wb_numbers distinct_hosts(const struct wb_fabric *old, const struct wb_fa
 	return hosts;
 }
 
-bool wb_guard_paths(struct wb_fabric *old, struct wb_fabric *new, const json_t *diagnosis,
+bool wb_guard_paths(struct wb_fabric *old, struct wb_fabric *new, const wb_findings *findings,
 		    struct wb_error *err)
 {
 	bool kept = true;
 	wb_numbers hosts;
 	uint32_t pair[2];
 
-	drain_dead_links(old, diagnosis);
-	drain_dead_links(new, diagnosis);
+	drain_dead_links(old, findings);
+	drain_dead_links(new, findings);
 	if (!wb_find_parted(new, WB_PARTED_THOUGH_CABLED, pair))
 		return true;
 	/* Hosts that are cut off already are no reason to refuse. */

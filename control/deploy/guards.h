@@ -1,9 +1,8 @@
 /* Checks for changes that are valid but almost surely mistakes. --force skips them. */
 #pragma once
 
-#include <waybill/channel.h>
-
 #include "control/fabric/fabric.h"
+#include "control/health/finding.h"
 
 #define WB_FORCE_HINT "`waybill apply --force` if you mean it"
 
@@ -20,8 +19,8 @@ bool wb_adds_drains(const struct wb_fabric *old, const struct wb_fabric *new);
  * Fails if two hosts have a working path in `old` and none in `new`. The links that the diagnosis
  * finds dead are drained in both fabrics, which spoils them for other uses.
  */
-bool wb_guard_paths(struct wb_fabric *old, struct wb_fabric *new, const json_t *diagnosis,
+bool wb_guard_paths(struct wb_fabric *old, struct wb_fabric *new, const wb_findings *findings,
 		    struct wb_error *err);
 /* The same for one pair of hosts, given the state of each path between them, or NULL. */
 bool wb_guard_pair(const struct wb_fabric *old, const struct wb_fabric *new, uint32_t src,
-		   uint32_t dst, const json_t *usable, struct wb_error *err);
+		   uint32_t dst, const struct wb_session_status *usable, struct wb_error *err);

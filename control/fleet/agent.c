@@ -7,8 +7,8 @@
 #include <waybill/hash.h>
 
 #include "control/instance/isolated_thread.h"
-#include "control/instance/report.h"
 #include "control/instance/state_dir.h"
+#include "control/instance/status.h"
 #include "last_good.h"
 #include "responder.h"
 
@@ -167,9 +167,11 @@ static bool report(struct wb_agent *agent, struct wb_error *err)
 	struct wb_instance instance = wb_instance_get(agent->node);
 	char *key = wb_format(WB_KEY_NODES "%s", agent->id),
 	     *seen = wb_format(WB_KEY_SEEN "%s", agent->node);
-	json_t *now = wb_instance_report(&instance);
+	struct wb_instance_status status = wb_instance_status_of(&instance);
+	json_t *now = wb_to_json(&wb_instance_status_schema, &status);
 	bool sent = hold_lease(agent, err);
 
+	wb_schema_free(&wb_instance_status_schema, &status);
 	json_object_update_new(now, json_pack("{ss so}", "order", agent->stamp.s, "refusal",
 					      wb_json_bytes(agent->refusal.text)));
 	if (sent && (!json_equal(now, agent->reported) || wb_now() >= agent->next_rewrite)) {

@@ -9,7 +9,7 @@
 
 #include <waybill/clock.h>
 
-#include "control/instance/report.h"
+#include "control/instance/status.h"
 
 bool wb_fleet_open(struct wb_fleet *fleet, const struct wb_etcd_access *access,
 		   struct wb_error *err)

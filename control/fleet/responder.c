@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "control/health/survey.h"
+#include "control/health/collect.h"
 #include "control/instance/isolated_thread.h"
 #include "rebalance.h"
 
@@ -20,19 +20,26 @@ static json_t *survey_answer(const wb_instances *instances, const json_t *questi
 {
 	struct wb_config config = {0};
 	struct wb_error err;
-	json_t *found = NULL, *silent = NULL;
+	struct wb_health_report report = {0};
+	wb_strings peers = {0};
+	json_t *answer, *peer;
+	size_t i;
 
-	if (wb_instance_config(instances->at, &config, &err) &&
-	    (config.is_fabric || wb_fail(&err, "it runs from a node file")))
-		found = wb_survey(instances, &config.fabric, &err);
-	if (found)
-		silent = wb_survey_peers(instances, &config.fabric,
-					 json_object_get(question, "peers"), &err);
+	json_array_foreach(json_object_get(question, "peers"), i, peer)
+		if (json_is_string(peer))
+			wb_strings_add(&peers, json_string_value(peer));
+	answer = wb_instance_config(instances->at, &config, &err) &&
+				 (config.is_fabric || wb_fail(&err, "it runs from a node file")) &&
+				 wb_health_report_collect(&report, instances, &config.fabric,
+							  &err) &&
+				 wb_health_report_probe_peers(&report, instances, &config.fabric,
+							      &peers, &err)
+			 ? wb_to_json(&wb_health_report_schema, &report)
+			 : wb_error_to_json(&err);
 	wb_config_free(&config);
-	if (json_object_set_new(found, "silent", silent) == 0)
-		return found;
-	json_decref(found);
-	return wb_error_to_json(&err);
+	wb_strings_free(&peers);
+	wb_schema_free(&wb_health_report_schema, &report);
+	return answer;
 }
 
 static void survey(void *context)

@@ -136,6 +136,7 @@ static bool keeps_live_paths(struct wb_fleet *fleet, struct wb_fabric *old, stru
 			     struct wb_error *err)
 {
 	uint64_t timeout = fleet->timeout;
+	struct wb_diagnosis found = {0};
 	json_t *diagnosis;
 	bool kept;
 
@@ -144,7 +145,9 @@ static bool keeps_live_paths(struct wb_fleet *fleet, struct wb_fabric *old, stru
 	fleet->timeout = WB_MIN(timeout, MOST_SURVEY_TIME);
 	diagnosis = wb_fleet_survey(fleet, &old->clos, NULL, NULL, err);
 	fleet->timeout = timeout;
-	kept = diagnosis && wb_guard_paths(old, new, diagnosis, err);
+	kept = diagnosis && wb_from_json(&wb_diagnosis_schema, diagnosis, &found) &&
+	       wb_guard_paths(old, new, &found.findings, err);
+	wb_schema_free(&wb_diagnosis_schema, &found);
 	json_decref(diagnosis);
 	return kept;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client.h"
+#include "control/health/diagnosis.h"
 
 /*
  * The diagnosis (health/diagnosis.h), with "silent", the lines of paths to `peers` that gave no
@@ -12,4 +13,5 @@
 json_t *wb_fleet_survey(struct wb_fleet *fleet, const struct wb_clos *clos, json_t *nodes,
 			json_t *peers, struct wb_error *err);
 /* The verdict (health/verdict.h) on the whole fleet and its stable file, with "unheard". */
-json_t *wb_fleet_diagnose(struct wb_fleet *fleet, struct wb_error *err);
+bool wb_fleet_diagnose(struct wb_fleet *fleet, struct wb_diagnosis *diagnosis, json_t **unheard,
+		       struct wb_error *err);

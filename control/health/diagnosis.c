@@ -1,320 +1,209 @@
 #include "diagnosis.h"
 
-#include <waybill/channel.h>
-#include <waybill/path_state.h>
+#include "control/fabric/cables.h"
+#include "control/fabric/names.h"
+#include "running_fabric.h"
 
-#include "finding.h"
+#define MAX_EVIDENCE 8 /* lines of a finding that several nodes report */
 
-/*
- * Bad probes may be the doing of an earlier link, whose own loop and its other children were lucky.
- * With two children, the chance that n of them all fall on the same loop is 3^-n.
- */
-#define CONVINCING 10
-#define CORROBORATED 3 /* will do if the link's own counters show a loss as well */
+#define T struct wb_diagnosis
+WB_SCHEMA(wb_diagnosis_schema, T, WB_LIST_PROPERTY(T, bad_links), WB_LIST_PROPERTY(T, bad_switches),
+	  WB_LIST_PROPERTY(T, findings, .schema = &wb_finding_schema), WB_PROPERTY(T, links_tested),
+	  WB_PROPERTY(T, links),
+	  WB_LIST_PROPERTY(T, imbalances, .key = "lopsided", .schema = &wb_imbalance_schema),
+	  WB_LIST_PROPERTY(T, known, .schema = &wb_finding_schema),
+	  WB_LIST_PROPERTY(T, known_links));
+#undef T
 
-enum fault {
-	DEAD,
-	LOSSY,
-	CORRUPTING,
-	SLOW,
-	SMALL_MTU,
-	FAULTS,
-};
-static const char *const fault_names[] = {"dead", "lossy", "corrupting", "slow", "small_mtu"};
-
-/* The loops that end with one link, from all hosts that can reach it. */
-struct link {
-	struct wb_id lower, upper;
-	uint32_t sent, returned;
-	uint64_t delay; /* the least that it added to any loop */
-	uint32_t mtu;   /* where that is less than the links before it pass; otherwise 0 */
-	/* For loss and corruption: only loops whose parents were free of it. */
-	struct symptom {
-		uint32_t sent, bad;
-		bool siblings_too; /* other loops of the same parent have it */
-	} symptoms[FAULTS];
-	struct wb_walk way; /* of one such loop, one that suffered if any did */
-	bool explained;     /* by a finding about its switch */
+struct counted_fabric {
+	const wb_health_reports *reports;
+	const struct wb_fabric *fabric;
 };
 
-struct diagnosis {
-	const struct wb_evidence *evidence;
-	json_t *indexes; /* a link's name -> its place in `links` */
-	WB_LIST(struct link) links;
-	json_t *findings, *bad_links, *bad_switches; /* the last two are sets */
-};
-
-struct wb_loop_result wb_loop_result_of(const json_t *path)
+/* Machines count over different spans of time, so only counts from one report can be compared. */
+static struct wb_link_counts link_counts(const void *context, struct wb_fabric_link link)
 {
-	return (struct wb_loop_result){(uint32_t)wb_json_number(path, "sent"),
-				       (uint32_t)wb_json_number(path, "answered"),
-				       (uint32_t)wb_json_number(path, "corrupted"),
-				       (uint64_t)wb_json_number(path, "rtt_min_ns"),
-				       json_object_get(path, "mtu") != NULL,
-				       (uint32_t)wb_json_number(path, "mtu")};
-}
+	const struct counted_fabric *counted = context;
+	struct wb_text up = wb_name_of_direction(counted->fabric, link, link.lower),
+		       down = wb_name_of_direction(counted->fabric, link, link.upper);
+	struct wb_link_counts counts = {0};
 
-static uint32_t returned(const struct wb_loop_result *loop)
-{
-	return loop->answered + loop->corrupted;
-}
+	WB_EACH(report, *counted->reports) {
+		const struct wb_port_delta *a = wb_port_delta_find(&report->ports, up.s),
+					   *b = wb_port_delta_find(&report->ports, down.s);
 
-static uint32_t bad_probes(const struct wb_loop_result *loop, enum fault fault)
-{
-	return fault == CORRUPTING ? loop->corrupted
-				   : loop->sent - WB_MIN(returned(loop), loop->sent);
-}
-
-static struct link *link_of(struct diagnosis *d, const struct wb_walk *walk)
-{
-	struct wb_id lower = walk->hops[walk->count / 2 - 1], upper = walk->hops[walk->count / 2];
-	struct wb_text name = wb_link_text(lower, upper);
-
-	if (!json_object_get(d->indexes, name.s)) {
-		wb_json_add(d->indexes, name.s, (json_int_t)d->links.count);
-		*WB_APPEND(d->links) =
-			(struct link){lower, upper, .delay = UINT64_MAX, .way = *walk};
-	}
-	return &d->links.at[wb_json_number(d->indexes, name.s)];
-}
-
-/* `troubled` is, for each loop, how many of its children that still answer show each fault. */
-static void hear_loop(struct diagnosis *d, const struct wb_witness *witness, uint32_t index,
-		      uint32_t (*troubled)[FAULTS])
-{
-	static const struct wb_loop_result perfect = {1, 1};
-	const struct wb_clos *clos = d->evidence->clos;
-	const struct wb_loop_result *loop = &witness->loops[index], *parent = &perfect;
-	struct wb_walk walk = wb_clos_loop(clos, witness->host, index);
-	int32_t above = wb_clos_loop_parent(clos, index);
-	struct link *link;
-
-	if (above >= 0)
-		parent = &witness->loops[above];
-	/* Behind a link that loses most of what it gets, silence proves nothing. */
-	if (!loop->sent || !returned(parent) ||
-	    (!returned(loop) && 4 * returned(parent) < parent->sent))
-		return;
-	link = link_of(d, &walk);
-	link->sent += loop->sent;
-	link->returned += returned(loop);
-	if (returned(loop))
-		link->delay = WB_MIN(link->delay,
-				     loop->rtt > 2 * parent->rtt ? loop->rtt - parent->rtt : 0);
-	if (loop->mtu && (!parent->has_small_mtu || loop->mtu < parent->mtu))
-		link->mtu = WB_MAX(link->mtu, loop->mtu);
-	for (enum fault fault = LOSSY; fault <= CORRUPTING; fault++) {
-		if (bad_probes(parent, fault))
-			continue;
-		link->symptoms[fault].sent += loop->sent;
-		link->symptoms[fault].bad += bad_probes(loop, fault);
-		if (bad_probes(loop, fault)) {
-			link->symptoms[fault].siblings_too |=
-				above >= 0 && troubled[above][fault] > 1;
-			link->way = walk;
+		counts.no_carrier |= (a && !a->up) || (b && !b->up);
+		if (a && b) {
+			counts.known = true;
+			counts.sent = (uint64_t)a->sent + (uint64_t)b->sent;
+			counts.received = (uint64_t)a->received + (uint64_t)b->received;
 		}
 	}
+	return counts;
 }
 
-static void hear_witness(struct diagnosis *d, const struct wb_witness *witness)
+bool wb_diagnose_links(const wb_health_reports *reports, const struct wb_fabric *fabric,
+		       struct wb_link_faults *faults, struct wb_error *err)
 {
-	const struct wb_clos *clos = d->evidence->clos;
-	uint32_t count = wb_clos_loops(clos),
-		 (*troubled)[FAULTS] = wb_alloc(count, sizeof(*troubled));
+	struct wb_link_evidence evidence = {fabric, .counts = link_counts,
+					    .context = &(struct counted_fabric){reports, fabric}};
 
-	for (uint32_t i = 0; i < count; i++)
-		for (enum fault fault = LOSSY;
-		     fault <= CORRUPTING && wb_clos_loop_parent(clos, i) >= 0; fault++)
-			troubled[wb_clos_loop_parent(clos, i)][fault] +=
-				returned(&witness->loops[i]) &&
-				bad_probes(&witness->loops[i], fault);
-	for (uint32_t i = 0; i < count; i++)
-		hear_loop(d, witness, i, troubled);
-	free(troubled);
+	WB_EACH(report, *reports)
+		WB_EACH(session, report->loops)
+			*WB_APPEND(evidence.loops) = session;
+	*faults = wb_localize_faults(&evidence);
+	free(evidence.loops.at);
+	return faults->placers ||
+	       wb_fail(err,
+		       "no placer is probing; one must be running, with 'probe_interval' not off");
 }
 
-static json_t *add_finding(struct diagnosis *d, enum fault fault, bool certain)
+/* Adds nodes' findings to those about links, leaving out duplicates and mere symptoms. */
+struct merger {
+	wb_findings *findings;
+	struct wb_intern blamed;     /* the names of links and switches that have a finding */
+	struct wb_intern by_summary; /* an index of the findings that nodes reported */
+	bool all_links_tested;
+};
+
+static void add_blamed(struct merger *merger, const struct wb_finding *finding)
 {
-	return wb_finding_add(d->findings, fault_names[fault], certain);
+	const char *name = finding->switch_name.s;
+
+	WB_EACH(link, finding->links)
+		wb_intern(&merger->blamed, *link, strlen(*link), 0);
+	if (name[0] && finding->certain)
+		wb_intern(&merger->blamed, name, strlen(name), 0);
 }
 
-static void name_link(struct diagnosis *d, json_t *finding, struct wb_id lower, struct wb_id upper)
+static bool is_explained(const struct merger *merger, const struct wb_finding *finding)
 {
-	json_array_append_new(json_object_get(finding, "links"),
-			      json_string(wb_link_text(lower, upper).s));
-	json_object_set_new(d->bad_links, wb_link_text(lower, upper).s, json_null());
-}
+	uint32_t unused;
 
-static struct wb_link_counts counts_of(const struct diagnosis *d, struct wb_id lower,
-				       struct wb_id upper)
-{
-	return d->evidence->counts ? d->evidence->counts(d->evidence->context, lower, upper)
-				   : (struct wb_link_counts){0};
-}
-
-static void add_counts(const struct diagnosis *d, json_t *finding, struct wb_id lower,
-		       struct wb_id upper)
-{
-	struct wb_link_counts counts = counts_of(d, lower, upper);
-
-	if (counts.no_carrier)
-		wb_finding_explain(finding, "%s has no carrier", wb_link_text(lower, upper).s);
-	else if (counts.known)
-		wb_finding_explain(finding, "the ends of %s sent %llu packets and received %llu",
-				   wb_link_text(lower, upper).s, (unsigned long long)counts.sent,
-				   (unsigned long long)counts.received);
-}
-
-/* A switch is dead when several of its links have been tried, and none works. */
-static void judge_switch(struct diagnosis *d, struct wb_id id)
-{
-	unsigned dead = 0;
-	json_t *finding;
-
-	WB_EACH(link, d->links) {
-		if (!wb_id_equal(link->lower, id) && !wb_id_equal(link->upper, id))
-			continue;
-		if (link->returned || link->explained)
-			return;
-		dead++;
-	}
-	if (dead < 2)
-		return;
-	finding = add_finding(d, DEAD, true);
-	json_object_set_new(finding, "switch", json_string(wb_id_text(id).s));
-	json_object_set_new(d->bad_switches, wb_id_text(id).s, json_null());
-	wb_finding_explain(
-		finding, "no probe came back over any of the %u links of it that could be reached",
-		dead);
-	WB_EACH(link, d->links) {
-		if (wb_id_equal(link->upper, id)) {
-			name_link(d, finding, link->lower, link->upper);
-			link->explained = true;
-		}
-	}
-}
-
-static bool is_seen_working(const struct diagnosis *d, struct wb_id id)
-{
-	WB_EACH(link, d->links)
-		if (link->returned &&
-		    (wb_id_equal(link->lower, id) || wb_id_equal(link->upper, id)))
+	WB_EACH(name, finding->explained_by)
+		if (wb_intern_find(&merger->blamed, *name, strlen(*name), &unused))
 			return true;
-	return false;
+	/* A path's state can be a second old, so a fresh test of all its links overrides it. */
+	return finding->explained_by.count && finding->node.s[0] && merger->all_links_tested;
 }
 
-static void report_dead(struct diagnosis *d, const struct link *link)
+static void merge(struct merger *merger, const struct wb_finding *finding)
 {
-	bool certain = is_seen_working(d, link->upper);
-	json_t *finding = add_finding(d, DEAD, certain);
+	size_t at = merger->findings->count;
+	struct wb_finding *merged;
 
-	name_link(d, finding, link->lower, link->upper);
-	wb_finding_explain(
-		finding, "none of %u probes came back over it%s", link->sent,
-		link->lower.tier == WB_HOST ? "" : ", though those that turn just before it did");
-	add_counts(d, finding, link->lower, link->upper);
-	if (!certain) {
-		json_object_set_new(finding, "switch", json_string(wb_id_text(link->upper).s));
-		wb_finding_explain(finding, "no other loop reaches %s", wb_id_text(link->upper).s);
-	}
-}
-
-/* Whether the counters at a link's ends put the missing packets on it. */
-static bool shows_loss(const struct diagnosis *d, struct wb_id lower, struct wb_id upper)
-{
-	struct wb_link_counts counts = counts_of(d, lower, upper);
-
-	return !counts.known || counts.received < counts.sent;
-}
-
-static void report_symptom(struct diagnosis *d, const struct link *link, enum fault fault)
-{
-	const struct symptom *symptom = &link->symptoms[fault];
-	unsigned last = link->way.count / 2;
-	bool convincing = last == 1 || (symptom->bad >= CONVINCING && !symptom->siblings_too);
-	bool blamed[WB_TIERS] = {false};
-	unsigned suspects = 0;
-	json_t *finding;
-
-	for (unsigned hop = convincing ? last - 1 : 0; hop < last; hop++) {
-		blamed[hop] = convincing || fault != LOSSY ||
-			      shows_loss(d, link->way.hops[hop], link->way.hops[hop + 1]);
-		suspects += blamed[hop];
-	}
-	/* A stray loss that no link's counters own up to happened in a busy port's queue. */
-	if (suspects == 0 || (suspects == 1 && !blamed[last - 1] && symptom->bad < CORROBORATED))
+	if (is_explained(merger, finding))
 		return;
-	finding = add_finding(d, fault,
-			      suspects == 1 && (convincing || (blamed[last - 1] &&
-							       symptom->bad >= CORROBORATED)));
-	wb_finding_explain(finding,
-			   "%u of %u probes that turn at %s %s; none that turn before it %s",
-			   symptom->bad, symptom->sent, wb_id_text(link->upper).s,
-			   fault == LOSSY ? "were lost" : "came back with a bad CRC",
-			   fault == LOSSY ? "were" : "did");
-	for (unsigned hop = 0; hop < last; hop++) {
-		if (blamed[hop]) {
-			name_link(d, finding, link->way.hops[hop], link->way.hops[hop + 1]);
-			add_counts(d, finding, link->way.hops[hop], link->way.hops[hop + 1]);
+	if (finding->summary)
+		at = wb_intern(&merger->by_summary, finding->summary, strlen(finding->summary), at);
+	if (at == merger->findings->count) {
+		merged = wb_finding_add_copy(merger->findings, finding);
+		wb_strings_free(&merged->explained_by);
+		add_blamed(merger, merged);
+		return;
+	}
+	merged = &merger->findings->at[at];
+	if (merged->evidence.count < MAX_EVIDENCE)
+		WB_EACH(line, finding->evidence)
+			wb_strings_add(&merged->evidence, *line);
+}
+
+static void merge_reports(wb_findings *findings, const wb_health_reports *reports,
+			  bool all_links_tested)
+{
+	struct merger merger = {findings, .all_links_tested = all_links_tested};
+
+	WB_EACH(finding, *findings)
+		add_blamed(&merger, finding);
+	WB_EACH(report, *reports)
+		WB_EACH(finding, report->findings)
+			merge(&merger, finding);
+	wb_intern_free(&merger.blamed);
+	wb_intern_free(&merger.by_summary);
+}
+
+/* If the fault could be in any of several links, one that is out of service is the likely one. */
+static bool is_known(const struct wb_finding *finding, const struct wb_fabric *fabric)
+{
+	size_t known = 0;
+
+	WB_EACH(link, finding->links)
+		known += wb_link_is_out_of_service(fabric, *link);
+	return known && (known == finding->links.count || !finding->certain);
+}
+
+/* Drops the other candidates, and does not call a cable dead that was never plugged in. */
+static void narrow_to_known_link(struct wb_finding *finding, const struct wb_fabric *fabric)
+{
+	wb_strings candidates = finding->links;
+	struct wb_fabric_link link;
+	struct wb_error ignored;
+	char **name = candidates.at;
+
+	if (finding->certain && finding->switch_name.s[0])
+		return;
+	while (!wb_link_is_out_of_service(fabric, *name))
+		name++;
+	if (wb_find_link(fabric, *name, &link, &ignored) && wb_link_is_unplugged(fabric, link)) {
+		free(finding->summary);
+		finding->summary = wb_format("Link %s has no cable", *name);
+	}
+	finding->links = (wb_strings){0};
+	wb_strings_add(&finding->links, *name);
+	finding->certain = true;
+	finding->switch_name = (struct wb_text){""};
+	wb_strings_free(&candidates);
+}
+
+static void add_once(wb_strings *names, struct wb_intern *listed, const char *name)
+{
+	uint32_t unused;
+
+	if (!wb_intern_find(listed, name, strlen(name), &unused))
+		wb_strings_add(names, name);
+	wb_intern(listed, name, strlen(name), 0);
+}
+
+/* Moves each finding to the diagnosis' `findings` or `known`, and lists what it names. */
+static void classify(struct wb_diagnosis *diagnosis, wb_findings *findings,
+		     const struct wb_fabric *fabric)
+{
+	struct wb_intern listed = {0};
+
+	WB_EACH(finding, *findings) {
+		bool known = is_known(finding, fabric);
+		wb_findings *list = known ? &diagnosis->known : &diagnosis->findings;
+
+		if (known)
+			narrow_to_known_link(finding, fabric);
+		*WB_APPEND(*list) = *finding;
+		WB_EACH(link, finding->links) {
+			if (wb_link_is_out_of_service(fabric, *link))
+				add_once(&diagnosis->known_links, &listed, *link);
+			else if (!known)
+				add_once(&diagnosis->bad_links, &listed, *link);
 		}
+		if (!known && finding->certain && finding->switch_name.s[0])
+			add_once(&diagnosis->bad_switches, &listed, finding->switch_name.s);
 	}
+	free(findings->at);
+	wb_intern_free(&listed);
 }
 
-static void report_mtu(struct diagnosis *d, const struct link *link)
+bool wb_diagnose(const wb_health_reports *reports, const struct wb_fabric *fabric,
+		 struct wb_diagnosis *diagnosis, struct wb_error *err)
 {
-	json_t *finding = add_finding(d, SMALL_MTU, true);
+	struct wb_link_faults faults;
+	bool was_probed = wb_diagnose_links(reports, fabric, &faults, err);
 
-	name_link(d, finding, link->lower, link->upper);
-	json_object_set_new(finding, "mtu", json_integer(link->mtu));
-	wb_finding_summarize(finding, "Link %s passes packets of only %u bytes",
-			     wb_link_text(link->lower, link->upper).s, link->mtu);
-	wb_finding_explain(finding, "larger probes were lost on it, and small ones were not; "
-				    "give both its ends the fabric's MTU");
-}
-
-static void judge_link(struct diagnosis *d, const struct link *link, uint64_t best_delay)
-{
-	if (!link->returned)
-		return report_dead(d, link);
-	for (enum fault fault = LOSSY; fault <= CORRUPTING; fault++)
-		if (link->symptoms[fault].bad)
-			report_symptom(d, link, fault);
-	if (link->mtu)
-		report_mtu(d, link);
-	if (link->delay > 2 * best_delay + WB_SLOW_MARGIN) {
-		json_t *finding = add_finding(d, SLOW, true);
-
-		name_link(d, finding, link->lower, link->upper);
-		wb_finding_explain(
-			finding, "it adds %.3f ms to a round trip, and the best link adds %.3f ms",
-			(double)link->delay / 1e6, (double)best_delay / 1e6);
-	}
-}
-
-json_t *wb_diagnose(const struct wb_evidence *evidence)
-{
-	struct diagnosis d = {evidence, json_object(), .findings = json_array(), json_object(),
-			      json_object()};
-	uint64_t best_delay = UINT64_MAX / 4;
-	json_t *result;
-
-	WB_EACH(witness, evidence->witnesses)
-		hear_witness(&d, witness);
-	WB_EACH(link, d.links) {
-		best_delay = WB_MIN(best_delay, link->delay);
-		if (!link->returned && !link->explained)
-			judge_switch(&d, link->upper);
-	}
-	WB_EACH(link, d.links)
-		if (!link->explained)
-			judge_link(&d, link, best_delay);
-	result = json_pack("{so so so sI sI}", "bad_links", wb_json_keys(d.bad_links),
-			   "bad_switches", wb_json_keys(d.bad_switches), "findings", d.findings,
-			   "links_tested", (json_int_t)d.links.count, "links",
-			   (json_int_t)wb_clos_links(evidence->clos));
-	json_decref(d.bad_links);
-	json_decref(d.bad_switches);
-	json_decref(d.indexes);
-	free(d.links.at);
-	return result;
+	*diagnosis = (struct wb_diagnosis){.links_tested = faults.links_tested,
+					   .links = wb_clos_links(&fabric->clos)};
+	merge_reports(&faults.findings, reports, diagnosis->links_tested >= diagnosis->links);
+	classify(diagnosis, &faults.findings, fabric);
+	WB_EACH(report, *reports)
+		WB_EACH(imbalance, report->imbalances)
+			*WB_APPEND(diagnosis->imbalances) = (struct wb_imbalance){
+				imbalance->node,
+				wb_format("%s", imbalance->text ? imbalance->text : "")};
+	return was_probed || diagnosis->findings.count;
 }

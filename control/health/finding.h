@@ -1,25 +1,71 @@
-/*
- * A finding is one thing that `doctor` reports. It travels through etcd and ends in `--json`:
- *
- *   {"fault": WORD, "certain": BOOL, "links": ["A:B"], "evidence": [TEXT],
- *    "switch"?, "node"?, "summary"?: its headline}
- *
- * One that is not certain means one of its links, or its switch. One that is not about a link has
- * none, and needs a summary.
- */
+/* A finding is one fault that `doctor` reports, with the evidence for it. */
 #pragma once
 
-#include <stdbool.h>
+#include "control/instance/liveness.h"
+#include "control/instance/snapshot.h"
 
-#include <jansson.h>
+/* docs/health.md describes each. */
+enum wb_fault_kind {
+	/* Of a link or a switch. */
+	WB_FAULT_DEAD,
+	WB_FAULT_LOSSY,
+	WB_FAULT_CORRUPTING,
+	WB_FAULT_SLOW,
+	WB_FAULT_SMALL_MTU,
+	/* Of a node. */
+	WB_FAULT_DOWN,
+	WB_FAULT_PORT_DOWN,
+	WB_FAULT_DROPPING,
+	WB_FAULT_OVERLOADED,
+	WB_FAULT_UNREACHABLE,
+	WB_FAULT_BAD_PATH,
+	WB_FAULT_OTHER_FILE,
+	WB_FAULT_OTHER_DRAINS,
+	WB_FAULT_STALE_TABLE,
+	WB_FAULT_UNPROBED,
+	WB_FAULT_NO_REPORT,
+	WB_FAULT_UNKNOWN, /* a node of a later release reported it; its summary says what it is */
+};
 
-/* These two append a finding to the array, and return it. */
-json_t *wb_finding_add(json_t *findings, const char *fault, bool certain);
-__attribute__((format(printf, 4, 5))) json_t *
-wb_finding_of_node(json_t *findings, const char *fault, const char *node, const char *summary, ...);
+/*
+ * Links and nodes are given by name, because findings are sent between machines, which may run
+ * different fabric files. Members that do not apply are empty.
+ */
+struct wb_finding {
+	enum wb_fault_kind fault;
+	bool certain; /* if not, the fault is in one of the links, or in the switch */
+	wb_strings links;
+	struct wb_text switch_name, node;
+	char *summary; /* the headline; only a finding about a link or switch may lack one */
+	wb_strings evidence;
 
-__attribute__((format(printf, 2, 3))) void wb_finding_summarize(json_t *finding, const char *format,
-								...);
+	uint32_t mtu;                 /* small_mtu: the largest packet that passes */
+	struct wb_text reason;        /* dropping: the drop's name */
+	struct wb_drop_sample sample; /* dropping; port_down has only the port */
+
+	/* If there is a finding about any of these links or switches, this one is its symptom. */
+	wb_strings explained_by;
+};
+
+typedef WB_LIST(struct wb_finding) wb_findings;
+
+extern const struct wb_schema wb_finding_schema;
+
+const char *wb_fault_name(enum wb_fault_kind fault);
+
+/* These append a finding and return it. The pointer is valid until the next one is appended. */
+struct wb_finding *wb_finding_add(wb_findings *findings, enum wb_fault_kind fault, bool certain);
+struct wb_finding *wb_finding_add_copy(wb_findings *findings, const struct wb_finding *finding);
+__attribute__((format(printf, 4, 5))) struct wb_finding *
+wb_finding_of_node(wb_findings *findings, enum wb_fault_kind fault, const char *node,
+		   const char *summary, ...);
+/* Two that both a node's own checks and its status in a fleet can give. */
+struct wb_finding *wb_finding_dataplane_down(wb_findings *findings, const char *node,
+					     enum wb_dataplane_status status);
+struct wb_finding *wb_finding_other_file(wb_findings *findings, const char *node,
+					 const char *digest);
+
 /* Adds a line of evidence. */
-__attribute__((format(printf, 2, 3))) void wb_finding_explain(json_t *finding, const char *format,
-							      ...);
+__attribute__((format(printf, 2, 3))) void wb_finding_explain(struct wb_finding *finding,
+							      const char *format, ...);
+void wb_findings_free(wb_findings *findings);

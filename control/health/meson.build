@@ -1,9 +1,14 @@
 control_sources += files(
   'checks.c',
+  'collect.c',
   'diagnosis.c',
+  'doctor.c',
+  'drift.c',
   'finding.c',
-  'lopsided.c',
+  'imbalance.c',
+  'localize.c',
+  'ping.c',
   'probe_test.c',
-  'survey.c',
-  'verdict.c',
+  'report.c',
+  'running_fabric.c',
 )

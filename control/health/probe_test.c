@@ -5,135 +5,142 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <waybill/clock.h>
 #include <waybill/hash.h>
 
-#include "control/instance/liveness.h"
+#include "control/instance/rpc.h"
 
-#define POLL (40 * WB_MILLISECOND)
-#define GRACE (350 * WB_MILLISECOND) /* a probe that takes longer than this counts as lost */
-#define PATIENCE (120 * WB_SECOND)   /* for the next probe to be sent */
-#define PATIENCE_AFTER_CHANGE (3 * WB_SECOND) /* a new table may have ended the on-demand test */
+#define POLL_INTERVAL (40 * WB_MILLISECOND)
+#define PROBE_TIMEOUT (350 * WB_MILLISECOND)       /* a probe that takes longer counts as lost */
+#define STALL_TIMEOUT (120 * WB_SECOND)            /* for the next probe to be sent */
+#define STALL_TIMEOUT_AFTER_CHANGE (3 * WB_SECOND) /* a new table may have ended the test */
 
-struct progress {
-	bool sent, returned;
-	json_int_t probes; /* sent so far */
+struct run {
+	const wb_instances *instances;
+	struct wb_probe_query query;
+	struct wb_probe_test *tests; /* for each instance; with no sessions if it takes no part */
+	uint64_t generations;        /* their sum at the start, to notice a new table by */
 };
 
-static void add_progress(struct progress *progress, const json_t *session)
+struct progress {
+	bool all_sent, all_returned;
+	uint64_t probes; /* sent so far */
+};
+
+static bool is_frozen(const struct wb_instance *instance)
 {
-	const json_t *paths = json_object_get(session, "paths");
-
-	progress->sent &= json_is_true(json_object_get(session, "done"));
-	for (size_t i = 0; i < json_array_size(paths); i++) {
-		const json_t *path = json_array_get(paths, i);
-
-		progress->probes += wb_json_number(path, "sent");
-		progress->returned &=
-			wb_json_number(path, "answered") + wb_json_number(path, "corrupted") >=
-			wb_json_number(path, "sent");
-	}
+	return wb_liveness_of(instance).status == WB_FROZEN;
 }
 
-/* JSON's null from a dataplane that is not running or is frozen, and NULL on any other failure. */
-static json_t *ask(const struct wb_instance *instance, json_t *request, struct wb_error *err)
+static uint64_t sum_generations(const wb_instances *instances)
 {
-	json_t *answer = instance->dataplane
-				 ? wb_dataplane_ask(instance, json_incref(request), PATIENCE, err)
-				 : json_null();
-
-	return answer || wb_liveness_of(instance).status != WB_FROZEN ? answer : json_null();
-}
-
-/* `tests` has each instance's answer to the request, or null if it takes no part. */
-static json_t *collect(const wb_instances *instances, json_t *request, const json_t *tests,
-		       struct progress *progress, struct wb_error *err)
-{
-	json_t *all = json_array();
-
-	*progress = (struct progress){true, true};
-	for (size_t i = 0; all && i < instances->count; i++) {
-		const json_t *test = json_array_get(tests, i);
-		json_t *report, *sessions;
-
-		if (!wb_json_number(test, "watches"))
-			continue;
-		json_object_update_new(request, json_pack("{ss sO}", "request", "health", "exam",
-							  json_object_get(test, "exam")));
-		report = ask(&instances->at[i], request, err);
-		if (json_is_null(report))
-			continue;
-		sessions = json_object_get(report, "watches");
-		progress->sent &=
-			(json_int_t)json_array_size(sessions) == wb_json_number(test, "watches");
-		for (size_t at = 0; at < json_array_size(sessions); at++)
-			add_progress(progress, json_array_get(sessions, at));
-		if (json_array_extend(all, sessions) != 0) {
-			json_decref(all);
-			all = NULL;
-		}
-		json_decref(report);
-	}
-	return all;
-}
-
-static json_int_t generations_of(const wb_instances *instances)
-{
+	struct wb_record record;
 	struct wb_error ignored;
-	json_int_t sum = 0;
+	uint64_t sum = 0;
 
 	WB_EACH(instance, *instances) {
-		json_t *memory = wb_instance_memory(instance, &ignored);
-
-		sum += wb_json_number(memory, "generation");
-		json_decref(memory);
+		wb_instance_record(instance, &record, &ignored);
+		sum += record.generation;
+		wb_record_free(&record);
 	}
 	return sum;
 }
 
-static json_t *await(const wb_instances *instances, json_t *request, const json_t *tests,
-		     json_int_t generations, struct wb_error *err)
+static bool start(struct run *run, struct wb_error *err)
 {
-	uint64_t moved = wb_now(), all_sent = 0;
-	json_int_t probes = 0;
+	for (size_t i = 0; i < run->instances->count; i++) {
+		const struct wb_instance *instance = &run->instances->at[i];
+
+		if (instance->dataplane &&
+		    !wb_dataplane_call(instance, &wb_probe_test_request, &run->query,
+				       &run->tests[i], STALL_TIMEOUT, err) &&
+		    !is_frozen(instance))
+			return false;
+	}
+	return true;
+}
+
+static void add_progress(struct progress *progress, const struct wb_session_status *session)
+{
+	progress->all_sent &= session->done;
+	WB_EACH(path, session->paths) {
+		progress->probes += path->sent;
+		progress->all_returned &= wb_probes_returned(path) >= path->sent;
+	}
+}
+
+/* Appends the sessions as they are now. A dataplane that has frozen meanwhile is left out. */
+static bool poll_sessions(const struct run *run, wb_sessions *sessions, struct progress *progress,
+			  struct wb_error *err)
+{
+	*progress = (struct progress){true, true};
+	for (size_t i = 0; i < run->instances->count; i++) {
+		const struct wb_instance *instance = &run->instances->at[i];
+		struct wb_probe_query query = run->query;
+		struct wb_probe_status status = {0};
+
+		if (!run->tests[i].sessions)
+			continue;
+		query.test = run->tests[i].id;
+		if (!wb_dataplane_call(instance, &wb_probe_status_request, &query, &status,
+				       STALL_TIMEOUT, err)) {
+			if (is_frozen(instance))
+				continue;
+			return false;
+		}
+		progress->all_sent &= status.sessions.count == run->tests[i].sessions;
+		WB_EACH(session, status.sessions) {
+			add_progress(progress, session);
+			*WB_APPEND(*sessions) = *session;
+		}
+		free(status.sessions.at);
+		wb_sessions_free(&status.loops);
+	}
+	return true;
+}
+
+static bool has_stalled(const struct run *run, uint64_t idle_time)
+{
+	return idle_time > STALL_TIMEOUT || (idle_time > STALL_TIMEOUT_AFTER_CHANGE &&
+					     sum_generations(run->instances) != run->generations);
+}
+
+static bool await_end(const struct run *run, wb_sessions *sessions, struct wb_error *err)
+{
+	uint64_t last_progress = wb_now(), all_sent_at = 0, probes = 0;
 	struct progress progress;
 
 	for (;;) {
 		uint64_t asked = wb_now();
-		json_t *sessions = collect(instances, request, tests, &progress, err);
 
-		all_sent = all_sent || !progress.sent ? all_sent : wb_now();
-		if (!sessions || (progress.sent && progress.returned) ||
-		    (all_sent && asked > all_sent + GRACE))
-			return sessions;
-		json_decref(sessions);
-		moved = progress.probes == probes ? moved : asked;
+		if (!poll_sessions(run, sessions, &progress, err))
+			return false;
+		if (progress.all_sent && !all_sent_at)
+			all_sent_at = wb_now();
+		if ((progress.all_sent && progress.all_returned) ||
+		    (all_sent_at && asked > all_sent_at + PROBE_TIMEOUT))
+			return true;
+		wb_sessions_free(sessions);
+		if (progress.probes != probes)
+			last_progress = asked;
 		probes = progress.probes;
-		if (!all_sent && asked > moved + PATIENCE_AFTER_CHANGE &&
-		    (asked > moved + PATIENCE || generations_of(instances) != generations)) {
-			wb_fail(err,
-				"the probes are no longer being sent; if the configuration has "
-				"changed meanwhile, try again");
-			return NULL;
-		}
-		wb_sleep(POLL);
+		if (!all_sent_at && has_stalled(run, asked - last_progress))
+			return wb_fail(err, "the probes are no longer being sent; if the "
+					    "configuration has changed meanwhile, try again");
+		wb_sleep(POLL_INTERVAL);
 	}
 }
 
 /*
- * A probe session keeps one tally, so exams that could share a probe session take turns: those of
- * the same placer's paths, and those of the loops. Closing the descriptor ends the turn. -1 on
- * failure.
+ * A probe session counts for one test at a time, so tests that could share a session exclude each
+ * other: those from the same placer, and those of the loops. Each kind locks its own byte of one
+ * file. Returns a descriptor, which unlocks when closed, or -1.
  */
-static int take_turn(const struct wb_instance *instance, const json_t *request,
-		     struct wb_error *err)
+static int lock_sessions(const struct wb_instance *instance, const char *node, struct wb_error *err)
 {
 	char *path = wb_format("%s/exam.lock", instance->dir);
 	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0660);
 	struct flock byte = {
-		.l_type = F_WRLCK,
-		.l_start = (off_t)(wb_hash_text(wb_json_text(request, "node")) % INT32_MAX),
-		.l_len = 1};
+		.l_type = F_WRLCK, .l_start = (off_t)(wb_hash_text(node) % INT32_MAX), .l_len = 1};
 
 	if (fd >= 0)
 		fchmod(fd, 0660);
@@ -147,21 +154,22 @@ static int take_turn(const struct wb_instance *instance, const json_t *request,
 	return fd;
 }
 
-json_t *wb_run_probe_test(const wb_instances *instances, json_t *request, struct wb_error *err)
+bool wb_run_probe_test(const wb_instances *instances, struct wb_probe_query query,
+		       wb_sessions *sessions, struct wb_error *err)
 {
-	json_t *tests = json_array(), *sessions = NULL;
-	int turn = take_turn(instances->at, request, err);
-	json_int_t generations = generations_of(instances);
-	bool started = turn >= 0;
+	int lock = lock_sessions(instances->at, query.node.s, err);
+	struct run run;
+	bool ended;
 
-	json_object_set_new(request, "request", json_string("examine"));
-	WB_EACH(instance, *instances)
-		started = started && json_array_append_new(tests, ask(instance, request, err)) == 0;
-	if (started)
-		sessions = await(instances, request, tests, generations, err);
-	if (turn >= 0)
-		close(turn);
-	json_decref(tests);
-	json_decref(request);
-	return sessions;
+	*sessions = (wb_sessions){0};
+	if (lock < 0)
+		return false;
+	run = (struct run){instances, query, wb_alloc(instances->count, sizeof(*run.tests)),
+			   sum_generations(instances)};
+	ended = start(&run, err) && await_end(&run, sessions, err);
+	if (!ended)
+		wb_sessions_free(sessions);
+	close(lock);
+	free(run.tests);
+	return ended;
 }

@@ -1,12 +1,14 @@
-/* Has running placers count their probes for a while: what `ping` and `doctor` share. */
+/* Runs an on-demand probe test on this machine's placers, for `ping` and `doctor`. */
 #pragma once
+
+#include <waybill/probes.h>
 
 #include "control/instance/instance.h"
 
 /*
- * Sends the request (dataplane/live/on-demand test.h), which it takes over, to every dataplane that
- * runs and is not frozen, waits until the probes are back or overdue, and returns their sessions.
- * The list is empty if none has such paths to probe. It first waits for any on-demand test that it
- * would disturb.
+ * Starts the test on every dataplane that runs and is not frozen, waits until its probes are back
+ * or overdue, and gives the sessions that took part: none if no placer has such paths, and on
+ * failure. It first waits for any other test of the same sessions to end.
  */
-json_t *wb_run_probe_test(const wb_instances *instances, json_t *request, struct wb_error *err);
+bool wb_run_probe_test(const wb_instances *instances, struct wb_probe_query query,
+		       wb_sessions *sessions, struct wb_error *err);

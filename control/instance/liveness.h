@@ -9,7 +9,7 @@
 #include "instance.h"
 
 #define WB_WORKER_TIMEOUT (3 * WB_SECOND)
-#define WB_MAIN_TIMEOUT (10 * WB_SECOND) /* a large table keeps that thread for a while */
+#define WB_MAIN_TIMEOUT (10 * WB_SECOND) /* loading a large table blocks that thread */
 
 struct wb_liveness {
 	enum wb_dataplane_status {
@@ -26,11 +26,10 @@ struct wb_liveness {
 struct wb_liveness wb_liveness_of(const struct wb_instance *instance);
 /* Waits for a new heartbeat from every worker, for WB_WORKER_TIMEOUT at most. */
 struct wb_liveness wb_liveness_check(const struct wb_instance *instance);
-const char *wb_dataplane_status_name(enum wb_dataplane_status status);
 
-/* Like wb_role_ask(), but gives up after `patience`, or once the dataplane reads as frozen. */
-json_t *wb_dataplane_ask(const struct wb_instance *instance, json_t *request, uint64_t patience,
-			 struct wb_error *err);
+/* By value, up to a NULL. */
+extern const char *const wb_dataplane_status_names[];
 
-/* Adds those whose dataplane died and whose daemon has gone too, which no other list has. */
+/* Adds the instances whose dataplane died and whose daemon is gone: wb_instances_find() has none.
+ */
 void wb_instances_add_dead(wb_instances *instances);

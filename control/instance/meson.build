@@ -1,12 +1,12 @@
 control_sources += files(
   'isolated_thread.c',
-  'capture_stream.c',
   'instance.c',
   'liveness.c',
   'policies.c',
   'record.c',
-  'report.c',
+  'rpc.c',
   'snapshot.c',
   'state_dir.c',
+  'status.c',
   'stored.c',
 )

@@ -12,20 +12,20 @@ static void add_policy(struct wb_live_policies *policies, const struct wb_image_
 	policies->paths += set->paths.count;
 }
 
-static void add_health(struct wb_live_policies *policies, const json_t *sessions, const char *node)
+static void add_sessions(struct wb_live_policies *policies, const wb_sessions *sessions,
+			 const char *node)
 {
-	for (size_t i = 0; policies->list.count && i < json_array_size(sessions); i++) {
-		const json_t *session = json_array_get(sessions, i);
+	WB_EACH(session, *sessions) {
 		struct wb_live_policy *policy;
 		struct wb_prefix dst;
 
-		if (strcmp(wb_json_text(session, "node"), node) != 0 ||
-		    !wb_prefix_parse(wb_json_text(session, "destination"), &dst))
+		if (strcmp(session->node, node) != 0 ||
+		    !wb_prefix_parse(session->destination.s, &dst))
 			continue;
 		policy = wb_live_policy_find(
 			policies, &(struct wb_flow_record){.dst = dst.ip, .family = dst.family});
 		if (policy)
-			policy->health = json_object_get(session, "paths");
+			policy->session = session;
 	}
 }
 
@@ -44,10 +44,10 @@ struct wb_live_policies wb_live_policies_of(const struct wb_snapshot *snapshot,
 			   (struct wb_prefix){wb_ip_load(route->address, WB_IPV4), WB_IPV4,
 					      route->length},
 			   route->target);
-	if (policies.list.count)
-		qsort(policies.list.at, policies.list.count, sizeof(*policies.list.at),
-		      wb_prefix_compare);
-	add_health(&policies, snapshot->sessions, image->header->node);
+	if (!policies.list.count)
+		return policies;
+	qsort(policies.list.at, policies.list.count, sizeof(*policies.list.at), wb_prefix_compare);
+	add_sessions(&policies, &snapshot->probes.sessions, image->header->node);
 	return policies;
 }
 
@@ -66,4 +66,11 @@ struct wb_live_policy *wb_live_policy_find(const struct wb_live_policies *polici
 				wb_prefix_compare);
 	}
 	return found;
+}
+
+const struct wb_path_status *wb_live_policy_path(const struct wb_live_policy *policy, uint32_t ev)
+{
+	const struct wb_session_status *session = policy->session;
+
+	return session && ev < session->paths.count ? &session->paths.at[ev] : NULL;
 }

@@ -1,4 +1,4 @@
-/* A running placer's policies, to look its queue pairs' paths up in. */
+/* A running placer's policies, each with its probe session. They point into a snapshot. */
 #pragma once
 
 #include "snapshot.h"
@@ -7,7 +7,7 @@ struct wb_live_policy {
 	struct wb_prefix prefix;
 	struct wb_target target;
 	const struct wb_path_set *set;
-	const json_t *health; /* its paths as the prober reports them; NULL if it is not watched */
+	const struct wb_session_status *session; /* NULL if its paths are not being probed */
 };
 
 struct wb_live_policies {
@@ -20,3 +20,5 @@ struct wb_live_policies wb_live_policies_of(const struct wb_snapshot *snapshot,
 /* The longest match for a flow's destination, or NULL. */
 struct wb_live_policy *wb_live_policy_find(const struct wb_live_policies *policies,
 					   const struct wb_flow_record *flow);
+/* NULL if that path is not being probed. */
+const struct wb_path_status *wb_live_policy_path(const struct wb_live_policy *policy, uint32_t ev);

@@ -8,9 +8,15 @@
 #include <waybill/hash.h>
 #include <waybill/undo.h>
 
-#include "liveness.h"
+#include "rpc.h"
 
-static void *read_part(const struct wb_snapshot *snapshot, const char *name, size_t *size,
+#define T struct wb_drop_sample
+WB_SCHEMA(wb_drop_sample_schema, T, WB_PROPERTY(T, port, .omit_empty = true),
+	  WB_PROPERTY(T, source, .omit_empty = true, .heading = "LATEST FROM"),
+	  WB_PROPERTY(T, destination, .omit_empty = true, .heading = "TO"));
+#undef T
+
+static void *read_file(const struct wb_snapshot *snapshot, const char *name, size_t *size,
 		       struct wb_error *err)
 {
 	const char *dir = snapshot->instance->dir;
@@ -39,15 +45,14 @@ static bool read_state(struct wb_snapshot *snapshot, struct wb_error *err)
 	size_t size;
 
 	free(snapshot->state);
-	snapshot->state = read_part(snapshot, "state", &size, err);
+	snapshot->state = read_file(snapshot, "state", &size, err);
 	return snapshot->state && (wb_state_check(snapshot->state, size, err) ||
 				   wb_fail_in(err, snapshot->instance->dir, "%s", err->text));
 }
 
 static bool counts_in_kernel(const struct wb_state *state)
 {
-	for (const struct wb_node_state *node = state->nodes;
-	     node < state->nodes + state->node_count; node++)
+	WB_EACH_NODE_STATE(node, state)
 		if (node->ports && wb_state_ports(state, node)->in_kernel)
 			return true;
 	return false;
@@ -64,8 +69,7 @@ bool wb_snapshot_take(struct wb_snapshot *snapshot, const struct wb_instance *in
 		return false;
 	if (!counts_in_kernel(snapshot->state))
 		return true;
-	json_decref(wb_dataplane_ask(instance, json_pack("{ss}", "request", "count"),
-				     WB_MAIN_TIMEOUT, &ignored));
+	wb_dataplane_call(instance, &wb_count_request, NULL, NULL, WB_MAIN_TIMEOUT, &ignored);
 	return read_state(snapshot, err);
 }
 
@@ -73,7 +77,7 @@ static bool read_images(struct wb_snapshot *snapshot, struct wb_error *err)
 {
 	size_t size = 0;
 
-	snapshot->table = read_part(snapshot, "table", &size, err);
+	snapshot->table = read_file(snapshot, "table", &size, err);
 	for (size_t at = 0; snapshot->table && at < size;) {
 		struct wb_image_view *image = WB_APPEND(snapshot->images);
 
@@ -142,7 +146,7 @@ bool wb_snapshot_add_flows(struct wb_snapshot *snapshot, struct wb_error *err)
 {
 	size_t size = 0;
 	struct wb_flow_file *file =
-		read_images(snapshot, err) ? read_part(snapshot, "flows", &size, err) : NULL;
+		read_images(snapshot, err) ? read_file(snapshot, "flows", &size, err) : NULL;
 
 	if (file && size == sizeof(*file))
 		list_flows(snapshot, file);
@@ -153,7 +157,7 @@ bool wb_snapshot_add_flows(struct wb_snapshot *snapshot, struct wb_error *err)
 	return file != NULL;
 }
 
-/* The place of the first flow that is not of an earlier image. */
+/* The index of the first flow of this image or a later one, by binary search. */
 static size_t first_flow_from(const struct wb_snapshot *snapshot, const struct wb_image_view *image)
 {
 	size_t low = 0, high = snapshot->flows.count;
@@ -177,21 +181,31 @@ struct wb_live_flows wb_snapshot_flows_of(const struct wb_snapshot *snapshot,
 	return (struct wb_live_flows){end > first ? &snapshot->flows.at[first] : NULL, end - first};
 }
 
-void wb_snapshot_add_health(struct wb_snapshot *snapshot)
+bool wb_snapshot_add_probes(struct wb_snapshot *snapshot)
 {
 	struct wb_error ignored;
-	json_t *report =
-		wb_dataplane_ask(snapshot->instance, json_pack("{ss}", "request", "health"),
-				 6 * WB_MAIN_TIMEOUT, &ignored);
 
-	snapshot->sessions = json_incref(json_object_get(report, "watches"));
-	snapshot->marks = (uint64_t)wb_json_number(report, "marks");
-	json_decref(report);
+	return wb_dataplane_call(snapshot->instance, &wb_probe_status_request, NULL,
+				 &snapshot->probes, 6 * WB_MAIN_TIMEOUT, &ignored);
+}
+
+struct wb_drop_sample wb_drop_sample_of(const struct wb_state *state,
+					const struct wb_node_state *node,
+					const struct wb_loss *loss)
+{
+	struct wb_drop_sample sample = {wb_text_of(wb_state_ports(state, node)[loss->port].name)};
+	enum wb_family family = loss->family;
+
+	if (family != WB_FAMILIES) {
+		sample.source = wb_ip_text(wb_ip_load(loss->src, family), family);
+		sample.destination = wb_ip_text(wb_ip_load(loss->dst, family), family);
+	}
+	return sample;
 }
 
 void wb_snapshot_free(struct wb_snapshot *snapshot)
 {
-	json_decref(snapshot->sessions);
+	wb_schema_free(&wb_probe_status_schema, &snapshot->probes);
 	free(snapshot->state);
 	free(snapshot->table);
 	free(snapshot->images.at);

@@ -1,7 +1,8 @@
-/* A copy of what a running dataplane shows of itself. Taking one does not involve its workers. */
+/* A copy of the state that a running dataplane publishes. Taking one does not stop its workers. */
 #pragma once
 
 #include <waybill/flow_file.h>
+#include <waybill/probes.h>
 #include <waybill/state.h>
 
 #include "instance.h"
@@ -15,9 +16,8 @@ struct wb_snapshot {
 	WB_LIST(struct wb_image_view) images;
 	WB_LIST(struct wb_live_flow) flows;
 
-	/* Only after wb_snapshot_add_health(), and if the dataplane answered. */
-	json_t *sessions;
-	uint64_t marks;
+	/* Only after wb_snapshot_add_probes(). */
+	struct wb_probe_status probes;
 };
 
 struct wb_live_flow {
@@ -32,6 +32,14 @@ struct wb_live_flows {
 	size_t count;
 };
 
+/* The last packet of traffic that a node dropped for some reason (struct wb_loss), as text. */
+struct wb_drop_sample {
+	struct wb_text port;                /* on which it came in */
+	struct wb_text source, destination; /* empty if the packet could not be parsed */
+};
+
+extern const struct wb_schema wb_drop_sample_schema;
+
 /* Free it either way. */
 bool wb_snapshot_take(struct wb_snapshot *snapshot, const struct wb_instance *instance,
 		      struct wb_error *err);
@@ -40,7 +48,12 @@ bool wb_snapshot_take(struct wb_snapshot *snapshot, const struct wb_instance *in
  * QP.
  */
 bool wb_snapshot_add_flows(struct wb_snapshot *snapshot, struct wb_error *err);
+/* Asks for the probe sessions, without the loops. False if the dataplane does not answer. */
+bool wb_snapshot_add_probes(struct wb_snapshot *snapshot);
+void wb_snapshot_free(struct wb_snapshot *snapshot);
+
 struct wb_live_flows wb_snapshot_flows_of(const struct wb_snapshot *snapshot,
 					  const struct wb_image_view *image);
-void wb_snapshot_add_health(struct wb_snapshot *snapshot);
-void wb_snapshot_free(struct wb_snapshot *snapshot);
+struct wb_drop_sample wb_drop_sample_of(const struct wb_state *state,
+					const struct wb_node_state *node,
+					const struct wb_loss *loss);

@@ -3,7 +3,16 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <waybill/memory.h>
+struct sample {
+	char *labels;
+	double value;
+};
+
+struct wb_metric_family {
+	struct wb_metric metric;
+	WB_LIST(struct sample) samples;
+	struct wb_intern index; /* by labels */
+};
 
 static char *label_text(const char *const *labels)
 {
@@ -24,37 +33,50 @@ static char *label_text(const char *const *labels)
 	return text;
 }
 
-void wb_sample(json_t *page, const struct wb_metric *metric, const char *const *labels,
-	       double value)
+static struct wb_metric_family *family_of(struct wb_page *page, const struct wb_metric *metric)
 {
-	char *key = label_text(labels);
-	json_t *samples;
+	uint32_t at =
+		wb_intern(&page->index, metric->name, strlen(metric->name), page->families.count);
 
-	if (!json_object_get(page, metric->name))
-		json_object_set_new(page, metric->name,
-				    json_pack("{ss s{}}", "help", metric->help, "samples"));
-	samples = json_object_get(json_object_get(page, metric->name), "samples");
-	json_object_set_new(samples, key,
-			    json_real(json_real_value(json_object_get(samples, key)) + value));
-	free(key);
+	if (at == page->families.count)
+		WB_APPEND(page->families)->metric = *metric;
+	return &page->families.at[at];
 }
 
-char *wb_page_text(json_t *page)
+void wb_sample(struct wb_page *page, const struct wb_metric *metric, const char *const *labels,
+	       double value)
 {
-	const char *name, *labels;
-	json_t *family, *value;
+	struct wb_metric_family *family = family_of(page, metric);
+	char *text = label_text(labels);
+	uint32_t at = wb_intern(&family->index, text, strlen(text), family->samples.count);
+
+	if (at == family->samples.count)
+		WB_APPEND(family->samples)->labels = text;
+	else
+		free(text);
+	family->samples.at[at].value += value;
+}
+
+char *wb_page_finish(struct wb_page *page)
+{
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	json_object_foreach(page, name, family) {
+	WB_EACH(family, page->families) {
+		const char *name = family->metric.name;
+
 		fprintf(out, "# HELP waybill_%s %s.\n# TYPE waybill_%s %s\n", name,
-			json_string_value(json_object_get(family, "help")), name,
-			strstr(name, "_total") ? "counter" : "gauge");
-		json_object_foreach(json_object_get(family, "samples"), labels, value)
-			fprintf(out, "waybill_%s{%s} %.16g\n", name, labels,
-				json_real_value(value));
+			family->metric.help, name, strstr(name, "_total") ? "counter" : "gauge");
+		WB_EACH(sample, family->samples) {
+			fprintf(out, "waybill_%s{%s} %.16g\n", name, sample->labels, sample->value);
+			free(sample->labels);
+		}
+		free(family->samples.at);
+		wb_intern_free(&family->index);
 	}
 	fclose(out);
+	free(page->families.at);
+	wb_intern_free(&page->index);
 	return text;
 }

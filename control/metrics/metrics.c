@@ -1,16 +1,15 @@
 #include "metrics.h"
 
-#include "control/config/source.h"
-#include "control/health/lopsided.h"
-#include "control/health/verdict.h"
-#include "control/instance/liveness.h"
-#include "control/instance/snapshot.h"
+#include "control/fabric/drains.h"
+#include "control/health/imbalance.h"
+#include "control/health/running_fabric.h"
+#include "control/instance/rpc.h"
 #include "scrape.h"
 
 /* A lab with more than these is summed over its nodes, or over each node's ports. */
-#define MOST_NODES 256
-#define MOST_PORTS 4096
-#define PATIENCE (5 * WB_SECOND) /* for all the dataplanes' answers; Prometheus waits for 10 */
+#define MAX_NODES 256
+#define MAX_PORTS 4096
+#define TIMEOUT (5 * WB_SECOND) /* for all the dataplanes' answers; Prometheus waits for 10 */
 
 struct counter {
 	struct wb_metric metric;
@@ -64,12 +63,11 @@ static void add_counters(struct wb_scrape *scrape, const struct counter *counter
 static bool is_out_of_service(const struct wb_scrape *scrape, const char *node,
 			      const struct wb_port_state *port)
 {
-	char *link = wb_format("%s:%s", node, port->peer_node);
-	bool is_known = strcmp(port->device, WB_NO_DEVICE) == 0 ||
-			(scrape->fabric && wb_link_is_known(scrape->fabric, link));
+	struct wb_fabric_link link;
 
-	free(link);
-	return is_known;
+	return strcmp(port->device, WB_NO_DEVICE) == 0 ||
+	       (scrape->fabric && wb_port_state_link(scrape->fabric, node, port, &link) &&
+		!wb_link_is_in_service(scrape->fabric, link));
 }
 
 static void add_node(struct wb_scrape *scrape, const struct wb_state *state,
@@ -109,8 +107,8 @@ static void add_state(struct wb_scrape *scrape, const struct wb_state *state)
 
 	for (uint32_t i = 0; i < state->node_count; i++)
 		ports += state->nodes[i].ports;
-	scrape->by_node = state->node_count <= MOST_NODES;
-	scrape->by_port = scrape->by_node && ports <= MOST_PORTS;
+	scrape->by_node = state->node_count <= MAX_NODES;
+	scrape->by_port = scrape->by_node && ports <= MAX_PORTS;
 	WB_SAMPLE(scrape, "table_generation", "The generation that the workers use", labels,
 		  state->generation);
 	WB_SAMPLE(scrape, "table_refusals_total", "Tables that the dataplane would not load",
@@ -119,30 +117,30 @@ static void add_state(struct wb_scrape *scrape, const struct wb_state *state)
 		add_node(scrape, state, &state->nodes[i]);
 }
 
-static void add_config(struct wb_scrape *scrape, const json_t *memory)
+static void add_config(struct wb_scrape *scrape, const struct wb_record *record)
 {
 	const char *const *labels = WB_LABELS("name", scrape->name);
-	const json_t *source = json_object_get(memory, "current");
 
-	if (!source)
+	if (!wb_source_is_present(&record->current))
 		return;
 	WB_SAMPLE(scrape, "config_info", "The SHA-256 of the fabric or node file in force",
-		  WB_LABELS("name", scrape->name, "digest", wb_source_digest(source).s), 1);
+		  WB_LABELS("name", scrape->name, "digest", wb_source_digest(&record->current).s),
+		  1);
 	WB_SAMPLE(scrape, "config_generation", "The generation that was last published", labels,
-		  wb_json_number(memory, "generation"));
+		  record->generation);
 	WB_SAMPLE(scrape, "drains", "Links, switches and planes drained by `waybill drain`", labels,
-		  json_object_size(json_object_get(memory, "drains")));
+		  record->drains.names.count);
 }
 
 static void add_balance(struct wb_scrape *scrape, struct wb_snapshot *snapshot)
 {
-	json_t *lopsided = json_array();
+	wb_imbalances imbalances = {0};
 
-	wb_find_lopsided(lopsided, snapshot);
+	wb_find_imbalances(&imbalances, snapshot);
 	WB_SAMPLE(scrape, "lopsided_placers",
 		  "Placers whose load `waybill rebalance` would even out",
-		  WB_LABELS("name", scrape->name), json_array_size(lopsided));
-	json_decref(lopsided);
+		  WB_LABELS("name", scrape->name), imbalances.count);
+	wb_imbalances_free(&imbalances);
 }
 
 /* A source that cannot be read gives no samples, so that none is stale, and this says so. */
@@ -155,35 +153,37 @@ static void add_source(struct wb_scrape *scrape, const char *source, bool was_re
 static void add_dataplane(struct wb_scrape *scrape, const struct wb_instance *instance,
 			  uint64_t deadline)
 {
+	struct wb_probe_status probes = {0};
 	struct wb_snapshot snapshot = {0};
 	struct wb_error ignored;
 	uint64_t now = wb_now();
-	json_t *health =
-		wb_dataplane_ask(instance, json_pack("{ss sb}", "request", "health", "loops", true),
-				 deadline - WB_MIN(now, deadline), &ignored);
-	/* The counts of a tc placer come by request too. */
-	bool has_state = health && wb_snapshot_take(&snapshot, instance, &ignored);
+	bool has_probes = wb_dataplane_call(instance, &wb_probe_status_request,
+					    &(struct wb_probe_query){.loops = true}, &probes,
+					    deadline - WB_MIN(now, deadline), &ignored);
+	/* A snapshot of a tc placer makes a request too, which would only time out again. */
+	bool has_state = has_probes && wb_snapshot_take(&snapshot, instance, &ignored);
 
-	add_source(scrape, "probes", health != NULL);
+	snapshot.probes = probes;
+	add_source(scrape, "probes", has_probes);
 	add_source(scrape, "counters", has_state);
 	if (has_state) {
-		snapshot.sessions = json_incref(json_object_get(health, "watches"));
 		add_state(scrape, snapshot.state);
 		add_balance(scrape, &snapshot);
 	}
-	if (health)
-		wb_scrape_probes(scrape, health);
+	if (has_probes)
+		wb_scrape_probes(scrape, &snapshot.probes);
 	wb_snapshot_free(&snapshot);
-	json_decref(health);
 }
 
-static void add_instance(json_t *page, const struct wb_instance *instance, uint64_t deadline)
+static void add_instance(struct wb_page *page, const struct wb_instance *instance,
+			 uint64_t deadline)
 {
 	struct wb_scrape scrape = {page, instance->name, .by_node = true};
 	const char *const *labels = WB_LABELS("name", instance->name);
 	bool is_up = wb_liveness_check(instance).status == WB_FORWARDING;
 	struct wb_error ignored;
-	json_t *memory = wb_instance_memory(instance, &ignored);
+	struct wb_record record;
+	bool has_record = wb_instance_record(instance, &record, &ignored);
 	struct wb_config config;
 
 	WB_SAMPLE(&scrape, "daemon_up", "1 if the daemon is running", labels,
@@ -191,33 +191,31 @@ static void add_instance(json_t *page, const struct wb_instance *instance, uint6
 	WB_SAMPLE(&scrape, "dataplane_up", "1 if the dataplane is running, and no thread is frozen",
 		  labels, is_up);
 	if (instance->daemon || instance->dataplane)
-		add_config(&scrape, memory);
+		add_config(&scrape, &record);
 	if (is_up) {
-		add_source(&scrape, "config", memory != NULL);
+		add_source(&scrape, "config", has_record);
 		scrape.fabric = wb_running_fabric(instance, &config) ? &config.fabric : NULL;
 		add_dataplane(&scrape, instance, deadline);
 	}
 	if (scrape.fabric)
 		wb_config_free(&config);
-	json_decref(memory);
+	wb_record_free(&record);
 }
 
 char *wb_metrics_text(void)
 {
-	struct wb_scrape scrape = {json_object()};
+	struct wb_page page = {0};
+	struct wb_scrape scrape = {&page};
 	struct wb_error ignored;
-	uint64_t deadline = wb_now() + PATIENCE;
+	uint64_t deadline = wb_now() + TIMEOUT;
 	wb_instances instances;
-	char *text;
 
 	WB_SAMPLE(&scrape, "build_info", "The version of waybilld",
 		  WB_LABELS("version", WB_VERSION), 1);
 	wb_instances_find(&instances, &ignored);
 	wb_instances_add_dead(&instances);
 	WB_EACH(instance, instances)
-		add_instance(scrape.page, instance, deadline);
+		add_instance(&page, instance, deadline);
 	wb_instances_free(&instances);
-	text = wb_page_text(scrape.page);
-	json_decref(scrape.page);
-	return text;
+	return wb_page_finish(&page);
 }

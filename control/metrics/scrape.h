@@ -1,17 +1,19 @@
 /* One instance's part of a page of metrics. */
 #pragma once
 
+#include <waybill/probes.h>
+
 #include "control/fabric/fabric.h"
 #include "exposition.h"
 
 #define WB_SUMMED "*" /* the label of a sum over nodes or ports */
 
 struct wb_scrape {
-	json_t *page;
+	struct wb_page *page;
 	const char *name;               /* of the instance */
 	const struct wb_fabric *fabric; /* with its drains; NULL for a node file */
-	bool by_node, by_port;
-	unsigned bad_paths;
+	bool by_node, by_port;          /* if not, their samples are summed */
+	unsigned bad_paths;             /* seen so far */
 };
 
 #define WB_SAMPLE(scrape, name, help, labels, value) \
@@ -22,5 +24,5 @@ static inline const char *wb_node_label(const struct wb_scrape *scrape, const ch
 	return scrape->by_node ? node : WB_SUMMED;
 }
 
-/* What the probes show: `health` is a dataplane's report (dataplane/live/on-demand test.h). */
-void wb_scrape_probes(struct wb_scrape *scrape, json_t *health);
+/* Adds the metrics of paths, destinations and links. */
+void wb_scrape_probes(struct wb_scrape *scrape, const struct wb_probe_status *probes);

@@ -10,7 +10,7 @@
 #include "control/instance/apart.h"
 #include "metrics.h"
 
-#define MOST_CONNECTIONS 32
+#define MAX_CONNECTIONS 32
 #define IDLE_SECONDS 10
 #define RETRY_MILLISECONDS 1000
 
@@ -53,7 +53,7 @@ static struct MHD_Daemon *open_server(const char *address, struct wb_error *err)
 		fd < 0 ? NULL
 		       : MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, respond, NULL,
 					  MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-					  MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
+					  MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
 					  IDLE_SECONDS, MHD_OPTION_END);
 
 	if (fd >= 0 && !server)
@@ -64,7 +64,7 @@ static struct MHD_Daemon *open_server(const char *address, struct wb_error *err)
 /* Returns when another address is chosen. */
 static void serve_at(const char *dir, const char *address)
 {
-	bool wanted = strcmp(address, WB_METRICS_OFF) != 0, complained = false;
+	bool wanted = strcmp(address, WB_METRICS_OFF) != 0, has_logged_failure = false;
 	struct MHD_Daemon *server = NULL;
 	struct wb_error err;
 
@@ -73,9 +73,9 @@ static void serve_at(const char *dir, const char *address)
 			server = open_server(address, &err);
 			if (server)
 				wb_log("serving http://%s/metrics", address);
-			else if (!complained)
+			else if (!has_logged_failure)
 				wb_log("%s, unless another waybilld has this one", err.text);
-			complained = true;
+			has_logged_failure = true;
 		}
 		if (server)
 			MHD_run_wait(server, RETRY_MILLISECONDS);

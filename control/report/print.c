@@ -106,29 +106,6 @@ const char *wb_plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-json_t *wb_walk_json(const struct wb_walk *walk)
-{
-	json_t *hops = json_array();
-
-	for (unsigned i = 0; i < walk->count; i++)
-		json_array_append_new(hops, json_string(wb_id_text(walk->hops[i]).s));
-	return hops;
-}
-
-char *wb_join_hops(const json_t *names)
-{
-	char *joined = wb_format("%s", "");
-
-	for (size_t i = 0; i < json_array_size(names); i++) {
-		char *longer = wb_format("%s%s%s", joined, joined[0] ? " > " : "",
-					 json_string_value(json_array_get(names, i)));
-
-		free(joined);
-		joined = longer;
-	}
-	return joined;
-}
-
 void wb_print_changes(const json_t *result)
 {
 	const json_t *lines = json_object_get(result, "changes");

@@ -3,9 +3,8 @@
 
 #include <jansson.h>
 
+#include <waybill/address.h>
 #include <waybill/memory.h>
-
-#include "control/fabric/clos.h"
 
 /* Rows of cells, printed in aligned columns. */
 struct wb_grid {
@@ -33,9 +32,5 @@ struct wb_text wb_count_text(uint64_t count); /* "131,072" */
 struct wb_text wb_bytes_text(uint64_t bytes); /* "4.2 MB" */
 const char *wb_plural(uint64_t count);
 
-/* The names of a walk's nodes. */
-json_t *wb_walk_json(const struct wb_walk *walk);
-/* Strings joined by " > ", for the caller to free. */
-char *wb_join_hops(const json_t *names);
 /* The lines of what daemon/changes.h found. */
 void wb_print_changes(const json_t *result);

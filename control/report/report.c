@@ -44,7 +44,7 @@ static char *scalar_text(const json_t *json, enum wb_cell_style style)
 		return wb_format("%.1f", json_real_value(json));
 	if (!json_is_integer(json))
 		return wb_format("%s", json_is_null(json) ? "none" : "");
-	if (style == WB_CELL_HEX || number < 0)
+	if (style == WB_CELL_HEX || style == WB_CELL_ID || number < 0)
 		return wb_format(style == WB_CELL_HEX ? "%#llx" : "%lld", number);
 	return wb_format("%s", (style == WB_CELL_BYTES ? wb_bytes_text : wb_count_text)(number).s);
 }

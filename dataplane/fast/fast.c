@@ -96,7 +96,7 @@ WB_INLINE bool decap(struct wb_run *run, const struct decap_constants *with, str
 struct place_constants {
 	struct wb_placer placer;
 	struct wb_lpm_level longest;
-	struct wb_source source;
+	struct wb_source_prefix source;
 };
 
 static __rte_noinline bool admits_sender(const struct wb_burst *burst, const union wb_ip_header *ip,

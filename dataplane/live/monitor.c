@@ -9,6 +9,7 @@
 
 #include <waybill/capture_end.h>
 #include <waybill/clock.h>
+#include <waybill/intern.h>
 
 #include "dataplane/port/capture_out.h"
 #include "dataplane/port/pool.h"
@@ -16,7 +17,7 @@
 #define COPIES 2047
 
 /* In a copy's private bytes. */
-struct note {
+struct copy_info {
 	uint64_t time;
 	uint64_t lost; /* before this one */
 	char node[WB_NAME_SIZE], port[WB_NAME_SIZE];
@@ -24,9 +25,8 @@ struct note {
 };
 
 struct wb_monitor {
-	char node[WB_NAME_SIZE], port[WB_NAME_SIZE]; /* empty for any */
-	bool drops;
-	uint64_t wanted, written, lost;
+	struct wb_capture_filter filter;
+	uint64_t written, lost;
 	bool stopping, ended;
 	struct rte_mempool *pool;
 	struct rte_ring *ring;
@@ -42,13 +42,13 @@ void wb_monitor_observe(struct wb_worker *worker, const struct wb_trace_event *t
 	const struct rte_mbuf *m = trace_event->packet;
 	unsigned length = RTE_MIN(m->pkt_len, WB_MAX_FRAME);
 	struct rte_mbuf *copy;
-	struct note *note;
+	struct copy_info *info;
 	const void *bytes;
 
-	if (monitor->drops != (trace_event->event == WB_DISCARDED) ||
-	    (monitor->drops && !trace_event->reason) ||
-	    (monitor->node[0] && strcmp(monitor->node, node) != 0) ||
-	    (monitor->port[0] && strcmp(monitor->port, port) != 0))
+	if (monitor->filter.drops != (trace_event->event == WB_DISCARDED) ||
+	    (monitor->filter.drops && !trace_event->reason) ||
+	    (monitor->filter.node.s[0] && strcmp(monitor->filter.node.s, node) != 0) ||
+	    (monitor->filter.port.s[0] && strcmp(monitor->filter.port.s, port) != 0))
 		return;
 	copy = rte_pktmbuf_alloc(monitor->pool);
 	if (!copy) {
@@ -59,31 +59,32 @@ void wb_monitor_observe(struct wb_worker *worker, const struct wb_trace_event *t
 	memmove(wb_frame(copy), bytes, length);
 	copy->data_len = (uint16_t)length;
 	copy->pkt_len = m->pkt_len;
-	note = rte_mbuf_to_priv(copy);
-	*note = (struct note){wb_clock(CLOCK_REALTIME), WB_READ(monitor->lost),
-			      .event = trace_event->event, .reason = trace_event->reason};
-	memcpy(note->node, node, sizeof(note->node));
-	memcpy(note->port, port, sizeof(note->port));
+	info = rte_mbuf_to_priv(copy);
+	*info = (struct copy_info){wb_clock(CLOCK_REALTIME), WB_READ(monitor->lost),
+				   .event = trace_event->event, .reason = trace_event->reason};
+	memcpy(info->node, node, sizeof(info->node));
+	memcpy(info->port, port, sizeof(info->port));
 	/* The ring has room for the whole pool. */
 	rte_ring_enqueue(monitor->ring, copy);
 }
 
-static void write_copy(struct wb_capture_out *out, json_t *interfaces, struct rte_mbuf *copy,
-		       uint64_t id)
+static void write_copy(struct wb_capture_out *out, struct wb_intern *interfaces,
+		       struct rte_mbuf *copy, uint64_t id)
 {
-	const struct note *note = rte_mbuf_to_priv(copy);
+	const struct copy_info *info = rte_mbuf_to_priv(copy);
 	char name[2 * WB_NAME_SIZE], comment[64];
+	uint32_t interface;
 
-	snprintf(name, sizeof(name), "%s:%s", note->node, note->port);
-	if (!json_object_get(interfaces, name))
-		wb_json_add(interfaces, name, wb_pcapng_add_interface(out, name));
+	snprintf(name, sizeof(name), "%s:%s", info->node, info->port);
+	if (!wb_intern_find(interfaces, name, strlen(name), &interface))
+		interface = wb_intern(interfaces, name, strlen(name),
+				      wb_pcapng_add_interface(out, name));
 	snprintf(comment, sizeof(comment), "%s%s",
-		 note->event == WB_DISCARDED  ? "dropped: "
-		 : note->event == WB_RECEIVED ? "received"
+		 info->event == WB_DISCARDED  ? "dropped: "
+		 : info->event == WB_RECEIVED ? "received"
 					      : "sent",
-		 note->event == WB_DISCARDED ? wb_drop_name(note->reason) : "");
-	wb_pcapng_write(out, (uint32_t)wb_json_number(interfaces, name), copy, note->time, id,
-			comment);
+		 info->event == WB_DISCARDED ? wb_drop_name(info->reason) : "");
+	wb_pcapng_write(out, interface, copy, info->time, id, comment);
 }
 
 /* Writes until the count is reached, the client hangs up or the dataplane stops. */
@@ -91,7 +92,7 @@ static void *write_capture(void *argument)
 {
 	struct wb_monitor *monitor = argument;
 	struct pollfd client = {monitor->channel.fd, POLLIN};
-	json_t *interfaces = json_object();
+	struct wb_intern interfaces = {0};
 	struct wb_capture_out out;
 	struct wb_error ignored;
 	bool more = wb_capture_stream(&out, dup(client.fd), &ignored), last_round = false;
@@ -103,10 +104,10 @@ static void *write_capture(void *argument)
 		end.missed = WB_READ(monitor->lost);
 		for (int i = 0; more && i < COPIES && rte_ring_dequeue(monitor->ring, &copy) == 0;
 		     i++) {
-			write_copy(&out, interfaces, copy, ++monitor->written);
-			more = monitor->written != monitor->wanted;
+			write_copy(&out, &interfaces, copy, ++monitor->written);
+			more = monitor->written != monitor->filter.count;
 			if (!more)
-				end.missed = ((struct note *)rte_mbuf_to_priv(copy))->lost;
+				end.missed = ((struct copy_info *)rte_mbuf_to_priv(copy))->lost;
 			rte_pktmbuf_free(copy);
 		}
 	}
@@ -114,7 +115,7 @@ static void *write_capture(void *argument)
 	if (out.file)
 		fwrite(&end, sizeof(end), 1, out.file);
 	wb_capture_finish(&out, &ignored);
-	json_decref(interfaces);
+	wb_intern_free(&interfaces);
 	__atomic_store_n(&monitor->ended, true, __ATOMIC_RELEASE);
 	shutdown(client.fd, SHUT_RDWR);
 	return NULL;
@@ -130,22 +131,20 @@ static void free_monitor(struct wb_monitor *monitor)
 static bool has_match(const struct wb_generation *generation, const struct wb_monitor *monitor)
 {
 	WB_EACH(node, generation->nodes)
-		if ((!monitor->node[0] || strcmp(monitor->node, wb_node_name(*node)) == 0) &&
-		    (!monitor->port[0] ||
-		     wb_image_port(&(*node)->table->image, monitor->port) >= 0))
+		if ((!monitor->filter.node.s[0] ||
+		     strcmp(monitor->filter.node.s, wb_node_name(*node)) == 0) &&
+		    (!monitor->filter.port.s[0] ||
+		     wb_image_port(&(*node)->table->image, monitor->filter.port.s) >= 0))
 			return true;
 	return false;
 }
 
-static struct wb_monitor *new_monitor(const struct wb_live *live, const json_t *request,
-				      struct wb_error *err)
+static struct wb_monitor *new_monitor(const struct wb_live *live,
+				      const struct wb_capture_filter *filter, struct wb_error *err)
 {
 	struct wb_monitor *monitor = wb_alloc(1, sizeof(*monitor));
 
-	snprintf(monitor->node, sizeof(monitor->node), "%s", wb_json_text(request, "node"));
-	snprintf(monitor->port, sizeof(monitor->port), "%s", wb_json_text(request, "port"));
-	monitor->drops = json_is_true(json_object_get(request, "drops"));
-	monitor->wanted = (uint64_t)wb_json_number(request, "count");
+	monitor->filter = *filter;
 	if (live->monitor)
 		wb_fail(err, "another capture is under way here; stop it first");
 	else if (!has_match(live->generation, monitor))
@@ -153,7 +152,7 @@ static struct wb_monitor *new_monitor(const struct wb_live *live, const json_t *
 	else
 		monitor->pool =
 			wb_pool_new((struct wb_pool_shape){COPIES, WB_MAX_FRAME,
-							   sizeof(struct note), SOCKET_ID_ANY},
+							   sizeof(struct copy_info), SOCKET_ID_ANY},
 				    err);
 	if (monitor->pool)
 		monitor->ring =
@@ -166,13 +165,14 @@ static struct wb_monitor *new_monitor(const struct wb_live *live, const json_t *
 	return NULL;
 }
 
-void wb_monitor_start(struct wb_live *live, const json_t *request, struct wb_channel *channel)
+void wb_monitor_start(struct wb_live *live, const struct wb_capture_filter *filter,
+		      struct wb_channel *channel)
 {
 	struct wb_monitor *monitor;
 	struct wb_error err;
 
 	wb_monitor_finish(live, false);
-	monitor = new_monitor(live, request, &err);
+	monitor = new_monitor(live, filter, &err);
 	if (!monitor)
 		return wb_role_answer(channel, NULL, &err);
 	/* By the time the client hears, every worker is copying. */

@@ -5,10 +5,13 @@
  */
 #pragma once
 
+#include <waybill/requests.h>
+
 #include "live.h"
 
 /* Answers the request. If it starts a capture, it takes the channel over. */
-void wb_monitor_start(struct wb_live *live, const json_t *request, struct wb_channel *channel);
+void wb_monitor_start(struct wb_live *live, const struct wb_capture_filter *filter,
+		      struct wb_channel *channel);
 /* Clears away a capture that has ended, or with `now`, ends it. */
 void wb_monitor_finish(struct wb_live *live, bool now);
 

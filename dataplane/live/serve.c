@@ -103,6 +103,8 @@ static const struct handler {
 	{&wb_faults_request, set_faults},
 };
 
+#define UNREADABLE_REQUEST "the dataplane cannot read this request; restart it with this build"
+
 static json_t *handle(struct wb_live *live, const struct handler *handler, const json_t *request,
 		      struct wb_error *err)
 {
@@ -113,7 +115,7 @@ static json_t *handle(struct wb_live *live, const struct handler *handler, const
 	json_t *result = NULL;
 
 	if (!wb_from_json(in, request, call.arguments))
-		wb_fail(err, "the dataplane cannot read this request; restart it with this build");
+		wb_fail(err, UNREADABLE_REQUEST);
 	else if (!handler->serve || handler->serve(&call))
 		result = wb_to_json(out, call.result);
 	wb_schema_free(in, call.arguments);
@@ -121,6 +123,16 @@ static json_t *handle(struct wb_live *live, const struct handler *handler, const
 	free(call.arguments);
 	free(call.result);
 	return result;
+}
+
+static void start_capture(struct wb_live *live, const json_t *request, struct wb_channel *channel)
+{
+	struct wb_capture_filter filter = {0};
+
+	if (wb_from_json(wb_capture_request.arguments, request, &filter))
+		wb_monitor_start(live, &filter, channel);
+	else
+		wb_role_answer(channel, NULL, &(struct wb_error){UNREADABLE_REQUEST});
 }
 
 static void answer(struct wb_live *live, int listener)
@@ -142,7 +154,7 @@ static void answer(struct wb_live *live, int listener)
 	wb_log_path_changes(live);
 	wb_state_refresh(live);
 	if (strcmp(name, wb_capture_request.name) == 0)
-		wb_monitor_start(live, request, &channel);
+		start_capture(live, request, &channel);
 	else
 		wb_role_answer(&channel, result, &err);
 	wb_channel_close(&channel);

@@ -21,13 +21,13 @@
 #define WB_OWN_KIND_MASK 7u
 
 /* The first of a port's sources in a family. A packet from there needs no more checks. */
-struct wb_source {
+struct wb_source_prefix {
 	union wb_ip ip, mask;
 };
 
 /* What a worker needs in order to receive on a port. */
 struct wb_ingress {
-	struct wb_source source[WB_FAMILIES];
+	struct wb_source_prefix source[WB_FAMILIES];
 	bool down;        /* it has no carrier; whoever runs the port keeps this up to date */
 	bool takes_usids; /* it is trusted, and takes any source */
 };
@@ -99,7 +99,7 @@ static inline const struct wb_path_set *wb_paths_of(const struct wb_table *table
 	return &table->image.sets.at[target->next & WB_NEXT_INDEX];
 }
 
-WB_INLINE bool wb_source_holds(const struct wb_source *source, const union wb_ip_header *ip,
+WB_INLINE bool wb_source_holds(const struct wb_source_prefix *source, const union wb_ip_header *ip,
 			       enum wb_family family)
 {
 	union wb_ip address = wb_ip_source(ip, family);

@@ -119,6 +119,8 @@ bool wb_prefix_parse(const char *text, struct wb_prefix *prefix);
 /* Six bytes in hex, joined by colons or dashes. */
 bool wb_mac_parse(const char *text, struct wb_mac *mac);
 
+/* A copy, truncated if it does not fit. */
+struct wb_text wb_text_of(const char *string);
 struct wb_text wb_ip_text(union wb_ip ip, enum wb_family family);
 struct wb_text wb_prefix_text(const struct wb_prefix *prefix);
 struct wb_text wb_mac_text(struct wb_mac mac);

@@ -9,8 +9,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <jansson.h>
-
 #include <waybill/drops.h>
 
 #define WB_MAX_WORKERS 32
@@ -54,6 +52,3 @@ static inline size_t wb_counters_size(size_t ports, size_t sids)
 
 	return (size + WB_CACHE_LINE - 1) / WB_CACHE_LINE * WB_CACHE_LINE;
 }
-
-/* Adds a node's totals to a report: to its `drops` object, and to `generated` and the rest. */
-void wb_counters_to_json(const struct wb_counters *counters, json_t *report);

@@ -77,9 +77,6 @@ typedef WB_LIST(struct wb_cut) wb_cuts;
 extern const struct wb_schema wb_job_start_schema, wb_job_message_schema, wb_job_answer_schema,
 	wb_cut_schema;
 
-/* A name, which is cut short if it does not fit. */
-struct wb_text wb_text_of(const char *name);
-
 /* Both return false if the other end has gone. Free what was received either way. */
 bool wb_job_send(struct wb_channel *channel, const struct wb_schema *schema, const void *value);
 bool wb_job_receive(struct wb_channel *channel, const struct wb_schema *schema, void *value);

@@ -68,6 +68,7 @@ struct wb_property {
 		WB_CELL_PLAIN, /* a number has its thousands set apart */
 		WB_CELL_BYTES,
 		WB_CELL_HEX,
+		WB_CELL_ID, /* only its digits */
 	} style;
 	/* If set, it makes the cell, for the caller to free. It is given the whole row. */
 	char *(*cell)(const void *row);

@@ -1,7 +1,8 @@
 /*
- * The state segment: what a running dataplane shows of itself. It names its own nodes, ports and
- * SIDs, so a reader needs no table. Each node has a block of counters for each worker, and one more
- * for what earlier segments had counted; a reader adds them up.
+ * The state segment: the shared memory in which a running dataplane publishes its counters and port
+ * status. It names its own nodes, ports and SIDs, so a reader needs no table. Each node has a block
+ * of counters for each worker, and one more for what earlier segments had counted; a reader adds
+ * them up.
  *
  *     wb_state | wb_node_state... | for each node: wb_port_state... wb_sid... wb_counters...
  */
@@ -11,7 +12,12 @@
 #include <waybill/hash.h>
 #include <waybill/image.h>
 
-#define WB_STATE_MAGIC "WBSTATE2" /* its last byte is the layout's version */
+/*
+ * The last byte is the layout's version. An upgrade leaves old programs running, so any change to
+ * these structs or to struct wb_counters, even a new drop reason, needs a new version;
+ * tests/unit/test_state.c fails until it has one.
+ */
+#define WB_STATE_MAGIC "WBSTATE3"
 #define WB_LOSS_SLOTS 1024
 
 /* When a thread last went round its loop, by wb_now(). Even an idle one does so every second. */
@@ -76,6 +82,15 @@ struct wb_port_state {
 _Static_assert(offsetof(struct wb_state, heartbeats) % WB_CACHE_LINE == 0,
 	       "each heartbeat has a cache line to itself");
 
+#define WB_EACH_NODE_STATE(node, state)                         \
+	for (const struct wb_node_state *node = (state)->nodes; \
+	     (node) < (state)->nodes + (state)->node_count; (node)++)
+
+static inline bool wb_state_has_this_version(const struct wb_state *state)
+{
+	return memcmp(state->magic, WB_STATE_MAGIC, sizeof(state->magic)) == 0;
+}
+
 static inline struct wb_port_state *wb_state_ports(const struct wb_state *state,
 						   const struct wb_node_state *node)
 {
@@ -98,15 +113,13 @@ static inline uint64_t wb_state_counters_at(const struct wb_node_state *node, un
 	       writer * wb_counters_size(node->ports, node->sids);
 }
 
-/* Whether `size` untrusted bytes are a segment that the functions here can walk. */
-bool wb_state_is_sound(const struct wb_state *state, size_t size);
-/* The same. The error tells a segment of another release from a damaged one. */
+/*
+ * Whether `size` untrusted bytes are a segment that the functions here can walk. The error says
+ * whether it is of another release or damaged.
+ */
 bool wb_state_check(const struct wb_state *state, size_t size, struct wb_error *err);
 /* NULL if there is none, or another node's has taken its slot. */
 const struct wb_loss *wb_state_loss(const struct wb_state *state, const struct wb_node_state *node,
 				    enum wb_drop reason);
-/* Sets "port", and "source" and "destination" if they are known. */
-void wb_loss_to_json(const struct wb_state *state, const struct wb_node_state *node,
-		     const struct wb_loss *loss, json_t *object);
 /* The sum of a node's blocks, for the caller to free. */
 struct wb_counters *wb_state_sum(const struct wb_state *state, const struct wb_node_state *node);

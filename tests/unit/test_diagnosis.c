@@ -1,5 +1,6 @@
 /* What `doctor` makes of an on-demand test of a fabric with known faults, in virtual time. */
-#include "control/health/diagnosis.h"
+#include "control/fabric/names.h"
+#include "control/health/localize.h"
 #include "dataplane/probe/status.h"
 #include "virtual.h"
 
@@ -7,18 +8,6 @@
 #define GRACE (10 * WB_MILLISECOND) /* for the last probes to come back */
 #define PAIRS 40
 #define FAINT_FAULTS 150
-
-static json_t *wb_session_report(struct wb_health *health, const struct wb_session *session,
-				 const struct wb_table *table, uint32_t test)
-{
-	struct wb_session_status status;
-	json_t *json = wb_session_status_of(health, session, table, test, &status)
-			       ? wb_to_json(&wb_session_status_schema, &status)
-			       : NULL;
-
-	free(status.paths.at);
-	return json;
-}
 
 static const struct shape {
 	const char *keys;
@@ -35,9 +24,9 @@ static const struct kind {
 	     {"small_mtu", {.mtu = 1500}},
 	     {"dead", {.no_carrier = true}}};
 
-static struct wb_link_counts link_counts(void *fabric, struct wb_id lower, struct wb_id upper)
+static struct wb_link_counts link_counts(const void *fabric, struct wb_fabric_link link)
 {
-	const struct wire *wire = fabric_wire(fabric, lower, upper);
+	const struct wire *wire = fabric_wire(fabric, link.lower, link.upper);
 	struct wb_link_counts counts = {true, wire->fault.no_carrier};
 
 	for (int end = 0; end < 2; end++) {
@@ -51,30 +40,27 @@ static struct wb_link_counts link_counts(void *fabric, struct wb_id lower, struc
 	return counts;
 }
 
-static struct wb_witness witness_of(struct fabric *fabric, uint32_t host)
+static struct wb_session_status loops_of(struct fabric *fabric, uint32_t host)
 {
 	const struct wb_table *table = fabric->nodes.at[host].node->table;
 	struct wb_health *health = &fabric->prober->health;
 	uint64_t key = wb_session_paths_of(table, &(struct wb_subject){table->name_hash}).key;
-	json_t *report = wb_session_report(health, wb_session_find(health, key), table, 1);
-	const json_t *paths = json_object_get(report, "paths");
-	struct wb_witness witness = {host,
-				     wb_alloc(json_array_size(paths), sizeof(*witness.loops))};
+	struct wb_session_status status;
 
-	assert_true(json_is_true(json_object_get(report, "done")));
-	for (size_t i = 0; i < json_array_size(paths); i++) {
-		witness.loops[i] = wb_loop_result_of(json_array_get(paths, i));
-		assert_int_equal(witness.loops[i].sent, ROUNDS);
-	}
-	json_decref(report);
-	return witness;
+	assert_true(wb_session_status_of(health, wb_session_find(health, key), table, 1, &status));
+	assert_true(status.done);
+	WB_EACH(loop, status.paths)
+		assert_int_equal(loop->sent, ROUNDS);
+	return status;
 }
 
-static json_t *examine(struct fabric *fabric)
+static struct wb_link_faults test_loops(struct fabric *fabric)
 {
-	struct wb_evidence evidence = {fabric->clos, .counts = link_counts, .context = fabric};
+	struct wb_link_evidence evidence = {&fabric->config.fabric, .counts = link_counts,
+					    .context = fabric};
 	uint32_t hosts = wb_clos_count(fabric->clos, WB_HOST);
-	json_t *result;
+	struct wb_link_faults result;
+	wb_sessions sessions = {0};
 
 	for (uint32_t host = 0; host < hosts; host++) {
 		struct wb_probe_request request = {
@@ -85,77 +71,72 @@ static json_t *examine(struct fabric *fabric)
 	}
 	fabric_run(fabric, ROUNDS * INTERVAL + GRACE);
 	for (uint32_t host = 0; host < hosts; host++)
-		*WB_APPEND(evidence.witnesses) = witness_of(fabric, host);
-	result = wb_diagnose(&evidence);
-	WB_EACH(witness, evidence.witnesses)
-		free(witness->loops);
-	free(evidence.witnesses.at);
+		*WB_APPEND(sessions) = loops_of(fabric, host);
+	WB_EACH(session, sessions)
+		*WB_APPEND(evidence.loops) = session;
+	result = wb_localize_faults(&evidence);
+	assert_int_equal(result.placers, hosts);
+	wb_sessions_free(&sessions);
+	free(evidence.loops.at);
 	return result;
 }
 
-static const struct wire *wire_named(const struct fabric *fabric, const json_t *name)
+static const struct wire *wire_named(const struct fabric *fabric, const char *name)
 {
-	struct wb_id ends[2];
+	struct wb_fabric_link link;
 	struct wb_error err;
 
-	assert_true(wb_clos_find_link(fabric->clos, json_string_value(name), ends, &err));
-	return fabric_wire(fabric, ends[0], ends[1]);
+	assert_true(wb_find_link(&fabric->config.fabric, name, &link, &err));
+	return fabric_wire(fabric, link.lower, link.upper);
 }
 
-static bool is_certain(const json_t *finding)
+static char *finding_text(const struct wb_finding *finding)
 {
-	return json_is_true(json_object_get(finding, "certain"));
+	return json_dumps(wb_to_json(&wb_finding_schema, finding), 0);
 }
 
 /* A certain finding names only bad links, and any other names at least one. */
-static void assert_fair(const struct fabric *fabric, const json_t *result)
+static void assert_fair(const struct fabric *fabric, const wb_findings *findings)
 {
-	const json_t *finding, *name;
-	size_t i, j;
-
-	json_array_foreach(json_object_get(result, "findings"), i, finding) {
-		const json_t *links = json_object_get(finding, "links");
+	WB_EACH(finding, *findings) {
 		size_t bad = 0;
 
-		json_array_foreach(links, j, name)
-			bad += is_faulty(wire_named(fabric, name));
-		if (bad == 0 || (is_certain(finding) && bad < json_array_size(links)))
-			fail_msg("unfair: %s", json_dumps(finding, 0));
+		WB_EACH(name, finding->links)
+			bad += is_faulty(wire_named(fabric, *name));
+		if (bad == 0 || (finding->certain && bad < finding->links.count))
+			fail_msg("unfair: %s", finding_text(finding));
 	}
 }
 
-static void assert_named(const struct fabric *fabric, const json_t *result, uint32_t part,
+static void assert_named(const struct fabric *fabric, const wb_findings *findings, uint32_t part,
 			 const char *kind)
 {
 	const struct node *node = fabric_switch(fabric, part);
-	const json_t *finding;
-	size_t i;
 
-	json_array_foreach(json_object_get(result, "findings"), i, finding) {
-		const json_t *links = json_object_get(finding, "links");
-		const char *name = json_string_value(json_object_get(finding, "switch"));
+	WB_EACH(finding, *findings) {
+		const char *name = finding->switch_name.s;
 
-		if (!is_certain(finding) ||
-		    strcmp(json_string_value(json_object_get(finding, "fault")), kind) != 0)
+		if (!finding->certain || strcmp(wb_fault_name(finding->fault), kind) != 0)
 			continue;
-		if (node ? name && strcmp(name, wb_id_text(node->id).s) == 0
-			 : !name && wire_named(fabric, json_array_get(links, 0)) ==
-					    &fabric->wires.at[part])
+		if (node ? strcmp(name, wb_name_of_node(&fabric->config.fabric, node->id).s) == 0
+			 : !name[0] && wire_named(fabric, finding->links.at[0]) ==
+					       &fabric->wires.at[part])
 			return;
 	}
-	fail_msg("part %u is %s, but: %s", part, kind, json_dumps(result, 0));
+	WB_EACH(finding, *findings)
+		print_error("%s\n", finding_text(finding));
+	fail_msg("part %u is %s, but no finding says so", part, kind);
 }
 
 static void a_sound_fabric_has_no_findings(void **state)
 {
 	for (const struct shape *shape = shapes; shape < shapes + WB_COUNT(shapes); shape++) {
 		struct fabric *fabric = fabric_new(state, shape->keys, 0);
-		json_t *result = examine(fabric);
+		struct wb_link_faults result = test_loops(fabric);
 
-		assert_int_equal(json_array_size(json_object_get(result, "findings")), 0);
-		assert_int_equal(json_integer_value(json_object_get(result, "links_tested")),
-				 shape->links);
-		json_decref(result);
+		assert_int_equal(result.findings.count, 0);
+		assert_int_equal(result.links_tested, shape->links);
+		wb_findings_free(&result.findings);
 		fabric_free(fabric);
 	}
 }
@@ -164,13 +145,13 @@ static void diagnose_one(void **state, const struct shape *shape, uint32_t part,
 			 const struct kind *kind)
 {
 	struct fabric *fabric = fabric_new(state, shape->keys, part);
-	json_t *result;
+	struct wb_link_faults result;
 
 	fabric_break(fabric, part, kind->fault);
-	result = examine(fabric);
-	assert_named(fabric, result, part, kind->name);
-	assert_fair(fabric, result);
-	json_decref(result);
+	result = test_loops(fabric);
+	assert_named(fabric, &result.findings, part, kind->name);
+	assert_fair(fabric, &result.findings);
+	wb_findings_free(&result.findings);
 	fabric_free(fabric);
 }
 
@@ -187,7 +168,7 @@ static void pairs_of_faults_blame_no_good_link(void **state)
 	for (uint64_t seed = 0, n = 0; n < 2 * PAIRS; n++) {
 		const struct shape *shape = &shapes[n % 2];
 		struct fabric *fabric = fabric_new(state, shape->keys, n);
-		json_t *result;
+		struct wb_link_faults result;
 
 		for (int i = 0; i < 2; i++) {
 			uint32_t part = rig_between(&seed, 0, fabric_parts(fabric) - 1);
@@ -195,10 +176,10 @@ static void pairs_of_faults_blame_no_good_link(void **state)
 
 			fabric_break(fabric, part, part < shape->links ? kinds[kind].fault : CUT);
 		}
-		result = examine(fabric);
-		assert_int_not_equal(json_array_size(json_object_get(result, "findings")), 0);
-		assert_fair(fabric, result);
-		json_decref(result);
+		result = test_loops(fabric);
+		assert_int_not_equal(result.findings.count, 0);
+		assert_fair(fabric, &result.findings);
+		wb_findings_free(&result.findings);
 		fabric_free(fabric);
 	}
 }
@@ -209,14 +190,14 @@ static void faint_faults_blame_no_good_link(void **state)
 	for (uint64_t seed = 0; seed < 2 * FAINT_FAULTS; seed++) {
 		struct fabric *fabric = fabric_new(
 			state, "clos: {spines: 2, leaves: 2, hosts_per_leaf: 1}\n", seed);
-		json_t *result;
+		struct wb_link_faults result;
 
 		fabric_break(fabric, 0,
 			     seed % 2 ? (struct fault){.loss = 4}
 				      : (struct fault){.corruption = 6});
-		result = examine(fabric);
-		assert_fair(fabric, result);
-		json_decref(result);
+		result = test_loops(fabric);
+		assert_fair(fabric, &result.findings);
+		wb_findings_free(&result.findings);
 		fabric_free(fabric);
 	}
 }

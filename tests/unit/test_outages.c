@@ -1,9 +1,7 @@
 /* Shrunk MTUs and destinations that cannot be reached, in virtual time. */
 #include <zlib.h>
 
-#include <waybill/channel.h>
-
-#include "control/health/diagnosis.h"
+#include "control/health/localize.h"
 #include "dataplane/probe/status.h"
 #include "dataplane/slow/probe.h"
 #include "virtual.h"
@@ -16,53 +14,43 @@
 #define TO_NOTICE ((64 + 4 + PATHS + 2) * INTERVAL)
 #define TO_MEASURE (64 * INTERVAL)
 
-static json_t *wb_session_report(struct wb_health *health, const struct wb_session *session,
-				 const struct wb_table *table, uint32_t test)
-{
-	struct wb_session_status status;
-	json_t *json = wb_session_status_of(health, session, table, test, &status)
-			       ? wb_to_json(&wb_session_status_schema, &status)
-			       : NULL;
-
-	free(status.paths.at);
-	return json;
-}
-
 static const struct flow across = {0, 1};
 
-/* The prober's report on h0's loops, or on its paths to h1. */
-static json_t *report_of(struct fabric *fabric, bool loops)
+/* The status of h0's loops, or of its paths to h1. With no such session it has no paths. */
+static struct wb_session_status status_of(struct fabric *fabric, bool loops)
 {
 	const struct wb_table *table = fabric->nodes.at[0].node->table;
 	struct wb_health *health = &fabric->prober->health;
+	struct wb_session_status status = {0};
 
 	for (uint32_t i = 0; i < fabric->prober->count; i++) {
 		const struct wb_session *session = &health->sessions[fabric->prober->active[i]];
 
 		if (session->subject.node == table->name_hash &&
-		    wb_is_loop(&session->subject) == loops)
-			return wb_session_report(health, session, table, 0);
+		    wb_is_loop(&session->subject) == loops) {
+			assert_true(wb_session_status_of(health, session, table, 0, &status));
+			break;
+		}
 	}
-	return NULL;
+	return status;
 }
 
 static void assert_reachability(struct fabric *fabric, const char *expected)
 {
-	json_t *report = report_of(fabric, false);
+	struct wb_session_status status = status_of(fabric, false);
 
-	assert_non_null(report);
-	assert_string_equal(wb_json_text(report, "unreachable"), expected);
-	json_decref(report);
+	assert_non_null(status.paths.at);
+	assert_string_equal(wb_unreachable_names[status.reachability], expected);
+	free(status.paths.at);
 }
 
 static uint32_t mtu_of(struct fabric *fabric, uint32_t ev)
 {
-	json_t *report = report_of(fabric, false);
-	json_int_t mtu =
-		wb_json_number(json_array_get(json_object_get(report, "paths"), ev), "mtu");
+	struct wb_session_status status = status_of(fabric, false);
+	uint32_t mtu = ev < status.paths.count ? status.paths.at[ev].mtu.value : 0;
 
-	json_decref(report);
-	return mtu ? (uint32_t)mtu : FULL_MTU;
+	free(status.paths.at);
+	return mtu ? mtu : FULL_MTU;
 }
 
 /* The paths that flows are on, as a mask. */
@@ -214,7 +202,7 @@ static void a_host_that_is_cut_off_stays_unreachable_after_its_senders_give_up(v
 	assert_reachability(fabric, "");
 	assert_int_equal(paths_in_use(fabric), 0xf);
 	fabric_run(fabric, 2 * WB_SESSION_IDLE);
-	assert_null(report_of(fabric, false));
+	assert_null(status_of(fabric, false).paths.at);
 	fabric_free(fabric);
 }
 
@@ -290,18 +278,16 @@ static void a_path_returns_though_round_trips_are_many_intervals(void **state)
 /* The one fault that h0's loops show with no on-demand test, or "". */
 static void assert_loops_show(struct fabric *fabric, const char *fault)
 {
-	json_t *report = report_of(fabric, true), *result, *findings;
-	struct wb_loop_result loops[2 + PATHS];
-	struct wb_witness witness = {0, loops};
+	const struct wb_session_status status = status_of(fabric, true), *loops = &status;
+	struct wb_link_faults faults =
+		wb_localize_faults(&(struct wb_link_evidence){&fabric->config.fabric, {&loops, 1}});
 
-	for (size_t i = 0; i < WB_COUNT(loops); i++)
-		loops[i] = wb_loop_result_of(json_array_get(json_object_get(report, "paths"), i));
-	result = wb_diagnose(&(struct wb_evidence){fabric->clos, {&witness, 1}});
-	findings = json_object_get(result, "findings");
-	assert_int_equal(json_array_size(findings), fault[0] != '\0');
-	assert_string_equal(wb_json_text(json_array_get(findings, 0), "fault"), fault);
-	json_decref(result);
-	json_decref(report);
+	assert_int_equal(faults.placers, 1);
+	assert_int_equal(faults.findings.count, fault[0] != '\0');
+	WB_EACH(finding, faults.findings)
+		assert_string_equal(wb_fault_name(finding->fault), fault);
+	wb_findings_free(&faults.findings);
+	free(status.paths.at);
 }
 
 static void idle_loops_show_each_fault_and_its_end(void **state)

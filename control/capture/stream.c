@@ -1,4 +1,4 @@
-#include "capture_stream.h"
+#include "stream.h"
 
 #include <poll.h>
 #include <string.h>
@@ -11,7 +11,12 @@
 #include <waybill/run_dir.h>
 
 #define ENHANCED_PACKET_BLOCK 6
-#define SILENCE_MILLISECONDS 5000 /* from a dataplane that was asked to stop: it is frozen */
+#define STOP_MILLISECONDS 5000 /* a dataplane that takes longer to stop is frozen */
+
+#define T struct wb_captured
+WB_SCHEMA(wb_captured_schema, T, WB_PROPERTY(T, bytes), WB_PROPERTY(T, packets),
+	  WB_PROPERTY(T, missed), WB_PROPERTY(T, is_complete, .key = "complete"));
+#undef T
 
 struct buffer {
 	char bytes[1 << 17]; /* more than any block */
@@ -47,7 +52,7 @@ static bool write_blocks(struct buffer *buffer, int to, struct wb_captured *capt
 	return true;
 }
 
-/* To stop is to hang up, and then to take what the dataplane still has. */
+/* To stop, it half-closes the socket, and then reads what the dataplane still has to send. */
 bool wb_capture_copy(int from, int to, uint64_t limit, struct wb_captured *captured)
 {
 	struct pollfd sources[] = {{from, POLLIN}, {wb_catch_endings(), POLLIN}};
@@ -57,7 +62,7 @@ bool wb_capture_copy(int from, int to, uint64_t limit, struct wb_captured *captu
 
 	*captured = (struct wb_captured){0};
 	for (;;) {
-		int wait = is_stopping ? SILENCE_MILLISECONDS : limit ? 10 : -1;
+		int wait = is_stopping ? STOP_MILLISECONDS : limit ? 10 : -1;
 		ssize_t got;
 
 		if (poll(sources, is_stopping ? 1 : 2, wait) == 0 && is_stopping)

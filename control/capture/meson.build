@@ -1,0 +1,4 @@
+control_sources += files(
+  'capture.c',
+  'stream.c',
+)

@@ -1,0 +1,123 @@
+#include "collect.h"
+
+#include "checks.h"
+#include "control/fabric/names.h"
+#include "probe_test.h"
+
+#define MAX_ROUNDS 160
+#define MIN_ROUNDS 8
+#define TEST_TIME (400 * WB_MILLISECOND)
+
+/* Adds `sign` times each port's counters. */
+static void add_port_counters(struct wb_port_deltas *ports, const struct wb_state *state, int sign)
+{
+	WB_EACH_NODE_STATE(node, state) {
+		struct wb_counters *counters = wb_state_sum(state, node);
+
+		for (uint32_t i = 0; i < node->ports; i++) {
+			const struct wb_port_state *port = &wb_state_ports(state, node)[i];
+			char *direction = wb_format("%s>%s", node->name, port->peer_node);
+			struct wb_port_delta *delta = wb_port_delta_get(ports, direction);
+
+			delta->sent += sign * (int64_t)counters->ports[i].tx_packets;
+			delta->received += sign * (int64_t)counters->ports[i].rx_packets;
+			delta->up = port->up;
+			free(direction);
+		}
+		free(counters);
+	}
+}
+
+/* Empty if the counters cannot be read; the instance's checks then report why. */
+static struct wb_snapshot snapshot_of(const struct wb_instance *instance)
+{
+	struct wb_snapshot snapshot = {0};
+	struct wb_error ignored;
+
+	if (instance->dataplane && wb_liveness_check(instance).status != WB_FROZEN &&
+	    wb_snapshot_take(&snapshot, instance, &ignored))
+		return snapshot;
+	wb_snapshot_free(&snapshot);
+	return (struct wb_snapshot){0};
+}
+
+static uint32_t rounds_for(const struct wb_fabric *fabric)
+{
+	uint64_t round = WB_MAX(fabric->probing.interval * WB_MICROSECOND,
+				wb_clos_loops(&fabric->clos) * WB_SECOND / fabric->probing.rate);
+
+	return (uint32_t)WB_MIN(WB_MAX(TEST_TIME / round, MIN_ROUNDS), MAX_ROUNDS);
+}
+
+static void add_measurements(struct wb_health_report *report, const struct wb_instance *instance,
+			     const struct wb_snapshot *before)
+{
+	struct wb_snapshot after = snapshot_of(instance);
+
+	if (before->state && after.state) {
+		add_port_counters(&report->ports, before->state, -1);
+		add_port_counters(&report->ports, after.state, 1);
+		wb_snapshot_add_probes(&after);
+		wb_find_imbalances(&report->imbalances, &after);
+	}
+	wb_snapshot_free(&after);
+}
+
+bool wb_health_report_collect(struct wb_health_report *report, const wb_instances *instances,
+			      const struct wb_fabric *fabric, struct wb_error *err)
+{
+	struct wb_snapshot *before = wb_alloc(instances->count, sizeof(*before));
+	uint64_t began = wb_now();
+	bool tested;
+
+	*report = (struct wb_health_report){0};
+	for (size_t i = 0; i < instances->count; i++)
+		before[i] = snapshot_of(&instances->at[i]);
+	tested = wb_run_probe_test(instances, (struct wb_probe_query){.rounds = rounds_for(fabric)},
+				   &report->loops, err);
+	for (size_t i = 0; i < instances->count; i++) {
+		if (tested) {
+			add_measurements(report, &instances->at[i], &before[i]);
+			wb_check_instance(&report->findings, &instances->at[i], fabric, &before[i],
+					  began);
+		}
+		wb_snapshot_free(&before[i]);
+	}
+	free(before);
+	return tested;
+}
+
+static bool probe_peer(struct wb_health_report *report, const wb_instances *instances,
+		       const struct wb_fabric *fabric, uint32_t host, struct wb_error *err)
+{
+	struct wb_probe_query query = {.rounds = MIN_ROUNDS};
+	struct wb_host_addresses addresses;
+	wb_sessions sessions;
+
+	wb_fabric_addresses(fabric, host, &addresses);
+	query.destination = wb_ip_text(addresses.at->address.ip, addresses.at->address.family);
+	if (!wb_run_probe_test(instances, query, &sessions, err))
+		return false;
+	WB_EACH(session, sessions)
+		WB_EACH(path, session->paths)
+			if (!path->answered && path->state != WB_DENIED)
+				*WB_APPEND(report->silent_paths) = wb_format(
+					"%s has no answer from %s on EV %u", session->node,
+					wb_name_of_host(fabric, host).s, path->ev);
+	wb_sessions_free(&sessions);
+	return true;
+}
+
+bool wb_health_report_probe_peers(struct wb_health_report *report, const wb_instances *instances,
+				  const struct wb_fabric *fabric, const wb_strings *peers,
+				  struct wb_error *err)
+{
+	struct wb_error unknown;
+	uint32_t host;
+
+	WB_EACH(peer, *peers)
+		if (wb_find_host(fabric, *peer, &host, &unknown) &&
+		    !probe_peer(report, instances, fabric, host, err))
+			return false;
+	return true;
+}

@@ -1,0 +1,47 @@
+#include "running_fabric.h"
+
+#include "control/fabric/drains.h"
+#include "control/fabric/names.h"
+
+void wb_fabric_add_drains(struct wb_fabric *fabric, const struct wb_drain_set *drains)
+{
+	struct wb_error no_such_part;
+
+	WB_EACH(name, drains->names)
+		wb_fabric_drain(fabric, *name, &no_such_part);
+}
+
+bool wb_running_fabric(const struct wb_instance *instance, struct wb_config *config)
+{
+	struct wb_record record;
+	struct wb_error ignored;
+	bool parsed = wb_instance_record(instance, &record, &ignored) &&
+		      wb_source_is_present(&record.current) &&
+		      wb_source_parse(&record.current, config, &ignored);
+	bool is_fabric = parsed && config->is_fabric;
+
+	if (is_fabric)
+		wb_fabric_add_drains(&config->fabric, &record.drains);
+	else if (parsed)
+		wb_config_free(config);
+	wb_record_free(&record);
+	return is_fabric;
+}
+
+bool wb_link_is_out_of_service(const struct wb_fabric *fabric, const char *name)
+{
+	struct wb_fabric_link link;
+	struct wb_error ignored;
+
+	return wb_find_link(fabric, name, &link, &ignored) && !wb_link_is_in_service(fabric, link);
+}
+
+bool wb_port_state_link(const struct wb_fabric *fabric, const char *node,
+			const struct wb_port_state *port, struct wb_fabric_link *link)
+{
+	struct wb_port described = {0};
+
+	memcpy(described.name, port->name, sizeof(described.name));
+	memcpy(described.peer_node, port->peer_node, sizeof(described.peer_node));
+	return wb_find_port_link(fabric, node, &described, link);
+}

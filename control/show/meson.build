@@ -1,0 +1,5 @@
+control_sources += files(
+  'counters.c',
+  'placer.c',
+  'show.c',
+)

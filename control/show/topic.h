@@ -1,0 +1,34 @@
+/* The topics of `waybill show`. Each turns a node of a snapshot into rows of its own struct. */
+#pragma once
+
+#include "control/instance/snapshot.h"
+
+struct wb_node_view {
+	const struct wb_snapshot *snapshot;
+	const struct wb_node_state *node;
+	const struct wb_port_state *ports;
+	struct wb_counters *counters; /* summed over the workers */
+};
+
+/* A WB_LIST of a topic's rows. They own nothing, and may point into the snapshots. */
+struct wb_rows {
+	void *at;
+	size_t count, capacity;
+};
+
+/* Appends a row of this type, made from the initializers. */
+#define WB_ADD_ROW(rows, type, ...)                                                        \
+	((rows)->at = wb_grow((rows)->at, (rows)->count, &(rows)->capacity, sizeof(type)), \
+	 ((type *)(rows)->at)[(rows)->count++] = (type){__VA_ARGS__})
+
+struct wb_topic {
+	const char *name;
+	const char *key;                /* of its rows in the JSON */
+	const char *none;               /* what to print when there is no row */
+	const struct wb_schema *schema; /* of a row */
+	void (*add_rows)(const struct wb_node_view *view, struct wb_rows *rows);
+	bool needs_flows, needs_probes; /* in the snapshot */
+};
+
+extern const struct wb_topic wb_ports_topic, wb_queues_topic, wb_sids_topic, wb_drops_topic,
+	wb_paths_topic, wb_flows_topic;
