@@ -1,13 +1,8 @@
 /* Reads a node file. node_entries.h writes one. */
 #pragma once
 
-#include <jansson.h>
-
 #include "control/table/description.h"
 #include "tree.h"
 
 /* Free the description either way. */
 bool wb_node_read(const struct wb_yaml *root, struct wb_description *node, struct wb_error *err);
-
-/* Deprecated: see node_entries.h. */
-json_t *wb_node_to_json(const struct wb_description *node);

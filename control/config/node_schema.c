@@ -1,8 +1,6 @@
 /* The keys of a written node file, in their order. */
 #include "node_entries.h"
 
-#include "node_file.h"
-
 static json_t *write_time(const void *value)
 {
 	uint32_t microseconds = *(const uint32_t *)value;
@@ -94,12 +92,3 @@ WB_SCHEMA(wb_node_entries_schema, struct wb_node_entries, WB_PROPERTY(struct wb_
 			   .omit_empty = true),
 	  WB_LIST_PROPERTY(struct wb_node_entries, loops, .schema = &path_schema,
 			   .omit_empty = true));
-
-json_t *wb_node_to_json(const struct wb_description *node)
-{
-	struct wb_node_entries entries = wb_node_entries(node);
-	json_t *json = wb_to_json(&wb_node_entries_schema, &entries);
-
-	wb_schema_free(&wb_node_entries_schema, &entries);
-	return json;
-}

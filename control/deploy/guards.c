@@ -97,7 +97,7 @@ static wb_numbers distinct_hosts(const struct wb_fabric *old, const struct wb_fa
 
 	for (uint32_t leaf = 0; leaf < wb_clos_count(clos, WB_LEAF); leaf++) {
 		for (uint32_t port = 0; port < clos->hosts_per_leaf; port++) {
-			uint32_t host = wb_clos_host_at(clos, (struct wb_seat){leaf, port});
+			uint32_t host = wb_clos_host_at(clos, (struct wb_attachment){leaf, port});
 			const uint32_t kind[] = {leaf, new->tenant_of ? new->tenant_of[host] : 0,
 						 wb_reach_class(&before, old, host, WB_SAME_LEAF),
 						 wb_reach_class(&after, new, host, WB_SAME_LEAF)};
@@ -122,7 +122,7 @@ bool wb_guard_paths(struct wb_fabric *old, struct wb_fabric *new, const wb_findi
 
 	drain_dead_links(old, findings);
 	drain_dead_links(new, findings);
-	if (!wb_find_parted(new, WB_PARTED_THOUGH_CABLED, pair))
+	if (!wb_find_partition(new, WB_PARTITION_OF_CABLED, pair))
 		return true;
 	/* Hosts that are cut off already are no reason to refuse. */
 	hosts = distinct_hosts(old, new);

@@ -107,7 +107,7 @@ bool wb_lab_describe(struct wb_deployment *deployment, struct wb_fabric *fabric,
 		choose_hosts(fabric, options->hosts ?: "", chosen, err) &&
 		choose_placers(fabric, options->placer ?: "", chosen, in_kernel, err);
 
-	fabric->wirings.count = 0;
+	fabric->device_rules.count = 0;
 	for (uint32_t host = 0; fits && host < wb_clos_count(clos, WB_HOST); host++)
 		if (chosen[host])
 			add_host(deployment, fabric, host, in_kernel[host]);

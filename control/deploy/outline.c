@@ -1,6 +1,6 @@
 #include "outline.h"
 
-#include "control/config/node_file.h"
+#include "control/config/node_entries.h"
 
 static const struct {
 	const char *key, *noun;
@@ -31,7 +31,8 @@ static struct wb_outline_entry read_entry(char *label, json_t *mapping)
 
 struct wb_outline wb_outline_of(const struct wb_description *node)
 {
-	json_t *file = wb_node_to_json(node), *mapping;
+	struct wb_node_entries entries = wb_node_entries(node);
+	json_t *file = wb_to_json(&wb_node_entries_schema, &entries), *mapping;
 	struct wb_outline outline = {0};
 	size_t at;
 
@@ -50,6 +51,7 @@ struct wb_outline wb_outline_of(const struct wb_description *node)
 	}
 	outline.node = read_entry(wb_format("%s", ""), file);
 	json_decref(file);
+	wb_schema_free(&wb_node_entries_schema, &entries);
 	return outline;
 }
 

@@ -210,7 +210,7 @@ bool wb_check_reachability(const struct wb_fabric *fabric, const char *file, str
 {
 	uint32_t pair[2];
 
-	return !wb_find_parted(fabric, WB_PARTED_THOUGH_PRESENT, pair) ||
+	return !wb_find_partition(fabric, WB_PARTITION_OF_PRESENT, pair) ||
 	       wb_fail_in(
 		       err, file,
 		       "every path between %s and %s is unplugged or drained; give a port on one "

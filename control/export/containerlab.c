@@ -57,7 +57,7 @@ static void put_node(const struct lab *lab, uint64_t position)
 {
 	struct wb_id id = wb_node_at(&lab->fabric->clos, position);
 	uint32_t count = gather_ports(lab, id);
-	bool clash = lab->fabric->wirings.count && wb_interfaces_clash(lab->ports, count);
+	bool clash = lab->fabric->device_rules.count && wb_interfaces_clash(lab->ports, count);
 	bool unmanaged = wb_node_count(&lab->fabric->clos) > MOST_MANAGED;
 	const char *tenant = wb_tenant_name(lab->fabric, id);
 	const struct wb_text name = wb_name_of_node(lab->fabric, id);

@@ -14,7 +14,8 @@ static uint32_t round_robin_host(const struct wb_clos *clos, uint32_t position)
 	uint32_t leaves = wb_clos_count(clos, WB_LEAF);
 
 	/* Pods change fastest, so that two addresses already use the top tier. */
-	return wb_clos_host_at(clos, (struct wb_seat){position % clos->pods * clos->leaves +
+	return wb_clos_host_at(clos,
+			       (struct wb_attachment){position % clos->pods * clos->leaves +
 							      position % leaves / clos->pods,
 						      position / leaves % clos->hosts_per_leaf});
 }

@@ -35,7 +35,7 @@ static void check_node(struct wb_fabric *fabric, const struct wb_pattern_index *
 	bool named = false;
 
 	WB_EACH(rule, rules)
-		named = named || fnmatch(fabric->wirings.at[*rule].node, name.s, 0) == 0;
+		named = named || fnmatch(fabric->device_rules.at[*rule].node, name.s, 0) == 0;
 	free(rules.at);
 	if (!named)
 		return;
@@ -50,10 +50,10 @@ void wb_fabric_find_unplugged(struct wb_fabric *fabric)
 	const struct wb_clos *clos = &fabric->clos;
 	struct wb_pattern_index unplugging = {0};
 
-	WB_EACH(rule, fabric->wirings)
+	WB_EACH(rule, fabric->device_rules)
 		if (wb_port_is_unplugged(&rule->values))
 			wb_pattern_index_add(&unplugging, rule->node, "*",
-					     (uint32_t)(rule - fabric->wirings.at));
+					     (uint32_t)(rule - fabric->device_rules.at));
 	for (enum wb_tier tier = WB_HOST; unplugging.shapes.count && tier < WB_TIERS; tier++)
 		for (uint32_t plane = 0; plane < (tier == WB_HOST ? 1 : clos->planes); plane++)
 			for (uint32_t index = 0; index < wb_clos_count(clos, tier); index++)

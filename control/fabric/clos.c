@@ -46,26 +46,26 @@ uint64_t wb_clos_links(const struct wb_clos *clos)
  * With rails, a server is `rails` consecutive hosts, and its host r is attached to the r-th leaf of
  * a group of `rails` leaves. One rail is plain numbering.
  */
-struct wb_seat wb_clos_seat(const struct wb_clos *clos, uint32_t host)
+struct wb_attachment wb_clos_attachment(const struct wb_clos *clos, uint32_t host)
 {
 	uint32_t server = host / clos->rails, group = server / clos->hosts_per_leaf;
 
-	return (struct wb_seat){group * clos->rails + host % clos->rails,
-				server % clos->hosts_per_leaf};
+	return (struct wb_attachment){group * clos->rails + host % clos->rails,
+				      server % clos->hosts_per_leaf};
 }
 
-uint32_t wb_clos_host_at(const struct wb_clos *clos, struct wb_seat seat)
+uint32_t wb_clos_host_at(const struct wb_clos *clos, struct wb_attachment attachment)
 {
-	uint32_t server = seat.leaf / clos->rails * clos->hosts_per_leaf + seat.port;
+	uint32_t server = attachment.leaf / clos->rails * clos->hosts_per_leaf + attachment.port;
 
-	return server * clos->rails + seat.leaf % clos->rails;
+	return server * clos->rails + attachment.leaf % clos->rails;
 }
 
 struct wb_id wb_clos_below(const struct wb_clos *clos, struct wb_id id, uint32_t link)
 {
 	switch (id.tier) {
 	case WB_LEAF:
-		return wb_host(wb_clos_host_at(clos, (struct wb_seat){id.index, link}));
+		return wb_host(wb_clos_host_at(clos, (struct wb_attachment){id.index, link}));
 	case WB_SPINE:
 		return (struct wb_id){WB_LEAF, id.plane,
 				      id.index / clos->spines * clos->leaves + link};
@@ -79,7 +79,7 @@ struct wb_id wb_clos_above(const struct wb_clos *clos, struct wb_id id, uint32_t
 {
 	switch (id.tier) {
 	case WB_HOST:
-		return (struct wb_id){WB_LEAF, link, wb_clos_seat(clos, id.index).leaf};
+		return (struct wb_id){WB_LEAF, link, wb_clos_attachment(clos, id.index).leaf};
 	case WB_LEAF:
 		return (struct wb_id){WB_SPINE, id.plane,
 				      id.index / clos->leaves * clos->spines + link};
@@ -115,7 +115,7 @@ struct wb_fabric_link wb_clos_link_of(const struct wb_clos *clos, struct wb_id i
 uint32_t wb_clos_downlink_to(const struct wb_clos *clos, struct wb_id id)
 {
 	if (id.tier == WB_HOST)
-		return wb_clos_seat(clos, id.index).port;
+		return wb_clos_attachment(clos, id.index).port;
 	return id.tier == WB_LEAF ? id.index % clos->leaves : id.index / clos->spines;
 }
 
@@ -128,7 +128,7 @@ uint32_t wb_clos_uplink_to(const struct wb_clos *clos, struct wb_id id)
 
 enum wb_distance wb_clos_distance(const struct wb_clos *clos, uint32_t src, uint32_t dst)
 {
-	uint32_t from = wb_clos_seat(clos, src).leaf, to = wb_clos_seat(clos, dst).leaf;
+	uint32_t from = wb_clos_attachment(clos, src).leaf, to = wb_clos_attachment(clos, dst).leaf;
 
 	if (from == to)
 		return WB_SAME_LEAF;
@@ -204,12 +204,13 @@ int32_t wb_clos_loop_parent(const struct wb_clos *clos, uint32_t index)
 
 uint32_t wb_clos_first_ev(const struct wb_clos *clos, uint32_t host, enum wb_distance distance)
 {
-	struct wb_seat seat = wb_clos_seat(clos, host);
-	uint32_t spine = seat.port % clos->spines, plane = seat.port / clos->spines % clos->planes;
-	uint32_t super = distance == WB_OTHER_POD ? seat.leaf % clos->super_spines : 0;
+	struct wb_attachment attachment = wb_clos_attachment(clos, host);
+	uint32_t spine = attachment.port % clos->spines,
+		 plane = attachment.port / clos->spines % clos->planes;
+	uint32_t super = distance == WB_OTHER_POD ? attachment.leaf % clos->super_spines : 0;
 
 	if (distance == WB_SAME_LEAF)
-		return seat.port % clos->planes;
+		return attachment.port % clos->planes;
 	return plane + clos->planes * (spine + clos->spines * super);
 }
 

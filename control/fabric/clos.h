@@ -44,7 +44,7 @@ struct wb_fabric_link {
 };
 
 /* Where a host is plugged in, the same on every plane. */
-struct wb_seat {
+struct wb_attachment {
 	uint32_t leaf, port;
 };
 
@@ -123,8 +123,8 @@ bool wb_clos_find_hosts(const struct wb_clos *clos, const char *range, uint32_t 
 bool wb_clos_find_link(const struct wb_clos *clos, const char *name, struct wb_id ends[2],
 		       struct wb_error *err);
 
-struct wb_seat wb_clos_seat(const struct wb_clos *clos, uint32_t host);
-uint32_t wb_clos_host_at(const struct wb_clos *clos, struct wb_seat seat);
+struct wb_attachment wb_clos_attachment(const struct wb_clos *clos, uint32_t host);
+uint32_t wb_clos_host_at(const struct wb_clos *clos, struct wb_attachment attachment);
 
 /* A node's links towards the hosts and away from them, and what is at their other ends. */
 uint32_t wb_clos_downlinks(const struct wb_clos *clos, enum wb_tier tier);

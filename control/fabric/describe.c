@@ -30,9 +30,9 @@ static struct wb_prefix tunnel_prefix(const struct wb_clos *clos, uint32_t leaf,
 static struct wb_prefix tunnels_under(const struct wb_clos *clos, struct wb_id id)
 {
 	if (id.tier == WB_HOST) {
-		struct wb_seat seat = wb_clos_seat(clos, id.index);
+		struct wb_attachment attachment = wb_clos_attachment(clos, id.index);
 
-		return tunnel_prefix(clos, seat.leaf, seat.port, 128);
+		return tunnel_prefix(clos, attachment.leaf, attachment.port, 128);
 	}
 	if (id.tier == WB_LEAF)
 		return tunnel_prefix(clos, id.index, 0, 64);

@@ -53,8 +53,8 @@ static void override(const char *node, uint32_t index, struct wb_port *port,
 void wb_fabric_add_device_rule(struct wb_fabric *fabric, const struct wb_device_rule *rule)
 {
 	wb_pattern_index_add(&fabric->rule_index, rule->node, rule->port,
-			     (uint32_t)fabric->wirings.count);
-	*WB_APPEND(fabric->wirings) = *rule;
+			     (uint32_t)fabric->device_rules.count);
+	*WB_APPEND(fabric->device_rules) = *rule;
 }
 
 void wb_apply_device_rules(const struct wb_fabric *fabric, struct wb_id id, uint32_t index,
@@ -63,12 +63,12 @@ void wb_apply_device_rules(const struct wb_fabric *fabric, struct wb_id id, uint
 	struct wb_text node;
 	wb_numbers rules;
 
-	if (!fabric->wirings.count)
+	if (!fabric->device_rules.count)
 		return;
 	node = wb_name_of_node(fabric, id);
 	rules = wb_pattern_candidates(&fabric->rule_index, node.s, port->name);
 	WB_EACH(number, rules) {
-		const struct wb_device_rule *rule = &fabric->wirings.at[*number];
+		const struct wb_device_rule *rule = &fabric->device_rules.at[*number];
 
 		if (fnmatch(rule->node, node.s, 0) == 0 && fnmatch(rule->port, port->name, 0) == 0)
 			override(node.s, index, port, rule);

@@ -90,27 +90,27 @@ bool wb_walk_is_in_service(const struct wb_fabric *fabric, const struct wb_walk 
 	return !wb_walk_is_drained(fabric, walk) && !wb_walk_is_unplugged(fabric, walk);
 }
 
-static bool leaves_a_path(const struct wb_fabric *fabric, enum wb_parting parting,
+static bool leaves_a_path(const struct wb_fabric *fabric, enum wb_partition_kind kind,
 			  struct wb_error *err)
 {
 	uint32_t pair[2];
 
-	return !wb_find_parted(fabric, parting, pair) ||
+	return !wb_find_partition(fabric, kind, pair) ||
 	       wb_fail(err, "that would take the last path between %s and %s; %s",
 		       wb_name_of_host(fabric, pair[0]).s, wb_name_of_host(fabric, pair[1]).s,
-		       parting == WB_PARTED_BY_DRAINS
+		       kind == WB_PARTITION_BY_DRAINS
 			       ? "undrain something first"
 			       : "the others are drained, or unplugged under 'devices'");
 }
 
 bool wb_drains_leave_paths(const struct wb_fabric *fabric, struct wb_error *err)
 {
-	return leaves_a_path(fabric, WB_PARTED_BY_DRAINS, err);
+	return leaves_a_path(fabric, WB_PARTITION_BY_DRAINS, err);
 }
 
 bool wb_fabric_is_connected(const struct wb_fabric *fabric, struct wb_error *err)
 {
 	return wb_drains_leave_paths(fabric, err) &&
 	       (!fabric->unplugged_links.count ||
-		leaves_a_path(fabric, WB_PARTED_THOUGH_CABLED, err));
+		leaves_a_path(fabric, WB_PARTITION_OF_CABLED, err));
 }

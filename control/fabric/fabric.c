@@ -38,7 +38,7 @@ void wb_fabric_free(struct wb_fabric *fabric)
 	wb_link_set_free(&fabric->drained_links);
 	wb_link_set_free(&fabric->unplugged_links);
 	free(fabric->unplugged_nics);
-	free(fabric->wirings.at);
+	free(fabric->device_rules.at);
 	wb_pattern_index_free(&fabric->rule_index);
 	free(fabric->rule_addresses.at);
 	free(fabric->pins.at);

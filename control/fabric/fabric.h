@@ -61,7 +61,7 @@ struct wb_fabric {
 	bool *unplugged_nics; /* for each host; NULL if there are none */
 	/* The listed addresses, sorted two ways. A host with none has its two default ones. */
 	WB_LIST(struct wb_host_address) by_host, by_address;
-	WB_LIST(struct wb_device_rule) wirings;
+	WB_LIST(struct wb_device_rule) device_rules;
 	struct wb_pattern_index rule_index;
 	wb_prefixes rule_addresses;
 	WB_LIST(struct wb_pin) pins; /* by source, then destination */

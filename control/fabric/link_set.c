@@ -73,7 +73,7 @@ uint32_t wb_group_of(const struct wb_clos *clos, uint32_t host, enum wb_distance
 {
 	if (distance == WB_SAME_LEAF)
 		return host;
-	return wb_clos_seat(clos, host).leaf / (distance == WB_SAME_POD ? 1 : clos->leaves);
+	return wb_clos_attachment(clos, host).leaf / (distance == WB_SAME_POD ? 1 : clos->leaves);
 }
 
 const uint64_t *wb_link_set_row(const struct wb_link_set *set, const struct wb_clos *clos,

@@ -56,7 +56,7 @@ struct member {
 
 struct search {
 	const struct wb_fabric *fabric;
-	enum wb_parting parting;
+	enum wb_partition_kind kind;
 	enum wb_distance distance;
 	WB_LIST(struct reach) classes;
 	WB_LIST(struct member) members;
@@ -86,7 +86,7 @@ static struct reach reach_of(const struct search *search, uint32_t host)
 	struct reach reach = {wb_alloc(size, 1), memset(wb_alloc(size, 1), 0xff, size)};
 
 	reach.cabled[words - 1] >>= words * 64 - paths;
-	if (search->parting != WB_PARTED_BY_DRAINS)
+	if (search->kind != WB_PARTITION_BY_DRAINS)
 		clear_evs(search, &fabric->unplugged_links, host, reach.cabled);
 	clear_evs(search, &fabric->drained_links, host, memcpy(reach.open, reach.cabled, size));
 	for (size_t i = 0; i < words; i++)
@@ -104,7 +104,7 @@ static void list_members(struct search *search)
 	for (uint32_t host = 0; host < wb_clos_count(clos, WB_HOST); host++) {
 		uint32_t class;
 
-		if (search->parting != WB_PARTED_BY_DRAINS && !wb_host_is_present(fabric, host))
+		if (search->kind != WB_PARTITION_BY_DRAINS && !wb_host_is_present(fabric, host))
 			continue;
 		class = wb_reach_class(&classes, fabric, host, distance);
 		if (!search->classes.at || class == search->classes.count)
@@ -159,7 +159,8 @@ static void keep_representatives(struct search *search)
 	search->members.count = kept;
 }
 
-static bool are_parted(const struct search *search, const struct member *a, const struct member *b)
+static bool are_partitioned(const struct search *search, const struct member *a,
+			    const struct member *b)
 {
 	const struct reach *x = &search->classes.at[a->class], *y = &search->classes.at[b->class];
 	size_t words = wb_row_words(&search->fabric->clos, search->distance);
@@ -170,7 +171,7 @@ static bool are_parted(const struct search *search, const struct member *a, cons
 			return false;
 		cabled |= (x->cabled[i] & y->cabled[i]) != 0;
 	}
-	return a->group != b->group && (cabled || search->parting != WB_PARTED_THOUGH_CABLED);
+	return a->group != b->group && (cabled || search->kind != WB_PARTITION_OF_CABLED);
 }
 
 static bool find_pair(const struct search *search, uint32_t pair[2])
@@ -182,7 +183,7 @@ static bool find_pair(const struct search *search, uint32_t pair[2])
 		     b < search->members.at + search->members.count && can_meet(a, b) &&
 		     a->open_count + b->open_count <= paths;
 		     b++) {
-			if (are_parted(search, a, b)) {
+			if (are_partitioned(search, a, b)) {
 				pair[0] = WB_MIN(a->host, b->host);
 				pair[1] = WB_MAX(a->host, b->host);
 				return true;
@@ -192,16 +193,17 @@ static bool find_pair(const struct search *search, uint32_t pair[2])
 	return false;
 }
 
-bool wb_find_parted(const struct wb_fabric *fabric, enum wb_parting parting, uint32_t pair[2])
+bool wb_find_partition(const struct wb_fabric *fabric, enum wb_partition_kind kind,
+		       uint32_t pair[2])
 {
 	enum wb_distance farthest = fabric->clos.pods > 1 ? WB_OTHER_POD : WB_SAME_POD;
 	bool found = false;
 
 	if (!fabric->drained_links.count &&
-	    (parting != WB_PARTED_THOUGH_PRESENT || !fabric->unplugged_links.count))
+	    (kind != WB_PARTITION_OF_PRESENT || !fabric->unplugged_links.count))
 		return false;
 	for (enum wb_distance distance = 0; !found && distance <= farthest; distance++) {
-		struct search search = {fabric, parting, distance};
+		struct search search = {fabric, kind, distance};
 
 		list_members(&search);
 		keep_representatives(&search);

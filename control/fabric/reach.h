@@ -13,11 +13,13 @@ struct wb_reach_classes {
 uint32_t wb_reach_class(struct wb_reach_classes *classes, const struct wb_fabric *fabric,
 			uint32_t host, enum wb_distance distance);
 
-enum wb_parting {
-	WB_PARTED_BY_DRAINS,      /* whatever the cabling */
-	WB_PARTED_THOUGH_CABLED,  /* they have a cabled path, and every such path is drained */
-	WB_PARTED_THOUGH_PRESENT, /* both are plugged in, and every path is drained or unplugged */
+enum wb_partition_kind {
+	WB_PARTITION_BY_DRAINS,  /* every path is drained, whatever the cabling */
+	WB_PARTITION_OF_CABLED,  /* some paths are cabled, and all of those are drained */
+	WB_PARTITION_OF_PRESENT, /* both are plugged in, and every path is drained or unplugged */
 };
 
-/* Finds two hosts of one tenant that have no path, in that sense; the lower comes first. */
-bool wb_find_parted(const struct wb_fabric *fabric, enum wb_parting parting, uint32_t pair[2]);
+/* Finds two hosts of one tenant that have no path, in the sense of `kind`; the lower comes first.
+ */
+bool wb_find_partition(const struct wb_fabric *fabric, enum wb_partition_kind kind,
+		       uint32_t pair[2]);

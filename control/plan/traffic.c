@@ -1,23 +1,23 @@
 #include "traffic.h"
 
-static uint32_t seat_number(const struct wb_clos *clos, uint32_t host)
+static uint32_t downlink_number(const struct wb_clos *clos, uint32_t host)
 {
-	struct wb_seat seat = wb_clos_seat(clos, host);
+	struct wb_attachment attachment = wb_clos_attachment(clos, host);
 
-	return seat.leaf * clos->hosts_per_leaf + seat.port;
+	return attachment.leaf * clos->hosts_per_leaf + attachment.port;
 }
 
 /* To the planner, a cable that is not there is one more drained link. */
 static void mark_drained(struct wb_traffic *traffic, const struct wb_clos *clos,
 			 const struct wb_link_set *links, unsigned tier)
 {
-	uint32_t seats = traffic->groups[WB_HOST] / traffic->groups[tier];
+	uint32_t hosts = traffic->groups[WB_HOST] / traffic->groups[tier];
 
 	for (uint32_t group = 0; links->rows[tier] && group < traffic->groups[tier]; group++) {
-		struct wb_seat seat = {group * seats / clos->hosts_per_leaf,
-				       group * seats % clos->hosts_per_leaf};
+		struct wb_attachment attachment = {group * hosts / clos->hosts_per_leaf,
+						   group * hosts % clos->hosts_per_leaf};
 		const uint64_t *row =
-			wb_link_set_row(links, clos, wb_clos_host_at(clos, seat), tier);
+			wb_link_set_row(links, clos, wb_clos_host_at(clos, attachment), tier);
 
 		for (uint32_t link = 0; link < traffic->width[tier]; link++)
 			traffic->drained[tier][group * traffic->width[tier] + link] |=
@@ -33,7 +33,7 @@ static struct wb_demand demand_of(const struct wb_clos *clos, const struct wb_jo
 	for (enum wb_side side = WB_UP; side < WB_SIDES; side++) {
 		uint32_t *group = demand.group[side];
 
-		group[WB_HOST] = seat_number(clos, side == WB_UP ? flow->src : flow->dst);
+		group[WB_HOST] = downlink_number(clos, side == WB_UP ? flow->src : flow->dst);
 		group[WB_LEAF] = group[WB_HOST] / clos->hosts_per_leaf;
 		group[WB_SPINE] = group[WB_LEAF] / clos->leaves;
 	}

@@ -137,9 +137,11 @@ static unsigned tiers_of(const struct wb_clos *clos)
 static void put_point(FILE *out, const struct wb_clos *clos, struct wb_id id, uint32_t plane,
 		      const char *x, const char *y)
 {
-	struct wb_seat seat = wb_clos_seat(clos, id.tier == WB_HOST ? id.index : 0);
-	uint32_t place =
-		id.tier == WB_HOST ? seat.leaf * clos->hosts_per_leaf + seat.port : id.index;
+	struct wb_attachment attachment =
+		wb_clos_attachment(clos, id.tier == WB_HOST ? id.index : 0);
+	uint32_t place = id.tier == WB_HOST
+				 ? attachment.leaf * clos->hosts_per_leaf + attachment.port
+				 : id.index;
 
 	fprintf(out, " %s=\"%.1f\" %s=\"%u\"", x,
 		MARGIN + (WIDTH - MARGIN) * (place + 0.5) / wb_clos_count(clos, id.tier), y,

@@ -79,7 +79,7 @@ void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabr
 	own->placement = wb_placement_of(strategy);
 	own->style = strategy == WB_STRATEGY_ADAPTIVE ? WB_STYLE_UN : own->style;
 	/* Simulated hosts use their default IPv6 addresses, and `devices` does not apply. */
-	own->by_host.count = own->by_address.count = own->wirings.count = 0;
+	own->by_host.count = own->by_address.count = own->device_rules.count = 0;
 	if (!own->queues.rate)
 		own->queues = wb_default_queueing(own->speed, WB_DEFAULT_BUFFER);
 	if (strategy == WB_STRATEGY_PLAN)

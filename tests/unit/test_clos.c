@@ -52,18 +52,18 @@ static void every_cable_has_two_ends_that_agree(void **state)
 	}
 }
 
-static void every_host_has_a_seat_of_its_own(void **state)
+static void every_host_has_a_leaf_port_of_its_own(void **state)
 {
 	for (uint64_t seed = 1, shape = 0; shape < SHAPES; shape++) {
 		struct wb_clos clos = random_fabric(&seed).clos;
 
 		for (uint32_t host = 0; host < wb_clos_count(&clos, WB_HOST); host++) {
-			struct wb_seat seat = wb_clos_seat(&clos, host);
+			struct wb_attachment attachment = wb_clos_attachment(&clos, host);
 
-			assert_in_range(seat.leaf, 0, clos.pods * clos.leaves - 1);
-			assert_in_range(seat.port, 0, clos.hosts_per_leaf - 1);
-			assert_int_equal(seat.leaf % clos.rails, host % clos.rails);
-			assert_int_equal(wb_clos_host_at(&clos, seat), host);
+			assert_in_range(attachment.leaf, 0, clos.pods * clos.leaves - 1);
+			assert_in_range(attachment.port, 0, clos.hosts_per_leaf - 1);
+			assert_int_equal(attachment.leaf % clos.rails, host % clos.rails);
+			assert_int_equal(wb_clos_host_at(&clos, attachment), host);
 		}
 	}
 }
@@ -132,7 +132,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_cable_has_two_ends_that_agree),
-		cmocka_unit_test(every_host_has_a_seat_of_its_own),
+		cmocka_unit_test(every_host_has_a_leaf_port_of_its_own),
 		cmocka_unit_test(a_table_holds_every_path_as_head_and_tail),
 		cmocka_unit_test(switches_have_distinct_usids_that_more_leaves_do_not_change),
 		cmocka_unit_test(the_hosts_of_a_leaf_start_on_different_uplinks),

@@ -51,9 +51,9 @@ static bool meets(const struct gaps *gaps, const struct wb_walk *walk)
 	return blocked;
 }
 
-/* The senses of enum wb_parting in which the two are parted, as a mask. */
-static unsigned partings(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
-			 const struct gaps *drains, const struct gaps *unplugged)
+/* The values of enum wb_partition_kind in which the two are partitioned, as a mask. */
+static unsigned partitions(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
+			   const struct gaps *drains, const struct gaps *unplugged)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	bool undrained = false, cabled = false, open = false;
@@ -70,8 +70,8 @@ static unsigned partings(const struct wb_fabric *fabric, uint32_t src, uint32_t 
 	}
 	if (!wb_fabric_same_tenant(fabric, src, dst))
 		return 0;
-	return !undrained << WB_PARTED_BY_DRAINS | (cabled && !open) << WB_PARTED_THOUGH_CABLED |
-	       (present && !open) << WB_PARTED_THOUGH_PRESENT;
+	return !undrained << WB_PARTITION_BY_DRAINS | (cabled && !open) << WB_PARTITION_OF_CABLED |
+	       (present && !open) << WB_PARTITION_OF_PRESENT;
 }
 
 /* By a rule for either end of a link, or for all of a switch. */
@@ -112,7 +112,7 @@ static bool check_case(uint64_t seed)
 {
 	struct wb_fabric fabric = random_fabric(&seed);
 	struct gaps drains = {.count = rig_between(&seed, 0, 5)}, unplugged = {0};
-	unsigned parted = 0;
+	unsigned partitioned = 0;
 	struct wb_error err;
 	uint32_t pair[2];
 	bool connected;
@@ -127,21 +127,21 @@ static bool check_case(uint64_t seed)
 	wb_fabric_find_unplugged(&fabric);
 	for (uint32_t src = 0; src < wb_clos_count(&fabric.clos, WB_HOST); src++)
 		for (uint32_t dst = 0; dst < src; dst++)
-			parted |= partings(&fabric, src, dst, &drains, &unplugged);
-	for (enum wb_parting sense = 0; sense <= WB_PARTED_THOUGH_PRESENT; sense++) {
-		assert_int_equal(wb_find_parted(&fabric, sense, pair), parted >> sense & 1);
-		if (parted >> sense & 1)
-			assert_true(partings(&fabric, pair[0], pair[1], &drains, &unplugged) >>
-					    sense &
+			partitioned |= partitions(&fabric, src, dst, &drains, &unplugged);
+	for (enum wb_partition_kind kind = 0; kind <= WB_PARTITION_OF_PRESENT; kind++) {
+		assert_int_equal(wb_find_partition(&fabric, kind, pair), partitioned >> kind & 1);
+		if (partitioned >> kind & 1)
+			assert_true(partitions(&fabric, pair[0], pair[1], &drains, &unplugged) >>
+					    kind &
 				    1);
 	}
-	connected = !(parted & ~(1u << WB_PARTED_THOUGH_PRESENT));
+	connected = !(partitioned & ~(1u << WB_PARTITION_OF_PRESENT));
 	assert_int_equal(wb_fabric_is_connected(&fabric, &err), connected);
 	wb_fabric_free(&fabric);
 	return connected;
 }
 
-static void drains_are_refused_exactly_when_they_part_a_pair(void **state)
+static void drains_are_refused_exactly_when_they_partition_a_pair(void **state)
 {
 	unsigned allowed = 0;
 
@@ -153,7 +153,7 @@ static void drains_are_refused_exactly_when_they_part_a_pair(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(drains_are_refused_exactly_when_they_part_a_pair),
+		cmocka_unit_test(drains_are_refused_exactly_when_they_partition_a_pair),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
