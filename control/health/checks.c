@@ -2,7 +2,6 @@
 
 #include "control/fabric/names.h"
 #include "control/instance/rpc.h"
-#include "running_fabric.h"
 
 #define DROP_WINDOW (10 * WB_SECOND) /* for which a drop is still reported */
 #define MAX_BAD_PATHS 32             /* that one instance reports */
@@ -31,8 +30,9 @@ static void report_no_carrier(const struct check *check, const char *node,
 {
 	struct wb_finding *finding;
 	struct wb_fabric_link link;
+	struct wb_error ignored;
 
-	if (!wb_port_state_link(check->fabric, node, port, &link)) {
+	if (!wb_find_link_between(check->fabric, node, port->peer_node, &link, &ignored)) {
 		report_port_down(check->findings, node, port->name);
 		return;
 	}

@@ -35,13 +35,3 @@ bool wb_link_is_out_of_service(const struct wb_fabric *fabric, const char *name)
 
 	return wb_find_link(fabric, name, &link, &ignored) && !wb_link_is_in_service(fabric, link);
 }
-
-bool wb_port_state_link(const struct wb_fabric *fabric, const char *node,
-			const struct wb_port_state *port, struct wb_fabric_link *link)
-{
-	struct wb_port described = {0};
-
-	memcpy(described.name, port->name, sizeof(described.name));
-	memcpy(described.peer_node, port->peer_node, sizeof(described.peer_node));
-	return wb_find_port_link(fabric, node, &described, link);
-}

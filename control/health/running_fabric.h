@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/fabric/drain_set.h"
-#include "control/instance/snapshot.h"
+#include "control/instance/instance.h"
 
 /* Unlike wb_drain_set_impose(), this does not check that the hosts stay connected. */
 void wb_fabric_add_drains(struct wb_fabric *fabric, const struct wb_drain_set *drains);
@@ -10,6 +10,3 @@ void wb_fabric_add_drains(struct wb_fabric *fabric, const struct wb_drain_set *d
 bool wb_running_fabric(const struct wb_instance *instance, struct wb_config *config);
 /* Whether the fabric has a link of this name, and it is drained or unplugged. */
 bool wb_link_is_out_of_service(const struct wb_fabric *fabric, const char *name);
-/* The link on a running node's port. False if the fabric has none there, as on `nic`. */
-bool wb_port_state_link(const struct wb_fabric *fabric, const char *node,
-			const struct wb_port_state *port, struct wb_fabric_link *link);

@@ -1,6 +1,7 @@
 #include "metrics.h"
 
 #include "control/fabric/drains.h"
+#include "control/fabric/names.h"
 #include "control/health/imbalance.h"
 #include "control/health/running_fabric.h"
 #include "control/instance/rpc.h"
@@ -31,7 +32,7 @@ static const struct counter queue_counters[] = {
 	{{"queue_trimmed_packets_total", "Packets cut to their headers"}, OF_PORT(trimmed)},
 	{{"queue_pauses_sent_total", "PFC pauses sent"}, OF_PORT(pauses_sent)},
 	{{"queue_pauses_received_total", "PFC pauses received"}, OF_PORT(pauses_received)},
-	{{"queue_pauses_ignored_total", "PFC pauses that the watchdog overruled"},
+	{{"queue_pauses_ignored_total", "PFC pauses that the watchdog ignored"},
 	 OF_PORT(pauses_ignored)},
 	{{0}},
 };
@@ -44,7 +45,8 @@ static const struct counter node_counters[] = {
 	 OF_NODE(errors_withheld)},
 	{{"unplaced_packets_total", "Packets hashed because the flow table was full"},
 	 OF_NODE(flows_unplaced)},
-	{{"lost_packets_total", "Dropped packets that were traffic, and not probes or chatter"},
+	{{"lost_packets_total",
+	  "Dropped packets that were traffic, and not probes or control packets"},
 	 OF_NODE(traffic_lost)},
 	{{"path_failures_total", "Times that a path in use went bad"}, OF_NODE(path_failures)},
 	{{"flows_moved_total", "Times that a queue pair left a path that had become unusable"},
@@ -64,9 +66,11 @@ static bool is_out_of_service(const struct wb_scrape *scrape, const char *node,
 			      const struct wb_port_state *port)
 {
 	struct wb_fabric_link link;
+	struct wb_error ignored;
 
 	return strcmp(port->device, WB_NO_DEVICE) == 0 ||
-	       (scrape->fabric && wb_port_state_link(scrape->fabric, node, port, &link) &&
+	       (scrape->fabric &&
+		wb_find_link_between(scrape->fabric, node, port->peer_node, &link, &ignored) &&
 		!wb_link_is_in_service(scrape->fabric, link));
 }
 

@@ -62,7 +62,7 @@ def test_only_the_flows_of_a_cut_path_move(bench, link, flags, state, cause):
     stream, cut = watched_stream(bench), evs_through(bench.fabric(), link)
     before = placed()
     waybill("lab", "cut", link, *flags)
-    # These keep the paths watched, and are lost or not without being in the stream's way.
+    # These keep the paths probed; whether they are lost does not affect the stream.
     until(lambda: stream.sender.sendto(b"", (B6, 9)) or evs_that_are(state) == cut)
     stream.pump()
     after = placed()

@@ -261,9 +261,9 @@ def test_a_frozen_dataplane_reads_as_down_at_once(bench, metrics, freeze):
     assert metrics("dataplane_up") == 1
     thaw, began = freeze(bench, instance()["dataplane"]), time.monotonic()
     with ThreadPoolExecutor(1) as pool:
-        verdict = pool.submit(findings)
+        diagnosis = pool.submit(findings)
         assert metrics("dataplane_up") == 0 and time.monotonic() - began < SCRAPE_TIMEOUT
-        assert list(verdict.result()) == [("down", LAB)]
+        assert list(diagnosis.result()) == [("down", LAB)]
     assert instance()["status"] == "frozen"
     assert ask("show", "nodes")["nodes"][0]["forwarding"] is False
     assert "frozen" in waybill("show", "paths").stderr and "frozen" in refusal("ping", "h0", "h1")
