@@ -79,7 +79,7 @@ static enum wb_status execute(struct wb_call *call)
 	char **command = call->rest[0] ? call->rest : (char *[]){shell ? shell : "/bin/sh", NULL};
 	bool entered =
 		(access(dir, F_OK) == 0 ||
-		 wb_fail(call->err, "no lab is up; start one with `waybill lab up FABRIC`")) &&
+		 wb_fail(call->err, WB_NO_LAB)) &&
 		wb_lab_enter(dir, call->operands.at[0], call->err);
 
 	free(dir);

@@ -3,6 +3,8 @@
 
 #include "control/deploy/launch.h"
 
+#define WB_NO_LAB "no lab is up; start one with `waybill lab up FABRIC`"
+
 struct wb_lab_nodes {
 	wb_strings hosts;
 	uint64_t switches;

@@ -1,4 +1,5 @@
 control_sources += files(
+  'faults.c',
   'hosts.c',
   'lab.c',
   'netlink.c',

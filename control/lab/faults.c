@@ -1,0 +1,104 @@
+#include "faults.h"
+
+#include "control/fabric/names.h"
+#include "control/instance/rpc.h"
+#include "control/instance/snapshot.h"
+#include "lab.h"
+
+#define TIMEOUT (60 * WB_SECOND)
+
+void wb_link_fault_complete(struct wb_link_fault *fault)
+{
+	char text[sizeof(fault->text)] = "";
+	int end = 0;
+
+	if (fault->loss > 0)
+		end += snprintf(text + end, sizeof(text) - end, ", loses %.4g%%", 100 * fault->loss);
+	if (fault->corrupt > 0)
+		end += snprintf(text + end, sizeof(text) - end, ", corrupts %.4g%%", 100 * fault->corrupt);
+	if (fault->delay)
+		end += snprintf(text + end, sizeof(text) - end, ", delays %.4g ms", (double)fault->delay / 1e6);
+	if (fault->mtu)
+		end += snprintf(text + end, sizeof(text) - end, ", passes up to %u bytes", fault->mtu);
+	if (!end)
+		fault->loss = 1;
+	snprintf(fault->text, sizeof(fault->text), "%s",
+		 fault->carrier ? "no carrier" : end ? text + 2 : "cut silently");
+}
+
+static const struct wb_node_state *find_node(const struct wb_state *state, const char *name)
+{
+	for (uint32_t i = 0; i < state->node_count; i++)
+		if (strcmp(state->nodes[i].name, name) == 0)
+			return &state->nodes[i];
+	return NULL;
+}
+
+static void add_direction(wb_fault_list *changes, struct wb_text name)
+{
+	struct wb_direction *direction = &WB_APPEND(*changes)->direction;
+
+	snprintf(direction->s, sizeof(direction->s), "%.*s", (int)sizeof(direction->s) - 1, name.s);
+}
+
+/* The lab lacks the fabric's links that are unplugged, or that lead to a host it has left out. */
+static bool add_links(wb_fault_list *changes, const struct wb_state *state,
+		      const struct wb_fabric *fabric, const char *name, struct wb_error *err)
+{
+	const struct wb_node_state *node = NULL;
+	struct wb_fabric_link named = {0}, link;
+	size_t count = changes->count;
+	struct wb_error ignored;
+	bool is_link = wb_find_link(fabric, name, &named, &ignored);
+	struct wb_id id = named.lower;
+
+	if (is_link || wb_find_node(fabric, name, &id, &ignored))
+		node = find_node(state, wb_name_of_node(fabric, id).s);
+	for (uint32_t i = 0; node && i < node->ports; i++) {
+		const struct wb_port_state *port = &wb_state_ports(state, node)[i];
+
+		if (strcmp(port->device, WB_NO_DEVICE) == 0 ||
+		    !wb_find_link_between(fabric, node->name, port->peer_node, &link, &ignored) ||
+		    (is_link && !wb_link_equal(link, named)))
+			continue;
+		add_direction(changes, wb_name_of_direction(fabric, link, link.lower));
+		add_direction(changes, wb_name_of_direction(fabric, link, link.upper));
+	}
+	return changes->count > count || wb_fail(err,
+				"the lab has no link '%.80s'; name a switch, or both ends, like "
+				"p0-leaf0:p0-spine0",
+				name);
+}
+
+static bool find_directions(const struct wb_instance *lab, const wb_strings *names,
+			    wb_fault_list *changes, struct wb_error *err)
+{
+	struct wb_snapshot snapshot = {0};
+	struct wb_config config = {0};
+	bool found = wb_snapshot_take(&snapshot, lab, err) && wb_instance_config(lab, &config, err);
+
+	WB_EACH(name, *names)
+		found = found && add_links(changes, snapshot.state, &config.fabric, *name, err);
+	wb_config_free(&config);
+	wb_snapshot_free(&snapshot);
+	return found;
+}
+
+bool wb_lab_set_fault(const wb_strings *names, const struct wb_link_fault *fault,
+		      wb_fault_list *changed, struct wb_error *err)
+{
+	struct wb_instance lab = wb_instance_get(WB_LAB);
+	struct wb_fault_changes request = {0};
+	bool done;
+
+	*changed = (wb_fault_list){0};
+	done = (lab.dataplane || wb_fail(err, WB_NO_LAB)) &&
+	       (!names->count || find_directions(&lab, names, changed, err));
+	WB_EACH(change, *changed)
+		change->fault = *fault;
+	if (names->count)
+		WB_SET(request.faults, *changed);
+	done = done && wb_dataplane_call(&lab, &wb_faults_request, &request, NULL, TIMEOUT, err);
+	free(lab.dir);
+	return done;
+}
