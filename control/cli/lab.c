@@ -77,10 +77,8 @@ static enum wb_status execute(struct wb_call *call)
 {
 	char *dir = wb_instance_dir(WB_LAB), *shell = getenv("SHELL");
 	char **command = call->rest[0] ? call->rest : (char *[]){shell ? shell : "/bin/sh", NULL};
-	bool entered =
-		(access(dir, F_OK) == 0 ||
-		 wb_fail(call->err, WB_NO_LAB)) &&
-		wb_lab_enter(dir, call->operands.at[0], call->err);
+	bool entered = (access(dir, F_OK) == 0 || wb_fail(call->err, WB_NO_LAB)) &&
+		       wb_lab_enter(dir, call->operands.at[0], call->err);
 
 	free(dir);
 	if (!entered)

@@ -41,7 +41,8 @@ static enum wb_status cut(struct wb_call *call)
 {
 	struct wb_link_fault fault = {.carrier = wb_option(call, "carrier") != NULL};
 
-	if (!read_share(call, "loss", &fault.loss) || !read_share(call, "corrupt", &fault.corrupt) ||
+	if (!read_share(call, "loss", &fault.loss) ||
+	    !read_share(call, "corrupt", &fault.corrupt) ||
 	    !wb_option_duration(call, "delay", 10, &fault.delay) ||
 	    !wb_option_number(call, "mtu", 576, 16000, &fault.mtu))
 		return WB_BAD;

@@ -2,6 +2,7 @@
 
 #include "control/deploy/guards.h"
 #include "control/fabric/cables.h"
+#include "control/fabric/names.h"
 #include "control/health/diagnosis.h"
 #include "control/health/probe_test.h"
 #include "control/instance/snapshot.h"
@@ -9,7 +10,7 @@
 
 #define PROBE_ROUNDS 4
 
-/* False unless it is a sound fabric. Free the configuration either way. */
+/* False unless it is a valid fabric file. Free the configuration either way. */
 static bool parse(const struct wb_source *source, const struct wb_drain_set *drains,
 		  struct wb_config *config)
 {
@@ -73,14 +74,16 @@ static bool keeps_live_paths(struct wb_instance *instance, struct wb_fabric *old
 static bool keeps_busy_hosts(const char *dir, const struct wb_fabric *old,
 			     const struct wb_fabric *new, struct wb_error *err)
 {
-	for (uint32_t host = 0; host < wb_clos_count(&old->clos, WB_HOST); host++)
-		if ((host >= wb_clos_count(&new->clos, WB_HOST) ||
-		     !wb_host_is_present(new, host)) &&
-		    wb_lab_is_busy(dir, wb_id_text(wb_host(host)).s))
+	for (uint32_t host = 0; host < wb_clos_count(&old->clos, WB_HOST); host++) {
+		bool stays =
+			host < wb_clos_count(&new->clos, WB_HOST) && wb_host_is_present(new, host);
+
+		if (!stays && wb_lab_is_busy(dir, wb_name_of_host(old, host).s))
 			return wb_fail(err,
-				       "this file has no h%u, so the programs that run there would "
+				       "this file has no %s, so the programs that run there would "
 				       "be killed; use " WB_FORCE_HINT,
-				       host);
+				       wb_name_of_host(old, host).s);
+	}
 	return true;
 }
 

@@ -59,16 +59,16 @@ static void drain_dead_links(struct wb_fabric *fabric, const wb_findings *findin
 	}
 }
 
-/* Whether one of the paths that `usable` allows, or of all with NULL, avoids the drains. */
+/* Whether some path is in service, and is not bad in the probe session, which may be NULL. */
 static bool has_path(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
-		     const struct wb_session_status *usable)
+		     const struct wb_session_status *session)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	uint32_t count = wb_clos_paths(clos, wb_clos_distance(clos, src, dst));
 
 	for (uint32_t ev = 0; ev < count; ev++) {
-		bool is_bad = usable && ev < usable->paths.count &&
-			      usable->paths.at[ev].state == WB_ASSUMED_BAD;
+		bool is_bad = session && ev < session->paths.count &&
+			      session->paths.at[ev].state == WB_ASSUMED_BAD;
 		struct wb_walk walk = wb_clos_walk(clos, src, dst, ev);
 
 		if (!is_bad && wb_walk_is_in_service(fabric, &walk))
@@ -78,17 +78,18 @@ static bool has_path(const struct wb_fabric *fabric, uint32_t src, uint32_t dst,
 }
 
 bool wb_guard_pair(const struct wb_fabric *old, const struct wb_fabric *new, uint32_t src,
-		   uint32_t dst, const struct wb_session_status *usable, struct wb_error *err)
+		   uint32_t dst, const struct wb_session_status *session, struct wb_error *err)
 {
-	return has_path(new, src, dst, usable) || !has_path(old, src, dst, usable) ||
+	return has_path(new, src, dst, session) || !has_path(old, src, dst, session) ||
 	       wb_fail(err,
-		       "that would cut h%u off from h%u, since their other paths are dead; "
-		       "`waybill doctor` says where, and --force goes on regardless",
-		       src, dst);
+		       "that would cut %s off from %s, since their other paths are dead; "
+		       "`waybill doctor` says where, and --force overrides this",
+		       wb_name_of_host(new, src).s, wb_name_of_host(new, dst).s);
 }
 
-/* Of a run of hosts that have one leaf and tenant and lack the same links, two stand for all. */
-static wb_numbers distinct_hosts(const struct wb_fabric *old, const struct wb_fabric *new)
+/* Neighbouring hosts with the same leaf, tenant and missing links are equivalent, so two of each
+ * such run are enough to test every pair. */
+static wb_numbers representative_hosts(const struct wb_fabric *old, const struct wb_fabric *new)
 {
 	struct wb_reach_classes before = {0}, after = {0};
 	const struct wb_clos *clos = &new->clos;
@@ -125,7 +126,7 @@ bool wb_guard_paths(struct wb_fabric *old, struct wb_fabric *new, const wb_findi
 	if (!wb_find_partition(new, WB_PARTITION_OF_CABLED, pair))
 		return true;
 	/* Hosts that are cut off already are no reason to refuse. */
-	hosts = distinct_hosts(old, new);
+	hosts = representative_hosts(old, new);
 	for (size_t a = 0; kept && a < hosts.count; a++)
 		for (size_t b = a + 1; kept && b < hosts.count; b++)
 			kept = !wb_fabric_same_tenant(new, hosts.at[a], hosts.at[b]) ||

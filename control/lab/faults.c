@@ -13,17 +13,23 @@ void wb_link_fault_complete(struct wb_link_fault *fault)
 	int end = 0;
 
 	if (fault->loss > 0)
-		end += snprintf(text + end, sizeof(text) - end, ", loses %.4g%%", 100 * fault->loss);
+		end += snprintf(text + end, sizeof(text) - end, ", loses %.4g%%",
+				100 * fault->loss);
 	if (fault->corrupt > 0)
-		end += snprintf(text + end, sizeof(text) - end, ", corrupts %.4g%%", 100 * fault->corrupt);
+		end += snprintf(text + end, sizeof(text) - end, ", corrupts %.4g%%",
+				100 * fault->corrupt);
 	if (fault->delay)
-		end += snprintf(text + end, sizeof(text) - end, ", delays %.4g ms", (double)fault->delay / 1e6);
+		end += snprintf(text + end, sizeof(text) - end, ", delays %.4g ms",
+				(double)fault->delay / 1e6);
 	if (fault->mtu)
-		end += snprintf(text + end, sizeof(text) - end, ", passes up to %u bytes", fault->mtu);
+		end += snprintf(text + end, sizeof(text) - end, ", passes up to %u bytes",
+				fault->mtu);
 	if (!end)
 		fault->loss = 1;
 	snprintf(fault->text, sizeof(fault->text), "%s",
-		 fault->carrier ? "no carrier" : end ? text + 2 : "cut silently");
+		 fault->carrier ? "no carrier"
+		 : end          ? text + 2
+				: "cut silently");
 }
 
 static const struct wb_node_state *find_node(const struct wb_state *state, const char *name)
@@ -64,10 +70,11 @@ static bool add_links(wb_fault_list *changes, const struct wb_state *state,
 		add_direction(changes, wb_name_of_direction(fabric, link, link.lower));
 		add_direction(changes, wb_name_of_direction(fabric, link, link.upper));
 	}
-	return changes->count > count || wb_fail(err,
-				"the lab has no link '%.80s'; name a switch, or both ends, like "
-				"p0-leaf0:p0-spine0",
-				name);
+	return changes->count > count ||
+	       wb_fail(err,
+		       "the lab has no link '%.80s'; name a switch, or both ends, like "
+		       "p0-leaf0:p0-spine0",
+		       name);
 }
 
 static bool find_directions(const struct wb_instance *lab, const wb_strings *names,

@@ -7,7 +7,7 @@
 #include <waybill/memory.h>
 #include <waybill/run_dir.h>
 
-#include "control/instance/apart.h"
+#include "control/instance/isolated_thread.h"
 #include "metrics.h"
 
 #define MAX_CONNECTIONS 32
@@ -98,5 +98,5 @@ static void serve(void *dir)
 
 void wb_metrics_start(const char *dir)
 {
-	wb_thread_apart("metrics", serve, wb_format("%s", dir));
+	wb_isolated_thread("metrics", serve, wb_format("%s", dir));
 }
