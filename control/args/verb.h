@@ -16,7 +16,7 @@ struct wb_given {
 	const char *name, *value;
 };
 
-struct wb_operator;
+struct wb_fleet;
 
 /* One use of a verb. */
 struct wb_call {
@@ -43,7 +43,7 @@ struct wb_verb {
 	/* In place of `run`, for a verb whose first operand is a fabric or node file. */
 	enum wb_status (*with_config)(struct wb_call *call, struct wb_config *config);
 	/* In place of `run`, when --etcd is given. */
-	enum wb_status (*with_fleet)(struct wb_call *call, struct wb_operator *op);
+	enum wb_status (*with_fleet)(struct wb_call *call, struct wb_fleet *fleet);
 };
 
 #define WB_NODE_OPTION                           \

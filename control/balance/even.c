@@ -1,19 +1,19 @@
 #include "even.h"
 
-#define MOST_PASSES 16 /* of one stage; a few are usual */
+#define MAX_PASSES 16 /* of one stage; a few are usual */
 
-/* Queue pairs are counted in these, and a path's cost compares them in this order. */
+/* Counts of queue pairs. A path's cost is these four, compared lexicographically. */
 enum load {
-	PATH,
-	PATH_PORT,
-	EV,
-	PORT,
+	PATH,      /* one destination's, on the path */
+	PATH_PORT, /* one destination's, on the path's port */
+	EV,        /* the whole placer's, on the EV */
+	PORT,      /* the whole placer's, on the port */
 	LOADS,
 };
 
 struct search {
 	const struct wb_even_placer *placer;
-	enum wb_traffic traffic; /* that may move */
+	enum wb_traffic traffic; /* the class that is being moved */
 	const struct wb_even_destination *destination;
 	uint32_t *loads[LOADS]; /* the first two are that destination's */
 };
@@ -34,20 +34,20 @@ static uint32_t *load_of(const struct search *search, enum load load, uint32_t e
 					    : search->destination->paths[ev].port];
 }
 
-static bool counts(const struct search *search, const struct wb_even_flow *flow)
+static bool is_load(const struct search *search, const struct wb_even_flow *flow)
 {
 	return flow->traffic == search->traffic ||
 	       (flow->traffic == WB_BUSY_BULK && search->traffic == WB_IDLE_BULK);
 }
 
-/* Adds the destination's flows to two of the loads, or takes them out. Returns how many. */
+/* Adds `change` to the loads `first` and `first + 1` for each flow. Returns the count of flows. */
 static uint32_t count_flows(const struct search *search, enum load first, int change)
 {
 	const struct wb_even_destination *destination = search->destination;
 	uint32_t counted = 0;
 
 	for (size_t i = 0; i < destination->flow_count; i++) {
-		if (!counts(search, &destination->flows[i]))
+		if (!is_load(search, &destination->flows[i]))
 			continue;
 		*load_of(search, first, destination->flows[i].to) += change;
 		*load_of(search, first + 1, destination->flows[i].to) += change;
@@ -62,7 +62,7 @@ static void count_flow(const struct search *search, uint32_t ev, int change)
 		*load_of(search, load, ev) += change;
 }
 
-/* By the loads up to `last`. Light traffic is not worth moving for the sake of an EV's. */
+/* Compares the loads up to `last`. Light traffic ignores the EV's, which is not worth a move. */
 static bool is_cheaper(const struct search *search, uint32_t a, uint32_t b, enum load last)
 {
 	for (enum load load = PATH; load <= last; load++)
@@ -133,13 +133,16 @@ static void count_all(struct search *search, int change)
 	}
 }
 
-/* One load more at each stage, so that no flow moves for a gain that another's move would undo. */
+/*
+ * Each stage takes one more load into account. So no flow moves for a gain in a minor load that a
+ * later move, for a major one, would undo.
+ */
 static void spread_traffic(struct search *search)
 {
 	count_all(search, 1);
 	improve_all(search, PATH, true);
 	for (enum load last = PATH; last < LOADS; last++)
-		for (int pass = 0; pass < MOST_PASSES && improve_all(search, last, false); pass++)
+		for (int pass = 0; pass < MAX_PASSES && improve_all(search, last, false); pass++)
 			;
 	count_all(search, -1);
 }

@@ -8,7 +8,7 @@
 #include <waybill/image.h>
 #include <waybill/memory.h>
 
-/* Idle bulk is spread around the busy, and each light class by itself. */
+/* Each class is balanced by itself, except that idle bulk also counts busy bulk as load. */
 enum wb_traffic {
 	WB_BUSY_BULK,
 	WB_IDLE_BULK,

@@ -1,5 +1,5 @@
 control_sources += files(
   'even.c',
+  'plan.c',
   'rebalance.c',
-  'survey.c',
 )

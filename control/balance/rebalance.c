@@ -1,141 +1,142 @@
 #include "rebalance.h"
 
-#include <waybill/moves.h>
+#include "control/instance/rpc.h"
+#include "plan.h"
 
-#include "survey.h"
-
-#define POLL (20 * WB_MILLISECOND)
+#define POLL_INTERVAL (20 * WB_MILLISECOND)
+#define REQUEST_TIMEOUT (60 * WB_SECOND)
 #define SLACK (5 * WB_SECOND) /* for the deadline's rounding to ticks, and a busy machine */
 
-/* One instance's part. */
-struct part {
+#define QP struct wb_rebalanced_qp
+WB_SCHEMA(wb_rebalanced_qp_schema, QP, WB_PROPERTY(QP, node, .heading = "NODE"),
+	  WB_PROPERTY(QP, src, .heading = "SOURCE"), WB_PROPERTY(QP, dst, .heading = "DESTINATION"),
+	  WB_PROPERTY(QP, qp, .heading = "QP", .style = WB_CELL_HEX),
+	  WB_PROPERTY(QP, from, .heading = "FROM EV"), WB_PROPERTY(QP, to, .heading = "TO EV"),
+	  WB_OPTIONAL_PROPERTY(QP, in_pause));
+
+WB_SCHEMA(wb_rebalance_result_schema, struct wb_rebalance_result,
+	  WB_PROPERTY(struct wb_rebalance_result, queue_pairs),
+	  WB_LIST_PROPERTY(struct wb_rebalance_result, moved, .schema = &wb_rebalanced_qp_schema),
+	  WB_LIST_PROPERTY(struct wb_rebalance_result, stayed, .schema = &wb_rebalanced_qp_schema));
+
+/* One instance's share of the work. */
+struct task {
 	struct wb_snapshot snapshot;
-	struct wb_evenness evenness;
-	json_t *outcomes; /* an enum wb_move_outcome for each move */
+	struct wb_balance_plan plan;
+	struct wb_move_outcomes progress;
 };
 
-static json_t *list_moves(const struct wb_evenness *evenness)
+/* With a `within` of 0, it only asks how far the moves have got. */
+static bool request_moves(struct task *task, uint64_t within, struct wb_error *err)
 {
-	json_t *moves = json_array();
+	struct wb_qp_moves request = {within};
+	bool answered;
 
-	WB_EACH(move, evenness->moves)
-		json_array_append_new(moves,
-				      json_pack("[iiii]", move->flow->slot, move->flow->record.qp,
-						move->to, (int)(move->pause / WB_MICROSECOND)));
-	return moves;
-}
-
-/* `within` is 0 to ask only how the moves stand. */
-static bool ask(struct part *part, uint64_t within, struct wb_error *err)
-{
-	json_t *answer;
-
-	if (!part->evenness.moves.count)
+	if (!task->plan.moves.count)
 		return true;
-	answer = wb_role_ask(part->snapshot.instance->dir, WB_DATAPLANE,
-			     json_pack("{ss sI so}", "request", "move", "within",
-				       (json_int_t)within, "moves", list_moves(&part->evenness)),
-			     NULL, err);
-	json_decref(part->outcomes);
-	part->outcomes = json_incref(json_object_get(answer, "outcomes"));
-	json_decref(answer);
-	return part->outcomes != NULL;
+	WB_EACH(move, task->plan.moves)
+		*WB_APPEND(request.moves) =
+			(struct wb_qp_move){move->flow->slot, move->flow->record.qp, move->to,
+					    (uint32_t)(move->pause / WB_MICROSECOND)};
+	wb_schema_free(wb_move_request.result, &task->progress);
+	answered = wb_dataplane_call(task->snapshot.instance, &wb_move_request, &request,
+				     &task->progress, REQUEST_TIMEOUT, err);
+	free(request.moves.at);
+	return answered;
 }
 
-static enum wb_move_outcome outcome_of(const struct part *part, size_t move)
+static enum wb_move_outcome outcome_of(const struct task *task, size_t move)
 {
-	return (enum wb_move_outcome)json_integer_value(json_array_get(part->outcomes, move));
+	return move < task->progress.outcomes.count ? task->progress.outcomes.at[move]
+						    : WB_MOVE_STAYED;
 }
 
-static bool await_moves(struct part *part, uint64_t deadline, struct wb_error *err)
+static bool await_moves(struct task *task, uint64_t deadline, struct wb_error *err)
 {
-	for (size_t i = 0; i < part->evenness.moves.count; i++) {
-		while (outcome_of(part, i) == WB_MOVE_WAITING && wb_now() < deadline) {
-			wb_sleep(POLL);
-			if (!ask(part, 0, err))
+	for (size_t i = 0; i < task->plan.moves.count; i++) {
+		while (outcome_of(task, i) == WB_MOVE_WAITING && wb_now() < deadline) {
+			wb_sleep(POLL_INTERVAL);
+			if (!request_moves(task, 0, err))
 				return false;
 		}
 	}
 	return true;
 }
 
-static void report(const struct part *part, const struct wb_rebalance *how, json_t *result)
+static void add_results(const struct task *task, const struct wb_rebalance_options *options,
+			struct wb_rebalance_result *result)
 {
-	WB_EACH(flow, part->snapshot.flows)
-		wb_json_add(result, "queue_pairs",
-			    !how->node || strcmp(how->node, flow->image->header->node) == 0);
-	WB_EACH(move, part->evenness.moves) {
+	WB_EACH(flow, task->snapshot.flows)
+		result->queue_pairs +=
+			!options->node || strcmp(options->node, flow->image->header->node) == 0;
+	WB_EACH(move, task->plan.moves) {
 		const struct wb_flow_record *record = &move->flow->record;
 		enum wb_move_outcome outcome =
-			outcome_of(part, (size_t)(move - part->evenness.moves.at));
+			outcome_of(task, (size_t)(move - task->plan.moves.at));
 		bool moved = outcome == WB_MOVE_IN_PAUSE || outcome == WB_MOVE_IN_STREAM;
-		json_t *row =
-			json_pack("{ss ss ss si si si}", "node", move->flow->image->header->node,
-				  "src", wb_ip_text(record->src, record->family).s, "dst",
-				  wb_ip_text(record->dst, record->family).s, "qp", record->qp,
-				  "from", move->flow->ev, "to", move->to);
+		wb_rebalanced_qps *list =
+			moved || options->dry_run ? &result->moved : &result->stayed;
+		struct wb_rebalanced_qp qp = {.src = wb_ip_text(record->src, record->family),
+					      .dst = wb_ip_text(record->dst, record->family),
+					      .qp = record->qp,
+					      .from = move->flow->ev,
+					      .to = move->to,
+					      .in_pause = {outcome == WB_MOVE_IN_PAUSE, moved}};
 
-		if (moved)
-			json_object_set_new(row, "in_pause",
-					    json_boolean(outcome == WB_MOVE_IN_PAUSE));
-		json_array_append_new(
-			json_object_get(result, moved || how->dry_run ? "moved" : "stayed"), row);
+		snprintf(qp.node, sizeof(qp.node), "%s", move->flow->image->header->node);
+		*WB_APPEND(*list) = qp;
 	}
 }
 
-static bool plan(struct part *part, const struct wb_instance *instance, const char *only,
-		 struct wb_error *err)
+static bool plan_task(struct task *task, const struct wb_instance *instance, const char *only,
+		      struct wb_error *err)
 {
 	if (!instance->dataplane)
 		return true;
-	if (!wb_snapshot_take(&part->snapshot, instance, err) ||
-	    !wb_snapshot_add_flows(&part->snapshot, err))
+	if (!wb_snapshot_take(&task->snapshot, instance, err) ||
+	    !wb_snapshot_add_flows(&task->snapshot, err))
 		return false;
-	if (!wb_snapshot_add_probes(&part->snapshot))
+	if (!wb_snapshot_add_probes(&task->snapshot))
 		return wb_fail(
 			err, "the dataplane of %s does not answer, so no path is known to be good",
 			wb_instance_title(instance));
-	part->evenness = wb_survey_evenness(&part->snapshot, only);
+	task->plan = wb_balance_plan(&task->snapshot, only);
 	return true;
 }
 
-static bool runs_node(const struct part *parts, size_t count, const char *node)
+static bool check_node_runs(const struct task *tasks, size_t count, const char *node,
+			    struct wb_error *err)
 {
-	for (const struct part *part = parts; part < parts + count; part++)
-		WB_EACH(image, part->snapshot.images)
+	for (const struct task *task = tasks; task < tasks + count; task++)
+		WB_EACH(image, task->snapshot.images)
 			if (!node || strcmp(node, image->header->node) == 0)
 				return true;
-	return false;
+	return wb_fail(err, "no node %s%.64s%sis forwarding here; `waybill show` lists what runs",
+		       node ? "'" : "", node ? node : "", node ? "' " : "");
 }
 
-json_t *wb_rebalance(const wb_instances *instances, const struct wb_rebalance *how,
-		     struct wb_error *err)
+bool wb_rebalance(const wb_instances *instances, const struct wb_rebalance_options *options,
+		  struct wb_rebalance_result *result, struct wb_error *err)
 {
-	json_t *result = json_pack("{si s[] s[]}", "queue_pairs", 0, "moved", "stayed");
-	struct part *parts = wb_alloc(instances->count, sizeof(*parts));
+	struct task *tasks = wb_alloc(instances->count, sizeof(*tasks));
 	size_t count = instances->count;
 	uint64_t deadline;
-	bool going = true;
+	bool ok = true;
 
-	for (size_t i = 0; going && i < count; i++)
-		going = plan(&parts[i], &instances->at[i], how->node, err);
-	if (going && !runs_node(parts, count, how->node))
-		going = wb_fail(
-			err, "no node %s%.64s%sis forwarding here; `waybill show` lists what runs",
-			how->node ? "'" : "", how->node ? how->node : "", how->node ? "' " : "");
-	for (size_t i = 0; going && !how->dry_run && i < count; i++)
-		going = ask(&parts[i], how->within, err);
-	deadline = wb_now() + how->within + SLACK;
+	*result = (struct wb_rebalance_result){0};
+	for (size_t i = 0; ok && i < count; i++)
+		ok = plan_task(&tasks[i], &instances->at[i], options->node, err);
+	ok = ok && check_node_runs(tasks, count, options->node, err);
+	for (size_t i = 0; ok && !options->dry_run && i < count; i++)
+		ok = request_moves(&tasks[i], options->within, err);
+	deadline = wb_now() + options->within + SLACK;
 	for (size_t i = 0; i < count; i++) {
-		going = going && (how->dry_run || await_moves(&parts[i], deadline, err));
-		report(&parts[i], how, result);
-		json_decref(parts[i].outcomes);
-		wb_evenness_free(&parts[i].evenness);
-		wb_snapshot_free(&parts[i].snapshot);
+		ok = ok && (options->dry_run || await_moves(&tasks[i], deadline, err));
+		add_results(&tasks[i], options, result);
+		wb_schema_free(wb_move_request.result, &tasks[i].progress);
+		wb_balance_plan_free(&tasks[i].plan);
+		wb_snapshot_free(&tasks[i].snapshot);
 	}
-	free(parts);
-	if (going)
-		return result;
-	json_decref(result);
-	return NULL;
+	free(tasks);
+	return ok;
 }

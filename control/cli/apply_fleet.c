@@ -1,34 +1,39 @@
 #include "apply_fleet.h"
 
-#include <waybill/channel.h>
 #include <waybill/clock.h>
 
-#include "control/fleet/rollout.h"
+#include "control/fleet/apply.h"
 #include "control/report/print.h"
+#include "control/report/report.h"
 
-static bool read_options(struct wb_call *call, struct wb_rollout *rollout)
+struct failed_trial {
+	const char *digest, *trial_failure;
+};
+
+static WB_SCHEMA(failed_trial_schema, struct failed_trial, WB_PROPERTY(struct failed_trial, digest),
+		 WB_PROPERTY(struct failed_trial, trial_failure, .any_bytes = true));
+
+static bool read_options(struct wb_call *call, struct wb_apply_options *options)
 {
 	const char *digest = wb_option(call, "replaces");
 
-	*rollout = (struct wb_rollout){.replaces = digest,
-				       .canaries = wb_option(call, "canary"),
-				       .trial_time = 10 * WB_SECOND,
-				       .force = wb_option(call, "force") != NULL,
-				       .dry_run = wb_option(call, "dry-run") != NULL};
+	*options = (struct wb_apply_options){.replaces = digest,
+					     .trial = {wb_option(call, "canary"), 10 * WB_SECOND},
+					     .force = wb_option(call, "force") != NULL};
 	if (wb_option(call, "node"))
 		return wb_fail(call->err,
 			       "--etcd changes every node; leave out --node, or use --canary");
 	if (wb_option(call, "confirm-within"))
 		return wb_fail(call->err,
 			       "--confirm-within is for one machine; with --etcd, use --canary");
-	if (wb_option(call, "canary-time") && !rollout->canaries)
+	if (wb_option(call, "canary-time") && !options->trial.canaries)
 		return wb_fail(call->err, "--canary-time is for a trial; give --canary too");
 	if (digest && (strlen(digest) < 8 || digest[strspn(digest, "0123456789abcdef")]))
 		return wb_fail(call->err,
 			       "--replaces cannot be '%.64s'; give 8 or more digits of what "
 			       "sha256sum prints",
 			       digest);
-	return wb_option_duration(call, "canary-time", 24 * 3600, &rollout->trial_time);
+	return wb_option_duration(call, "canary-time", 24 * 3600, &options->trial.duration);
 }
 
 void wb_print_change_lines(const struct wb_changes *changes)
@@ -39,43 +44,55 @@ void wb_print_change_lines(const struct wb_changes *changes)
 		printf("... and %s more\n", wb_count_text(changes->count - changes->lines.count).s);
 }
 
-static void print_rehearsal(const json_t *result)
+static enum wb_status dry_run(struct wb_call *call, struct wb_fleet *fleet,
+			      const struct wb_apply_options *options)
 {
-	json_int_t count = wb_json_number(result, "change_count"),
-		   nodes = wb_json_number(result, "nodes_compared");
+	struct wb_fleet_dry_run result;
+	bool passes = wb_fleet_dry_run(fleet, options, &result, call->err);
 
-	wb_print_changes(result);
-	printf("%s change%s on %s%lld node%s, not applied.\n", wb_count_text(count).s,
-	       wb_plural(count), nodes == WB_MOST_REHEARSED ? "the first " : "", nodes,
-	       wb_plural(nodes));
+	if (passes && call->json) {
+		wb_report_json(&wb_fleet_dry_run_schema, &result);
+	} else if (passes) {
+		wb_print_change_lines(&result.changes);
+		printf("%s change%s on %s%u node%s, not applied.\n",
+		       wb_count_text(result.changes.count).s, wb_plural(result.changes.count),
+		       result.nodes_compared == WB_DRY_RUN_MAX_NODES ? "the first " : "",
+		       result.nodes_compared, wb_plural(result.nodes_compared));
+	}
+	wb_schema_free(&wb_fleet_dry_run_schema, &result);
+	return passes ? WB_DONE : WB_BAD;
+}
+
+static enum wb_status apply(struct wb_call *call, struct wb_fleet *fleet,
+			    const struct wb_apply_options *options)
+{
+	struct wb_fleet_status result;
+	enum wb_status status = wb_fleet_apply(fleet, options, &result, call->err);
+
+	if (status == WB_NO && call->json)
+		wb_report_json(
+			&failed_trial_schema,
+			&(struct failed_trial){fleet->desired.stable.digest.s, call->err->text});
+	if (status != WB_DONE)
+		return status;
+	status = wb_report_rollout(call, &result);
+	if (call->json)
+		wb_report_json(&wb_fleet_status_schema, &result);
+	wb_fleet_status_free(&result);
+	return status;
 }
 
 enum wb_status wb_apply_to_fleet(struct wb_call *call, struct wb_fleet *fleet)
 {
-	struct wb_rollout rollout;
+	struct wb_apply_options options;
 	enum wb_status status;
-	json_t *result;
 
-	if (!read_options(call, &rollout))
+	if (!read_options(call, &options) ||
+	    (call->operands.count &&
+	     !wb_source_read(call->operands.at[0], &options.source, call->err)))
 		return WB_BAD;
-	if (call->operands.count) {
-		rollout.source = wb_source_read(call->operands.at[0], call->err);
-		if (!rollout.source)
-			return WB_BAD;
-	}
-	status = wb_fleet_apply(fleet, &rollout, &result, call->err);
-	json_decref(rollout.source);
-	if (status == WB_NO && call->json)
-		wb_print_json(json_pack("{ss so}", "digest", fleet->desired.stable.digest.s,
-					"trial_failure", wb_json_bytes(call->err->text)));
-	if (status != WB_DONE)
-		return status;
-	if (!rollout.dry_run)
-		return wb_report_rollout(call, result);
-	if (call->json)
-		wb_print_json(json_incref(result));
-	else
-		print_rehearsal(result);
-	json_decref(result);
-	return WB_DONE;
+	status = wb_option(call, "dry-run") ? dry_run(call, fleet, &options)
+					    : apply(call, fleet, &options);
+	wb_source_free(&options.source);
+	return status;
 }

@@ -1,20 +1,17 @@
 #include "control/health/doctor.h"
 
-#include "control/fleet/surveys.h"
-#include "control/report/print.h"
+#include "control/fleet/diagnose.h"
+#include "control/report/report.h"
 #include "fleet.h"
 
+/* `result` is what --json prints, and holds the diagnosis. */
 static enum wb_status report(const struct wb_call *call, const struct wb_diagnosis *diagnosis,
-			     json_t *unheard)
+			     const struct wb_schema *schema, const void *result)
 {
-	if (call->json) {
-		json_t *json = wb_to_json(&wb_diagnosis_schema, diagnosis);
-
-		json_object_set(json, "unheard", unheard);
-		wb_print_json(json);
-	} else {
+	if (call->json)
+		wb_report_json(schema, result);
+	else
 		wb_diagnosis_print(diagnosis);
-	}
 	return diagnosis->findings.count ? WB_NO : WB_DONE;
 }
 
@@ -22,23 +19,21 @@ static enum wb_status doctor(struct wb_call *call)
 {
 	struct wb_diagnosis diagnosis = {0};
 	enum wb_status status = wb_diagnose_machine(&diagnosis, call->err)
-					? report(call, &diagnosis, NULL)
+					? report(call, &diagnosis, &wb_diagnosis_schema, &diagnosis)
 					: WB_BAD;
 
 	wb_schema_free(&wb_diagnosis_schema, &diagnosis);
 	return status;
 }
 
-static enum wb_status doctor_fleet(struct wb_call *call, struct wb_operator *op)
+static enum wb_status doctor_fleet(struct wb_call *call, struct wb_fleet *fleet)
 {
-	struct wb_diagnosis diagnosis = {0};
-	json_t *unheard = NULL;
-	enum wb_status status = wb_fleet_diagnose(op, &diagnosis, &unheard, call->err)
-					? report(call, &diagnosis, unheard)
-					: WB_BAD;
+	struct wb_fleet_diagnosis result;
+	enum wb_status status = WB_BAD;
 
-	wb_schema_free(&wb_diagnosis_schema, &diagnosis);
-	json_decref(unheard);
+	if (wb_fleet_diagnose(fleet, &result, call->err))
+		status = report(call, &result.diagnosis, &wb_fleet_diagnosis_schema, &result);
+	wb_schema_free(&wb_fleet_diagnosis_schema, &result);
 	return status;
 }
 

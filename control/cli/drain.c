@@ -1,7 +1,6 @@
 /* drain and undrain. */
+#include "control/fleet/drain.h"
 #include "control/deploy/targets.h"
-#include "control/fleet/rollout.h"
-#include "control/report/print.h"
 #include "control/report/report.h"
 #include "fleet.h"
 #include "verbs.h"
@@ -16,15 +15,6 @@ static void print_drains(const struct wb_drain_listing *listing)
 	WB_EACH(name, listing->moot)
 		printf("%s is listed, but the fabric has no such part; undrain it to forget it.\n",
 		       *name);
-}
-
-static json_t *names_of(const struct wb_call *call)
-{
-	json_t *names = json_array();
-
-	WB_EACH(name, call->operands)
-		json_array_append_new(names, wb_json_bytes(*name));
-	return names;
 }
 
 static struct wb_daemon_request request_of(const struct wb_call *call)
@@ -59,26 +49,21 @@ static enum wb_status change_drains(struct wb_call *call)
 
 static enum wb_status change_fleet_drains(struct wb_call *call, struct wb_fleet *fleet)
 {
-	json_t *names = names_of(call);
-	json_t *result = wb_fleet_drain(fleet, names, call->verb == &wb_drain_verb,
-					wb_option(call, "force") != NULL, call->err);
+	struct wb_daemon_request request = request_of(call);
+	struct wb_fleet_drains result;
+	enum wb_status status = WB_BAD;
 
-	json_decref(names);
-	if (!result)
-		return WB_BAD;
-	if (!call->json) {
-		struct wb_drain_listing listing = {0};
-
-		wb_from_json(&wb_drain_listing_schema, result, &listing);
-		print_drains(&listing);
-		wb_schema_free(&wb_drain_listing_schema, &listing);
+	if (wb_fleet_drain(fleet, &request.names, request.kind == WB_DAEMON_DRAIN, request.force,
+			   &result, call->err)) {
+		if (call->json)
+			wb_report_json(&wb_fleet_drains_schema, &result);
+		else
+			print_drains(&result.listing);
+		status = request.names.count ? wb_report_rollout(call, &result.status) : WB_DONE;
 	}
-	if (call->operands.count)
-		return wb_report_rollout(call, result);
-	if (call->json)
-		wb_print_json(json_incref(result));
-	json_decref(result);
-	return WB_DONE;
+	wb_schema_free(&wb_fleet_drains_schema, &result);
+	wb_daemon_request_free(&request);
+	return status;
 }
 
 const struct wb_verb wb_drain_verb = {

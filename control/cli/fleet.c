@@ -1,11 +1,10 @@
 #include "fleet.h"
 
-#include <waybill/channel.h>
 #include <waybill/clock.h>
 
 #include "control/report/print.h"
 
-#define MOST_NAMED 8
+#define MAX_NAMED 8
 
 static void print_progress(const char *line)
 {
@@ -25,7 +24,7 @@ enum wb_status wb_call_run_anywhere(struct wb_call *call)
 {
 	static const char *const for_fleet[] = {"wait", "canary", "canary-time", "replaces", NULL};
 	struct wb_fleet fleet = {.timeout = 30 * WB_SECOND,
-				 .say = call->json ? NULL : print_progress};
+				 .on_progress = call->json ? NULL : print_progress};
 	struct wb_etcd_access access;
 	enum wb_status status = WB_BAD;
 
@@ -43,69 +42,63 @@ enum wb_status wb_call_run_anywhere(struct wb_call *call)
 	return status;
 }
 
-void wb_warn_of_nodes(const json_t *names, const char *did)
+void wb_warn_of_nodes(const wb_strings *names, const char *did)
 {
-	size_t count = json_array_size(names);
-
 	fflush(stdout);
-	for (size_t i = 0; i < WB_MIN(count, MOST_NAMED); i++)
-		fprintf(stderr, "%s%s",
-			i ? ", " : "waybill: ", json_string_value(json_array_get(names, i)));
-	if (count > MOST_NAMED)
-		fprintf(stderr, " and %s more", wb_count_text(count - MOST_NAMED).s);
-	if (count)
+	for (size_t i = 0; i < WB_MIN(names->count, MAX_NAMED); i++)
+		fprintf(stderr, "%s%s", i ? ", " : "waybill: ", names->at[i]);
+	if (names->count > MAX_NAMED)
+		fprintf(stderr, " and %s more", wb_count_text(names->count - MAX_NAMED).s);
+	if (names->count)
 		fprintf(stderr, " %s\n", did);
 }
 
-static size_t warn_of_state(const json_t *roll, const char *state, const char *did)
-{
-	json_t *names = wb_status_names(roll, state);
-	size_t count = json_array_size(names);
+/* The ways in which a node may lack a change. Only one that has stopped does no harm by it. */
+static const struct lag {
+	enum wb_sync_state state;
+	bool stopped;
+	const char *warning;
+} lags[] = {
+	{WB_NODE_ABSENT, true, "did not report, and will follow on return"},
+	{WB_NODE_ABSENT, false, "did not report, and may still be forwarding without this change"},
+	{WB_NODE_BEHIND, false, "did not answer in time; `waybill show nodes` tells more"},
+	{WB_NODE_REFUSED, false, "refused the file; `waybill show nodes` says why"},
+	{WB_NODE_DRIFTED, false, "drifted from it; `waybill show nodes` tells more"},
+};
 
-	wb_warn_of_nodes(names, did);
-	json_decref(names);
+/* Returns how many nodes it warned of. */
+static size_t warn_of_lag(const struct wb_fleet_status *status, const struct lag *lag)
+{
+	wb_strings names = {0};
+	size_t count;
+
+	WB_EACH(node, status->nodes)
+		if (node->state == lag->state && node->stopped.value == lag->stopped)
+			wb_strings_add(&names, node->node);
+	wb_warn_of_nodes(&names, lag->warning);
+	count = names.count;
+	wb_strings_free(&names);
 	return count;
 }
 
-/* Warns of the absent nodes that have stopped, or of those that have not. */
-static size_t warn_of_absent(const json_t *roll, bool stopped, const char *did)
+enum wb_status wb_report_rollout(const struct wb_call *call, const struct wb_fleet_status *status)
 {
-	json_t *names = json_array(), *row;
-	size_t i, count;
+	size_t count = status->nodes.count, in_step = count;
+	bool is_complete = true;
 
-	json_array_foreach(roll, i, row)
-		if (wb_node_is(row, WB_ABSENT) &&
-		    json_is_true(json_object_get(row, "stopped")) == stopped)
-			json_array_append(names, json_object_get(row, "node"));
-	wb_warn_of_nodes(names, did);
-	count = json_array_size(names);
-	json_decref(names);
-	return count;
-}
+	for (const struct lag *lag = lags; lag < lags + WB_COUNT(lags); lag++) {
+		size_t lagging = warn_of_lag(status, lag);
 
-enum wb_status wb_report_rollout(struct wb_call *call, json_t *result)
-{
-	const json_t *roll = json_object_get(result, "nodes");
-	size_t count = json_array_size(roll);
-	size_t absent = warn_of_absent(roll, true, "did not report, and will follow on return");
-	size_t without =
-		warn_of_absent(roll, false,
-			       "did not report, and may still be forwarding without this change") +
-		warn_of_state(roll, WB_BEHIND,
-			      "did not answer in time; `waybill show nodes` tells more") +
-		warn_of_state(roll, WB_REFUSED, "refused the file; `waybill show nodes` says why") +
-		warn_of_state(roll, WB_DRIFTED, "drifted from it; `waybill show nodes` tells more");
-
-	if (call->json)
-		wb_print_json(json_incref(result));
-	else if (count)
-		printf("The fleet's file is %.12s; %s of %s node%s in step.\n",
-		       wb_json_text(result, "digest"), wb_count_text(count - absent - without).s,
-		       wb_count_text(count).s, count == 1 ? " is" : "s are");
-	else
+		in_step -= lagging;
+		is_complete &= !lagging || lag->stopped;
+	}
+	if (!call->json && count)
+		printf("The fleet's file is %.12s; %s of %s node%s in step.\n", status->digest.s,
+		       wb_count_text(in_step).s, wb_count_text(count).s,
+		       count == 1 ? " is" : "s are");
+	else if (!call->json)
 		printf("The fleet's file is %.12s. No node has joined yet; start `waybilld --etcd` "
 		       "on each.\n",
-		       wb_json_text(result, "digest"));
-	json_decref(result);
-	return without ? WB_NO : WB_DONE;
+		       status->digest.s);
+	return is_complete ? WB_DONE : WB_NO;
 }

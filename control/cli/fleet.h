@@ -10,13 +10,13 @@
 		"wait", "TIME", "with --etcd, how long nodes have to answer (30s)" \
 	}
 
-/* Runs a verb that has `with_fleet`: that with --etcd, and otherwise its `run`. */
+/* Calls a verb's `with_fleet` if --etcd is given, and otherwise its `run`. */
 enum wb_status wb_call_run_anywhere(struct wb_call *call);
 
 /* Says on standard error that the nodes, if there are any, `did` something. */
-void wb_warn_of_nodes(const json_t *names, const char *did);
+void wb_warn_of_nodes(const wb_strings *names, const char *did);
 /*
- * Says how a change (fleet/rollout.h) stands, and frees it. WB_NO if a node that may be
- * forwarding does not have it.
+ * Warns of the nodes that lack a change, and without --json prints a summary. WB_NO if one of them
+ * may be forwarding.
  */
-enum wb_status wb_report_rollout(struct wb_call *call, json_t *result);
+enum wb_status wb_report_rollout(const struct wb_call *call, const struct wb_fleet_status *status);

@@ -1,101 +1,112 @@
 #include "control/fleet/rebalance.h"
 
 #include "control/report/print.h"
+#include "control/report/report.h"
 #include "fleet.h"
 
-#define MOST_ROWS 50 /* for people; --json has them all */
+#define MAX_ROWS 50 /* of each list, for people; --json has them all */
 
-static void add_rows(struct wb_grid *grid, const json_t *rows, const char *otherwise)
+struct row {
+	struct wb_rebalanced_qp qp;
+	const char *moved;
+};
+
+typedef WB_LIST(struct row) row_list;
+
+static WB_SCHEMA(row_schema, struct row,
+		 WB_PROPERTY(struct row, qp, .schema = &wb_rebalanced_qp_schema, .flatten = true),
+		 WB_PROPERTY(struct row, moved, .heading = "MOVED"));
+
+static void add_rows(row_list *rows, const wb_rebalanced_qps *qps, const char *if_not_moved)
 {
-	for (size_t i = 0; i < WB_MIN(json_array_size(rows), MOST_ROWS); i++) {
-		const json_t *row = json_array_get(rows, i),
-			     *in_pause = json_object_get(row, "in_pause");
+	for (size_t i = 0; i < WB_MIN(qps->count, MAX_ROWS); i++) {
+		const struct wb_rebalanced_qp *qp = &qps->at[i];
+		const char *how = qp->in_pause.value ? "in a pause" : "mid-stream";
 
-		wb_grid_row(grid, "%s\t%s\t%s\t%#llx\t%lld\t%lld\t%s", wb_json_text(row, "node"),
-			    wb_json_text(row, "src"), wb_json_text(row, "dst"),
-			    wb_json_number(row, "qp"), wb_json_number(row, "from"),
-			    wb_json_number(row, "to"),
-			    !in_pause                ? otherwise
-			    : json_is_true(in_pause) ? "in a pause"
-						     : "in full stream");
+		*WB_APPEND(*rows) = (struct row){*qp, qp->in_pause.present ? how : if_not_moved};
 	}
 }
 
-static void print_moves(const json_t *result, bool dry_run)
+static void print_moves(const struct wb_rebalance_result *result, bool dry_run)
 {
-	const json_t *moved = json_object_get(result, "moved"),
-		     *stayed = json_object_get(result, "stayed");
-	json_int_t all = wb_json_number(result, "queue_pairs");
-	struct wb_grid grid = {.align = "lllrrrl"};
-	size_t in_stream = 0;
+	row_list rows = {0};
+	size_t mid_stream = 0;
 
-	if (!json_array_size(moved) && !json_array_size(stayed)) {
-		if (all)
-			printf("Nothing to move: %s queue pair%s as even as the good paths "
-			       "allow.\n",
-			       wb_count_text(all).s, all == 1 ? " lies" : "s lie");
-		else
-			puts("Nothing to move: no queue pair has been placed lately.");
-		return;
-	}
-	wb_grid_row(&grid, "NODE\tSOURCE\tDESTINATION\tQP\tFROM EV\tTO EV\t%s",
-		    dry_run ? "" : "MOVED");
-	add_rows(&grid, moved, "");
-	add_rows(&grid, stayed, "no");
-	wb_grid_print(&grid);
-	for (size_t i = 0; i < json_array_size(moved); i++)
-		in_stream += json_is_false(json_object_get(json_array_get(moved, i), "in_pause"));
+	add_rows(&rows, &result->moved, "");
+	add_rows(&rows, &result->stayed, "no");
+	wb_report_table(&row_schema, rows.at, rows.count);
+	free(rows.at);
+	WB_EACH(qp, result->moved)
+		mid_stream += qp->in_pause.present && !qp->in_pause.value;
 	printf("\n%s %s of %s queue pairs%s.\n", dry_run ? "It would move" : "Moved",
-	       wb_count_text(json_array_size(moved)).s, wb_count_text(all).s,
-	       json_array_size(moved) > MOST_ROWS ? "; --json lists them all" : "");
-	if (in_stream)
+	       wb_count_text(result->moved.count).s, wb_count_text(result->queue_pairs).s,
+	       result->moved.count > MAX_ROWS ? "; --json lists them all" : "");
+	if (mid_stream)
 		printf("%s never paused, and may have had packets reordered once.\n",
-		       wb_count_text(in_stream).s);
-	if (json_array_size(stayed))
+		       wb_count_text(mid_stream).s);
+	if (result->stayed.count)
 		printf("%s stayed, since paths or queue pairs changed meanwhile; run it again.\n",
-		       wb_count_text(json_array_size(stayed)).s);
+		       wb_count_text(result->stayed.count).s);
 }
 
-static bool read_options(struct wb_call *call, struct wb_rebalance *how)
+static void print_result(const struct wb_rebalance_result *result, bool dry_run)
 {
-	*how = (struct wb_rebalance){wb_option(call, "node"), WB_REBALANCE_USUAL,
-				     wb_option(call, "dry-run") != NULL};
-	return wb_option_duration(call, "within", WB_REBALANCE_MOST_SECONDS, &how->within);
-}
-
-static enum wb_status report(const struct wb_call *call, json_t *result)
-{
-	const json_t *unheard = json_object_get(result, "unheard");
-	bool all_moved =
-		!json_array_size(json_object_get(result, "stayed")) && !json_array_size(unheard);
-
-	if (call->json)
-		wb_print_json(json_incref(result));
+	if (result->moved.count || result->stayed.count)
+		print_moves(result, dry_run);
+	else if (result->queue_pairs)
+		printf("Nothing to move: %s queue pair%s as even as the good paths allow.\n",
+		       wb_count_text(result->queue_pairs).s,
+		       result->queue_pairs == 1 ? " lies" : "s lie");
 	else
-		print_moves(result, wb_option(call, "dry-run") != NULL);
-	wb_warn_of_nodes(unheard, "took no part; `waybill show nodes` has their state and version");
-	json_decref(result);
-	return all_moved ? WB_DONE : WB_NO;
+		puts("Nothing to move: no queue pair has been placed lately.");
+}
+
+static bool read_options(struct wb_call *call, struct wb_rebalance_options *options)
+{
+	*options =
+		(struct wb_rebalance_options){wb_option(call, "node"), WB_REBALANCE_DEFAULT_WITHIN,
+					      wb_option(call, "dry-run") != NULL};
+	return wb_option_duration(call, "within", WB_REBALANCE_MAX_SECONDS, &options->within);
 }
 
 static enum wb_status rebalance(struct wb_call *call)
 {
+	struct wb_rebalance_result result = {0};
+	struct wb_rebalance_options options;
+	enum wb_status status = WB_BAD;
 	wb_instances instances = {0};
-	struct wb_rebalance how;
-	json_t *result = read_options(call, &how) && wb_instances_find(&instances, call->err)
-				 ? wb_rebalance(&instances, &how, call->err)
-				 : NULL;
 
+	if (read_options(call, &options) && wb_instances_find(&instances, call->err) &&
+	    wb_rebalance(&instances, &options, &result, call->err)) {
+		if (call->json)
+			wb_report_json(&wb_rebalance_result_schema, &result);
+		else
+			print_result(&result, options.dry_run);
+		status = result.stayed.count ? WB_NO : WB_DONE;
+	}
+	wb_schema_free(&wb_rebalance_result_schema, &result);
 	wb_instances_free(&instances);
-	return result ? report(call, result) : WB_BAD;
+	return status;
 }
 
-static enum wb_status rebalance_fleet(struct wb_call *call, struct wb_operator *op)
+static enum wb_status rebalance_fleet(struct wb_call *call, struct wb_fleet *fleet)
 {
-	struct wb_rebalance how;
-	json_t *result = read_options(call, &how) ? wb_fleet_rebalance(op, &how, call->err) : NULL;
+	struct wb_fleet_rebalance result = {0};
+	struct wb_rebalance_options options;
+	enum wb_status status = WB_BAD;
 
-	return result ? report(call, result) : WB_BAD;
+	if (read_options(call, &options) &&
+	    wb_fleet_rebalance(fleet, &options, &result, call->err)) {
+		if (call->json)
+			wb_report_json(&wb_fleet_rebalance_schema, &result);
+		else
+			print_result(&result.total, options.dry_run);
+		wb_warn_of_nodes(&result.unresponsive,
+				 "took no part; `waybill show nodes` has their state and version");
+		status = result.total.stayed.count || result.unresponsive.count ? WB_NO : WB_DONE;
+	}
+	wb_schema_free(&wb_fleet_rebalance_schema, &result);
+	return status;
 }
 
 const struct wb_verb wb_rebalance_verb = {

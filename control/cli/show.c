@@ -54,7 +54,7 @@ static enum wb_status show(struct wb_call *call)
 	return status;
 }
 
-static enum wb_status show_fleet(struct wb_call *call, struct wb_operator *op)
+static enum wb_status show_fleet(struct wb_call *call, struct wb_fleet *fleet)
 {
 	enum wb_status status;
 
@@ -63,7 +63,7 @@ static enum wb_status show_fleet(struct wb_call *call, struct wb_operator *op)
 			call,
 			"a fleet shows only its nodes; write `show nodes`, or leave out --etcd");
 	do
-		status = wb_show_nodes(call, op);
+		status = wb_show_nodes(call, fleet);
 	while (status != WB_BAD && await_refresh(call));
 	return status;
 }

@@ -20,6 +20,22 @@ static json_t *list_here(struct wb_call *call)
 	return rows;
 }
 
+static json_t *list_fleet(struct wb_call *call, struct wb_fleet *fleet)
+{
+	struct wb_fleet_status status = {0};
+	json_t *rows = wb_fleet_status_read(fleet, &status, call->err) ? json_array() : NULL;
+
+	WB_EACH(node, status.nodes)
+		json_array_append_new(rows, wb_to_json(&wb_node_status_schema, node));
+	wb_fleet_status_free(&status);
+	return rows;
+}
+
+static bool is_in(const json_t *row, enum wb_sync_state state)
+{
+	return strcmp(wb_json_text(row, "state"), wb_sync_state_names[state]) == 0;
+}
+
 static void add_row(struct wb_grid *grid, const json_t *row, bool with_state)
 {
 	const json_t *paths = json_object_get(row, "paths");
@@ -28,7 +44,7 @@ static void add_row(struct wb_grid *grid, const json_t *row, bool with_state)
 		wb_format("%s\t%s%s%s", wb_json_text(row, "node"), wb_json_text(row, "machine"),
 			  with_state ? "\t" : "", wb_json_text(row, "state"));
 
-	if (wb_node_is(row, WB_ABSENT))
+	if (is_in(row, WB_NODE_ABSENT))
 		wb_grid_row(grid, "%s", start);
 	else
 		wb_grid_row(grid, "%s\t%.12s\t%s\t%zu\t%lld\t%lld", start,
@@ -58,10 +74,10 @@ static void print_nodes(const json_t *rows, const struct wb_fleet *fleet, size_t
 				    : "No node has joined yet; start `waybilld --etcd` on each.\n",
 	      stdout);
 	json_array_foreach(rows, i, row)
-		if (wb_node_is(row, WB_REFUSED))
+		if (is_in(row, WB_NODE_REFUSED))
 			printf("%s refused: %s\n", wb_json_text(row, "node"),
 			       wb_json_text(row, "refusal"));
-	if (!fleet->desired.stable.source)
+	if (!wb_source_is_present(&fleet->desired.stable.source))
 		puts("The fleet has no file yet; give it one with `waybill apply`.");
 	else if (astray)
 		printf("The fleet's file is %.12s; %s node%s not in step.\n",
@@ -73,23 +89,24 @@ static void print_nodes(const json_t *rows, const struct wb_fleet *fleet, size_t
 
 enum wb_status wb_show_nodes(struct wb_call *call, struct wb_fleet *fleet)
 {
-	json_t *all = fleet ? wb_fleet_status(fleet, call->err) : list_here(call), *rows, *row;
+	json_t *all = fleet ? list_fleet(call, fleet) : list_here(call), *rows, *row;
 	const char *only = wb_option(call, "node");
 	size_t i, astray = 0;
 
 	if (!all)
 		return fleet ? WB_BAD : WB_NO;
-	if (only && !wb_status_find(all, only)) {
-		json_decref(all);
-		return WB_REFUSE(call, "there is no node '%.64s'; leave out --node to list them",
-				 only);
-	}
 	rows = json_array();
 	json_array_foreach(all, i, row) {
 		if (only && strcmp(only, wb_json_text(row, "node")) != 0)
 			continue;
 		json_array_append(rows, row);
-		astray += fleet && !wb_node_is(row, WB_IN_STEP) && !wb_node_is(row, WB_CANARY);
+		astray += fleet && !is_in(row, WB_NODE_IN_STEP) && !is_in(row, WB_NODE_CANARY);
+	}
+	if (only && !json_array_size(rows)) {
+		json_decref(rows);
+		json_decref(all);
+		return WB_REFUSE(call, "there is no node '%.64s'; leave out --node to list them",
+				 only);
 	}
 	if (wb_option(call, "watch") && !call->json)
 		wb_print_new_screen();

@@ -88,7 +88,7 @@ enum wb_outcome wb_outcome_of_http(const struct wb_endpoint *endpoint,
 		wb_fail_in(
 			err, endpoint->url,
 			"with users enabled, etcd's HTTP gateway refuses a client certificate that "
-			"has a common name; give --etcd-cert one with no CN, and sign in with "
+			"has a common name; give --etcd-cert one with no CN, and authenticate with "
 			"--etcd-user");
 	else if (wb_exchange_has(call, "Host header was unrecognized"))
 		wb_fail_in(err, endpoint->url,

@@ -1,6 +1,7 @@
 /*
- * A node's part in its fleet: a thread of waybilld that follows the orders in etcd, and reports. It
- * hands each order to the daemon as a request, so a slow or absent etcd holds nothing else up.
+ * A node's fleet agent: a thread of waybilld that watches the desired state in etcd, and drives the
+ * node's reconciler, heartbeat and responder. It changes the daemon only by requests on its socket,
+ * so a slow or absent etcd holds nothing else up.
  */
 #pragma once
 
@@ -8,13 +9,13 @@
 #include "control/etcd/etcd.h"
 
 /*
- * Checks the settings, and sends nothing yet. `first`, which may be absent, is a source to start
+ * Checks the settings, and sends nothing yet. `bootstrap`, which may be absent, is a file to start
  * from if neither etcd nor this machine has one.
  */
 struct wb_agent *wb_agent_new(const struct wb_etcd_access *access, const char *node,
-			      const struct wb_source *first, struct wb_error *err);
+			      const struct wb_source *bootstrap, struct wb_error *err);
 void wb_agent_start(struct wb_agent *agent);
-/* Has it take its order again, in place of any local change. */
+/* Has it adopt its desired configuration again, in place of any local change. */
 void wb_agent_refresh(struct wb_agent *agent);
-/* Has it give up its lease if it can do so soon, and frees it. NULL passes. */
+/* Has it revoke its lease if it can do so soon, and frees it. It may be NULL. */
 void wb_agent_stop(struct wb_agent *agent);

@@ -1,255 +1,310 @@
 /*
- * Traffic may be absent, so health is asked for, by surveys: of the loops, which reach every link,
- * and of the paths to a few other hosts, which end in another placer. A fault counts against the
- * file if it was not there before, and is there twice running.
+ * There may be no traffic, so a trial goes by on-demand probes: of the loops, which reach every
+ * link, and of the paths to a few other hosts, which end in another placer. A fault counts against
+ * the file if it is not in the baseline, taken before the trial, and shows in two rounds running.
  */
 #include "canary.h"
 
 #include <waybill/clock.h>
+#include <waybill/intern.h>
 #include <waybill/run_dir.h>
 
-#include "status.h"
-#include "surveys.h"
+#include "control/fabric/names.h"
+#include "diagnose.h"
 
-#define MOST_PEERS 4
+#define MAX_PEERS 4
+
+/* Faults are compared by their descriptions. */
+struct fault_set {
+	wb_strings list;
+	struct wb_intern index;
+};
 
 struct trial {
 	struct wb_fleet *fleet;
-	struct wb_config old;
-	json_t *canaries; /* its keys are names */
-	bool has_placer, has_switch;
-	json_t *peers;
+	struct wb_config stable;
+	wb_strings canaries;
+	bool has_placer, has_switch; /* among them */
+	wb_strings peers;
+	struct fault_set baseline;
 };
 
-static bool add_canary(struct trial *trial, const json_t *roll, const char *name,
+static bool has_fault(const struct fault_set *faults, const char *fault)
+{
+	uint32_t ignored;
+
+	return wb_intern_find(&faults->index, fault, strlen(fault), &ignored);
+}
+
+static void free_faults(struct fault_set *faults)
+{
+	wb_strings_free(&faults->list);
+	wb_intern_free(&faults->index);
+}
+
+static bool add_canary(struct trial *trial, const struct wb_fleet_status *status, const char *name,
 		       struct wb_error *err)
 {
-	const json_t *row = wb_status_find(roll, name);
+	const struct wb_node_status *node = wb_fleet_status_find(status, name);
+	struct wb_error ignored;
+	uint32_t host;
 
-	if (!row || wb_node_is(row, WB_ABSENT))
+	if (!node || node->state == WB_NODE_ABSENT)
 		return wb_fail(err,
-			       "%.64s does not report to the fleet; `waybill show nodes` lists "
-			       "those that do",
+			       "%.64s does not report to the fleet; `waybill show nodes` lists the "
+			       "nodes that do",
 			       name);
-	if (!json_is_true(json_object_get(row, "forwarding")))
+	if (!wb_node_is_forwarding(node))
 		return wb_fail(
 			err,
 			"%s is not forwarding, so it has no paths to judge; choose another canary",
 			name);
-	json_object_set_new(trial->canaries, name, json_null());
-	trial->has_switch |= name[0] == 'p';
-	trial->has_placer |= name[0] != 'p';
+	if (!wb_strings_have(&trial->canaries, name))
+		wb_strings_add(&trial->canaries, name);
+	if (strcmp(name, WB_LAB) == 0 || wb_find_host(&trial->stable.fabric, name, &host, &ignored))
+		trial->has_placer = true;
+	else
+		trial->has_switch = true;
 	return true;
 }
 
-static bool choose_canaries(struct trial *trial, const json_t *roll, const char *list,
-			    struct wb_error *err)
+/* A word is a range of hosts, a node, or "lab". */
+static bool add_canaries(struct trial *trial, const struct wb_fleet_status *status,
+			 const char *word, struct wb_error *err)
+{
+	const struct wb_fabric *fabric = &trial->stable.fabric;
+	struct wb_error ignored;
+	uint32_t first, last;
+
+	if (!wb_find_host_range(fabric, word, &first, &last, &ignored))
+		return add_canary(trial, status, strcmp(word, "lab") == 0 ? WB_LAB : word, err);
+	for (uint32_t host = first; host <= last; host++)
+		if (!add_canary(trial, status, wb_name_of_host(fabric, host).s, err))
+			return false;
+	return true;
+}
+
+static bool choose_canaries(struct trial *trial, const struct wb_fleet_status *status,
+			    const char *list, struct wb_error *err)
 {
 	char *copy = wb_format("%s", list), *rest = NULL;
 	bool known = true;
 
 	for (char *word = strtok_r(copy, ", ", &rest); known && word;
-	     word = strtok_r(NULL, ", ", &rest)) {
-		uint32_t first = 1, last = 0;
-
-		if (word[0] == 'h')
-			known = wb_clos_find_hosts(&trial->old.fabric.clos, word, &first, &last,
-						   err);
-		else
-			known = add_canary(trial, roll, strcmp(word, "lab") == 0 ? WB_LAB : word,
-					   err);
-		for (uint32_t host = first; known && host <= last; host++)
-			known = add_canary(trial, roll, wb_id_text(wb_host(host)).s, err);
-	}
+	     word = strtok_r(NULL, ", ", &rest))
+		known = add_canaries(trial, status, word, err);
 	free(copy);
-	return known && (json_object_size(trial->canaries) ||
+	return known && (trial->canaries.count ||
 			 wb_fail(err, "--canary names no node; write it as in h0,h4-h7"));
 }
 
-/* Spread over the hosts that forward, so that some are near and some far. */
-static json_t *choose_peers(const json_t *roll, const struct wb_clos *clos)
+/* Evenly spaced among the hosts that forward, so that some are near and some far. */
+static void choose_peers(struct trial *trial, const struct wb_fleet_status *status)
 {
-	json_t *hosts = json_array(), *peers = json_array(), *row;
-	size_t i, count;
+	const struct wb_fabric *fabric = &trial->stable.fabric;
+	WB_LIST(uint32_t) hosts = {0};
+	struct wb_error ignored;
+	uint32_t host;
+	size_t count;
 
-	json_array_foreach(roll, i, row) {
-		const char *node = wb_json_text(row, "node");
-
-		if (!json_is_true(json_object_get(row, "forwarding")))
+	WB_EACH(node, status->nodes) {
+		if (!wb_node_is_forwarding(node))
 			continue;
-		if (node[0] == 'h')
-			json_array_append_new(hosts, json_string(node));
-		for (uint32_t host = 0;
-		     strcmp(node, WB_LAB) == 0 && host < wb_clos_count(clos, WB_HOST); host++)
-			json_array_append_new(hosts, json_string(wb_id_text(wb_host(host)).s));
+		if (strcmp(node->node, WB_LAB) == 0)
+			for (host = 0; host < wb_clos_count(&fabric->clos, WB_HOST); host++)
+				*WB_APPEND(hosts) = host;
+		else if (wb_find_host(fabric, node->node, &host, &ignored))
+			*WB_APPEND(hosts) = host;
 	}
-	count = WB_MIN(json_array_size(hosts), MOST_PEERS);
-	for (i = 0; i < count; i++)
-		json_array_append(peers, json_array_get(hosts, i * (json_array_size(hosts) - 1) /
-								       WB_MAX(count - 1, 1)));
-	json_decref(hosts);
-	return peers;
+	count = WB_MIN(hosts.count, MAX_PEERS);
+	for (size_t i = 0; i < count; i++) {
+		host = hosts.at[i * (hosts.count - 1) / WB_MAX(count - 1, 1)];
+		wb_strings_add(&trial->peers, wb_name_of_host(fabric, host).s);
+	}
+	free(hosts.at);
 }
 
-/*
- * Faults in words, as an object's keys; one whose value is true means that nothing could be seen. A
- * switch's paths are those of all the placers.
- */
-static json_t *find_faults(const struct trial *trial, const struct wb_clos *clos,
-			   struct wb_error *err)
+/* Free the trial either way. */
+static bool plan_trial(struct trial *trial, const char *canaries, struct wb_error *err)
 {
-	json_t *result = wb_fleet_survey(
-		trial->fleet, clos, trial->has_switch ? NULL : trial->canaries, trial->peers, err);
-	json_t *faults = result ? json_object() : NULL, *item, *link;
-	size_t i, at;
+	struct wb_fleet_status status = {0};
+	bool planned = wb_fleet_status_read(trial->fleet, &status, err) &&
+		       wb_desired_fabric(&trial->fleet->desired, &trial->stable, err) &&
+		       choose_canaries(trial, &status, canaries, err);
 
-	json_array_foreach(json_object_get(result, "findings"), i, item) {
-		json_array_foreach(json_object_get(item, "links"), at, link) {
-			char *text = wb_format("link %s is %s", json_string_value(link),
-					       wb_json_text(item, "fault"));
+	if (planned)
+		choose_peers(trial, &status);
+	wb_fleet_status_free(&status);
+	return planned;
+}
 
-			json_object_set_new(faults, text, json_null());
-			free(text);
-		}
+static void free_trial(struct trial *trial)
+{
+	wb_config_free(&trial->stable);
+	wb_strings_free(&trial->canaries);
+	wb_strings_free(&trial->peers);
+	free_faults(&trial->baseline);
+}
+
+/* Takes the description over. It is left out if the baseline has it. */
+static void add_fault(const struct trial *trial, struct fault_set *faults, char *fault)
+{
+	if (has_fault(&trial->baseline, fault) || has_fault(faults, fault)) {
+		free(fault);
+		return;
 	}
-	json_array_foreach(json_object_get(result, "silent"), i, item)
-		json_object_set_new(faults, json_string_value(item), json_null());
-	json_array_foreach(json_object_get(result, "unheard"), i, item) {
-		char *text = wb_format("%s no longer tells of its paths", json_string_value(item));
+	wb_intern(&faults->index, fault, strlen(fault), faults->list.count);
+	*WB_APPEND(faults->list) = fault;
+}
 
-		json_object_set_new(faults, text, json_null());
-		free(text);
-	}
-	if (json_object_get(result, "failure"))
-		json_object_set_new(faults, wb_json_text(result, "failure"), json_true());
-	json_decref(result);
+/* A switch has no probes of its own, so if one is a canary, all placers are asked. */
+static bool probe(const struct trial *trial, const struct wb_fabric *fabric,
+		  struct wb_fleet_probes *probes, struct wb_error *err)
+{
+	const struct wb_query query = {.nodes = {trial->canaries, !trial->has_switch},
+				       .peers = trial->peers};
+
+	return wb_fleet_probe(trial->fleet, fabric, &query, probes, err);
+}
+
+static struct fault_set new_faults(const struct trial *trial, const struct wb_fleet_probes *probes)
+{
+	struct fault_set faults = {0};
+
+	WB_EACH(finding, probes->links.findings)
+		WB_EACH(link, finding->links)
+			add_fault(trial, &faults,
+				  wb_format("link %s is %s", *link, wb_fault_name(finding->fault)));
+	WB_EACH(path, probes->silent_paths)
+		add_fault(trial, &faults, wb_format("%s", *path));
+	WB_EACH(node, probes->unresponsive)
+		add_fault(trial, &faults, wb_format("%s no longer reports on its paths", *node));
+	if (probes->failure.text[0])
+		add_fault(trial, &faults, wb_format("%s", probes->failure.text));
 	return faults;
 }
 
-static bool can_see(json_t *faults, struct wb_error *err)
+static bool take_baseline(struct trial *trial, struct wb_error *err)
 {
-	const char *fault;
-	json_t *value;
+	struct wb_fleet_probes probes;
+	bool taken = probe(trial, &trial->stable.fabric, &probes, err) &&
+		     (!probes.failure.text[0] || wb_fail(err, "%s", probes.failure.text));
 
-	json_object_foreach(faults, fault, value)
-		if (json_is_true(value))
-			return wb_fail(err, "%s", fault);
-	return faults != NULL;
+	trial->baseline = new_faults(trial, &probes);
+	wb_fleet_probes_free(&probes);
+	return taken;
 }
 
-static bool begin(const struct trial *trial, const json_t *source, struct wb_error *err)
+static bool begin_trial(const struct trial *trial, const struct wb_source *source,
+			struct wb_error *err)
 {
 	struct wb_txn txn = wb_txn_begin(trial->fleet->etcd);
 
 	wb_txn_put_source(&txn, WB_KEY_TRIAL, source, trial->fleet->lease);
-	wb_txn_put_lines(&txn, WB_KEY_CANARIES, trial->canaries, trial->fleet->lease);
+	wb_txn_put_lines(&txn, WB_KEY_CANARIES, &trial->canaries, trial->fleet->lease);
 	return wb_txn_commit(&txn, err) > 0;
 }
 
-static void call_off(struct wb_fleet *fleet)
+static void abort_trial(struct wb_fleet *fleet)
 {
 	struct wb_txn txn = wb_txn_begin(fleet->etcd);
 	struct wb_error ignored;
 
-	/* If the turn has passed, the trial has gone with it, and any there now is another's. */
+	/* If the lease has expired, the trial has gone with it, and any there now is another's. */
 	wb_txn_if_leased(&txn, WB_KEY_LOCK, fleet->lease);
 	wb_txn_delete(&txn, WB_KEY_TRIAL);
 	wb_txn_delete(&txn, WB_KEY_CANARIES);
 	if (wb_txn_commit(&txn, &ignored) > 0)
-		json_decref(wb_fleet_await(fleet, &ignored));
+		wb_fleet_settle(fleet);
 }
 
 static bool canaries_run_it(const struct trial *trial, struct wb_error *err)
 {
-	json_t *roll = wb_fleet_await(trial->fleet, err), *value;
-	bool all = roll != NULL;
-	const char *name;
+	struct wb_fleet_status status = {0};
+	bool all = wb_fleet_await(trial->fleet, &status, err);
 
-	json_object_foreach(trial->canaries, name, value) {
-		const json_t *row = wb_status_find(roll, name);
+	for (size_t i = 0; all && i < trial->canaries.count; i++) {
+		const char *name = trial->canaries.at[i];
+		const struct wb_node_status *node = wb_fleet_status_find(&status, name);
+		enum wb_sync_state state = node ? node->state : WB_NODE_ABSENT;
 
-		if (all && wb_node_is(row, WB_REFUSED))
-			all = wb_fail(err, "%s refused it: %s", name, wb_json_text(row, "refusal"));
-		else if (all && !wb_node_is(row, WB_CANARY))
-			all = wb_fail(err, "%s is %s", name,
-				      row ? wb_json_text(row, "state") : WB_ABSENT);
+		if (state == WB_NODE_REFUSED)
+			all = wb_fail(err, "%s refused it: %s", name, node->refusal);
+		else if (state != WB_NODE_CANARY)
+			all = wb_fail(err, "%s is %s", name, wb_sync_state_names[state]);
 	}
-	json_decref(roll);
+	wb_fleet_status_free(&status);
 	return all;
 }
 
-/* Leaves in `faults` only the new ones, and fails if any of those is among the `suspects`. */
-static bool judge(json_t *faults, const json_t *known, const json_t *suspects, struct wb_error *err)
+static bool none_persists(const struct fault_set *faults, const struct fault_set *last_round,
+			  struct wb_error *err)
 {
-	const char *fault, *first = NULL;
-	size_t lasting = 0;
-	json_t *value;
-	void *next;
+	const char *first = NULL;
+	size_t count = 0;
 
-	json_object_foreach_safe(faults, next, fault, value) {
-		if (json_object_get(known, fault))
-			json_object_del(faults, fault);
-		else if (json_object_get(suspects, fault) && !lasting++)
-			first = fault;
-	}
-	return !first ||
-	       wb_fail(err, lasting > 1 ? "%s, among %zu new faults" : "%s", first, lasting);
+	WB_EACH(fault, faults->list)
+		if (has_fault(last_round, *fault) && !count++)
+			first = *fault;
+	return !first || wb_fail(err, count > 1 ? "%s, among %zu new faults" : "%s", first, count);
 }
 
-static bool stay_healthy(const struct trial *trial, const struct wb_clos *clos, const json_t *known,
-			 uint64_t time, struct wb_error *err)
+static bool stays_healthy(const struct trial *trial, const struct wb_fabric *fabric,
+			  uint64_t duration, struct wb_error *err)
 {
+	struct fault_set last_round = {0};
 	uint64_t began = wb_now();
-	json_t *suspects = NULL;
 	bool healthy, is_over;
 
 	do {
-		json_t *faults = canaries_run_it(trial, err) ? find_faults(trial, clos, err) : NULL;
+		struct wb_fleet_probes probes = {0};
+		struct fault_set faults;
 
-		healthy = faults && judge(faults, known, suspects, err);
-		/* A last look that raises a doubt gets one more. */
-		is_over = wb_now() >= began + time &&
-			  (json_object_size(faults) == 0 || json_object_size(suspects) > 0);
-		json_decref(suspects);
-		suspects = faults;
+		healthy = canaries_run_it(trial, err) && probe(trial, fabric, &probes, err);
+		faults = new_faults(trial, &probes);
+		healthy = healthy && none_persists(&faults, &last_round, err);
+		/* A fault that first shows in the last round gets one more, to confirm it. */
+		is_over = wb_now() >= began + duration &&
+			  (!faults.list.count || last_round.list.count);
+		wb_fleet_probes_free(&probes);
+		free_faults(&last_round);
+		last_round = faults;
 	} while (healthy && !is_over && (healthy = wb_fleet_backoff(trial->fleet, began, err)));
-	json_decref(suspects);
+	free_faults(&last_round);
 	return healthy && canaries_run_it(trial, err);
 }
 
-enum wb_status wb_canary_trial(struct wb_fleet *fleet, const json_t *source,
-			       const struct wb_clos *clos, const char *list, uint64_t time,
+bool wb_canary_check(struct wb_fleet *fleet, const char *canaries, struct wb_error *err)
+{
+	struct trial trial = {fleet};
+	bool planned = plan_trial(&trial, canaries, err);
+
+	free_trial(&trial);
+	return planned;
+}
+
+enum wb_status wb_canary_trial(struct wb_fleet *fleet, const struct wb_trial_options *options,
+			       const struct wb_source *source, const struct wb_fabric *fabric,
 			       struct wb_error *err)
 {
-	struct trial trial = {fleet, .canaries = json_object()};
-	json_t *roll = wb_fleet_status(fleet, err), *known = NULL;
-	bool chosen = roll && wb_desired_fabric(&fleet->desired, &trial.old, err) &&
-		      choose_canaries(&trial, roll, list, err);
-	enum wb_status status = chosen && !source ? WB_DONE : WB_BAD;
+	struct trial trial = {fleet};
+	enum wb_status status = WB_BAD;
 
-	if (chosen && source) {
-		trial.peers = choose_peers(roll, &trial.old.fabric.clos);
-		known = find_faults(&trial, &trial.old.fabric.clos, err);
-	}
-	if (can_see(known, err) && begin(&trial, source, err)) {
-		wb_fleet_progress(fleet, "Trying it on %s for %g s.", list,
-				  (double)time / WB_SECOND);
+	if (plan_trial(&trial, options->canaries, err) && take_baseline(&trial, err) &&
+	    begin_trial(&trial, source, err)) {
 		/* Loops are numbered by the file that their placer runs. */
-		status = stay_healthy(&trial, trial.has_placer ? clos : &trial.old.fabric.clos,
-				      known, time, err)
-				 ? WB_DONE
-				 : WB_NO;
+		const struct wb_fabric *probed = trial.has_placer ? fabric : &trial.stable.fabric;
+
+		wb_fleet_progress(fleet, "Trying it on %s for %g s.", options->canaries,
+				  (double)options->duration / WB_SECOND);
+		status = stays_healthy(&trial, probed, options->duration, err) ? WB_DONE : WB_NO;
 	}
 	if (status == WB_NO) {
 		wb_fail(err,
 			"the trial failed: %s; the canaries go back, and no other node has changed",
 			err->text);
-		call_off(fleet);
+		abort_trial(fleet);
 	}
-	json_decref(known);
-	json_decref(roll);
-	json_decref(trial.peers);
-	json_decref(trial.canaries);
-	wb_config_free(&trial.old);
+	free_trial(&trial);
 	return status;
 }

@@ -1,32 +1,35 @@
-/* One command's dealings with a fleet. What it puts under its lease goes when it ends or dies. */
+/* One command's connection to a fleet. Keys under its lease go when it exits or dies. */
 #pragma once
 
 #include "desired.h"
 
-#define wb_fleet wb_operator /* the name that args/verb.h still has */
-
 struct wb_fleet {
 	struct wb_etcd *etcd;
-	uint64_t timeout;                  /* for nodes to answer, in nanoseconds */
-	void (*say)(const char *progress); /* may be NULL */
+	uint64_t timeout;                      /* for nodes to answer, in nanoseconds */
+	void (*on_progress)(const char *line); /* may be NULL */
 
-	struct wb_desired_state desired; /* as last read */
+	struct wb_desired_state desired; /* as last read; each read frees the one before */
 	int64_t lease;                   /* 0 until wb_fleet_lease() */
-	uint64_t renewed;
-	int signals;
-	unsigned surveys;
+	uint64_t renewed_at;
+	int signal_fd;
+	unsigned queries; /* sent so far */
 };
 
-/* Reads the desired. Close it either way. */
+/* Reads the desired state. Close it either way. */
 bool wb_fleet_open(struct wb_fleet *fleet, const struct wb_etcd_access *access,
 		   struct wb_error *err);
 void wb_fleet_close(struct wb_fleet *fleet);
 
-/* Takes a lease. From then on Ctrl-C ends a pause, not the process, so that it can clean up. */
+/* Takes a lease. From then on Ctrl-C fails wb_fleet_backoff(), so that the command can clean up. */
 bool wb_fleet_lease(struct wb_fleet *fleet, struct wb_error *err);
-/* Becomes the one operator who may change the file, and reads the orders again. */
+/*
+ * Takes the lock on the fleet's file, or fails at once, and reads the desired state again. `doing`
+ * is shown to other operators.
+ */
 bool wb_fleet_lock(struct wb_fleet *fleet, const char *doing, struct wb_error *err);
-/* Waits a little, and longer the longer ago `since` is. Fails on Ctrl-C, or if the lease is lost.
+/*
+ * The pause in a polling loop that began at `since`: it grows up to a second. It also renews the
+ * lease, and fails if that is lost.
  */
 bool wb_fleet_backoff(struct wb_fleet *fleet, uint64_t since, struct wb_error *err);
 

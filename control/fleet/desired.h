@@ -1,43 +1,39 @@
-/* What operators have told the fleet, as read at one revision. */
+/* A fleet's desired state, as read from etcd at one revision. */
 #pragma once
 
 #include "control/config/source.h"
 #include "control/etcd/etcd.h"
+#include "control/fabric/drain_set.h"
 #include "keys.h"
 
 /* What one node is to run. */
 struct wb_desired_config {
-	json_t *source; /* NULL while the fleet has no file */
+	struct wb_source source; /* absent while the fleet has no file */
 	struct wb_digest digest;
-	json_t *drains; /* fabric/drain_set.h */
+	struct wb_drain_set drains;
 	bool is_trial;
-	struct wb_text stamp; /* differs whenever the order is given anew, even in the same words */
+	/* Changes whenever the file or the drains are written, even with the same contents. */
+	struct wb_text etag;
 };
 
 struct wb_desired_state {
-	struct wb_kvs entries;
+	struct wb_kvs kvs;
 	struct wb_desired_config stable, trial;
-	json_t *canaries; /* its keys are names */
+	wb_strings canaries; /* the nodes that run `trial`, if there is one */
 };
 
-/* Replaces what `orders` held, which may be all zeros. Free it either way. */
+/* Replaces what `desired` held, which may be all zeros. Free it either way. */
 bool wb_desired_read(struct wb_etcd *etcd, struct wb_desired_state *desired, struct wb_error *err);
 void wb_desired_free(struct wb_desired_state *desired);
 
 const struct wb_desired_config *wb_desired_for(const struct wb_desired_state *desired,
 					       const char *node);
-/* Parses the stable file, and fails if there is none. */
+/* Parses the stable file, and fails if there is none. Free the configuration either way. */
 bool wb_desired_fabric(const struct wb_desired_state *desired, struct wb_config *config,
 		       struct wb_error *err);
 
-/* What others wrote must not get to steer the terminal. This changes the value's strings in place.
- */
-json_t *wb_json_printable(json_t *value);
-/* An entry's JSON, made printable; NULL if there is none. */
-json_t *wb_entry_json(const struct wb_kv *entry);
-/* A source (config/source.h) from an entry, or NULL from none. */
-json_t *wb_entry_source(const struct wb_kv *entry);
-void wb_txn_put_source(struct wb_txn *txn, const char *key, const json_t *source, int64_t lease);
-/* Writes an object's keys, a line each. */
-void wb_txn_put_lines(struct wb_txn *txn, const char *key, json_t *set, int64_t lease);
-void wb_txn_put_json(struct wb_txn *txn, const char *key, const json_t *value, int64_t lease);
+/* A copy of the key's value; absent if `kv` is NULL. */
+struct wb_source wb_kv_to_source(const struct wb_kv *kv);
+void wb_txn_put_source(struct wb_txn *txn, const char *key, const struct wb_source *source,
+		       int64_t lease);
+void wb_txn_put_lines(struct wb_txn *txn, const char *key, const wb_strings *lines, int64_t lease);

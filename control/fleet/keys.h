@@ -1,26 +1,29 @@
-/* What a fleet keeps in etcd, below its prefix. These are a stored format: add, but never rename.
- */
+/* A fleet's keys in etcd, below its prefix. This is a stored format: add, but never rename. */
 #pragma once
 
-/* Operators write these, and nodes watch them. */
+/* The desired state: operators write it, and nodes watch it. */
 #define WB_KEY_DESIRED "orders/"
-#define WB_KEY_FABRIC "orders/fabric"     /* the file */
-#define WB_KEY_DRAINS "orders/drains"     /* a line for each */
-#define WB_KEY_TRIAL "orders/trial"       /* a file on trial, under its operator's lease */
-#define WB_KEY_CANARIES "orders/canaries" /* a line for each node that is to try it; likewise */
-#define WB_KEY_QUERIES "orders/surveys/"  /* + ID: {"nodes"?, "peers"?, "rebalance"?}; likewise */
+#define WB_KEY_FABRIC "orders/fabric" /* the file */
+#define WB_KEY_DRAINS "orders/drains" /* a line for each */
+/* These three are under the lease of the command that wrote them. */
+#define WB_KEY_TRIAL "orders/trial"       /* the file that the canaries run */
+#define WB_KEY_CANARIES "orders/canaries" /* a line for each */
+#define WB_KEY_QUERIES "orders/surveys/"  /* + ID: a struct wb_query */
 
 /* Operators alone use these. */
 #define WB_KEY_PREVIOUS "previous" /* the file before the last change */
 #define WB_KEY_LOCK "turn"         /* who is changing the file now, under their lease */
 
 /* Nodes write these. */
-#define WB_KEY_NODES "reports/nodes/" /* + NODE@MACHINE: report.h, under the node's lease */
-#define WB_KEY_SEEN "reports/seen/"   /* + NODE: its last machine; this outlasts the lease */
-#define WB_KEY_STOPPED                                                                        \
-	"reports/stopped/" /* + NODE: it left with no dataplane running; void once it is seen \
-			      again */
-#define WB_KEY_REPLIES "reports/surveys/" /* + ID/NODE@MACHINE: health/survey.h, or {"error"} */
+
+/* + NODE@MACHINE: a struct wb_node_report, under the node's lease. */
+#define WB_KEY_NODES "reports/nodes/"
+/* + NODE: the machine that it last ran on. This outlasts the lease. */
+#define WB_KEY_SEEN "reports/seen/"
+/* + NODE: it left with no dataplane running. This counts only while it is newer than SEEN. */
+#define WB_KEY_STOPPED "reports/stopped/"
+/* + ID/NODE@MACHINE: the reply to a query. */
+#define WB_KEY_REPLIES "reports/surveys/"
 
 #define WB_LEASE_SECONDS 10
 #define WB_RENEWAL_SECONDS 2

@@ -1,39 +1,43 @@
 #include "last_good.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-#include <waybill/channel.h>
 #include <waybill/file.h>
+
+#include "control/instance/stored.h"
 
 #define FORMAT 1
 
-bool wb_last_good_save(const char *path, const struct wb_desired_config *order,
-		       struct wb_error *err)
+struct last_good {
+	uint32_t format;
+	struct wb_source source;
+	WB_OPTIONAL(struct wb_drain_set) drains;
+};
+
+static WB_SCHEMA(schema, struct last_good, WB_PROPERTY(struct last_good, format),
+		 WB_PROPERTY(struct last_good, source, .codec = &wb_source_codec),
+		 WB_OPTIONAL_PROPERTY(struct last_good, drains, .codec = &wb_drain_set_codec));
+
+bool wb_last_good_save(const char *path, const struct wb_source *source,
+		       const struct wb_drain_set *drains, struct wb_error *err)
 {
-	json_t *state = json_pack("{si sO sO}", "format", FORMAT, "source", order->source, "drains",
-				  order->drains);
-	char *text = json_dumps(state, 0);
+	const struct last_good stored = {FORMAT, *source, {*drains, true}};
+	char *text = wb_stored_text(&schema, &stored);
 	bool saved = wb_file_holds(path, text, strlen(text)) ||
 		     wb_file_keep(path, text, strlen(text), err);
 
 	free(text);
-	json_decref(state);
 	return saved;
 }
 
-json_t *wb_last_good_load(const char *path, struct wb_error *err)
+bool wb_last_good_load(const char *path, struct wb_source *source, struct wb_drain_set *drains,
+		       struct wb_error *err)
 {
-	json_t *state = json_load_file(path, JSON_ALLOW_NUL, NULL);
+	struct last_good stored = {0};
+	bool loaded = wb_stored_load(path, &schema, &stored) && stored.format == FORMAT &&
+		      wb_source_is_present(&stored.source) && stored.drains.present;
 
-	if (wb_json_number(state, "format") == FORMAT &&
-	    json_is_object(json_object_get(state, "source")) &&
-	    json_is_object(json_object_get(state, "drains")))
-		return state;
-	if (access(path, R_OK) == 0)
-		wb_fail_in(err, path, "it is damaged, or from a later release");
-	else
-		wb_fail_in(err, path, "cannot read it: %s", strerror(errno));
-	json_decref(state);
-	return NULL;
+	if (!loaded)
+		wb_schema_free(&schema, &stored);
+	*source = stored.source;
+	*drains = stored.drains.value;
+	return loaded || wb_stored_fail(err, path);
 }

@@ -1,9 +1,10 @@
-/* The last stable order that a node took, kept on disk for a start without etcd. */
+/* The last stable configuration that a node adopted, kept on disk for a start without etcd. */
 #pragma once
 
 #include "desired.h"
 
-bool wb_last_good_save(const char *path, const struct wb_desired_config *order,
+bool wb_last_good_save(const char *path, const struct wb_source *source,
+		       const struct wb_drain_set *drains, struct wb_error *err);
+/* On failure the source is absent and the set is empty. */
+bool wb_last_good_load(const char *path, struct wb_source *source, struct wb_drain_set *drains,
 		       struct wb_error *err);
-/* {"source", "drains"} */
-json_t *wb_last_good_load(const char *path, struct wb_error *err);

@@ -2,70 +2,64 @@
 
 #include "query.h"
 
-json_t *wb_rebalance_answer(const wb_instances *instances, const json_t *question)
-{
-	const json_t *asked = json_object_get(question, "rebalance");
-	const struct wb_rebalance how = {.within = WB_MIN((uint64_t)wb_json_number(asked, "within"),
-							  WB_REBALANCE_MOST_SECONDS * WB_SECOND),
-					 .dry_run =
-						 json_is_true(json_object_get(asked, "dry_run"))};
-	struct wb_error err;
-	json_t *result;
+/* A node that does not know this query replies with a health report, which has no such count. */
+#define NO_COUNT UINT64_MAX
 
-	if (!asked)
-		return NULL;
-	result = wb_rebalance(instances, &how, &err);
-	return result ? result : wb_error_to_json(&err);
+WB_SCHEMA(wb_fleet_rebalance_schema, struct wb_fleet_rebalance,
+	  WB_PROPERTY(struct wb_fleet_rebalance, total, .schema = &wb_rebalance_result_schema,
+		      .flatten = true),
+	  WB_LIST_PROPERTY(struct wb_fleet_rebalance, unresponsive, .key = "unheard"));
+
+static void add_reply(struct wb_fleet_rebalance *result, const struct wb_replies *replies,
+		      const struct wb_node_status *node)
+{
+	struct wb_rebalance_result reply = {.queue_pairs = NO_COUNT};
+	struct wb_error ignored;
+
+	if (wb_reply_read(replies, node, &wb_rebalance_result_schema, &reply, &ignored) &&
+	    reply.queue_pairs != NO_COUNT)
+		result->total.queue_pairs += reply.queue_pairs;
+	else if (node->state == WB_NODE_ABSENT ? !node->stopped.value : wb_node_is_forwarding(node))
+		wb_strings_add(&result->unresponsive, node->node);
+	WB_EACH(qp, reply.moved)
+		*WB_APPEND(result->total.moved) = *qp;
+	WB_EACH(qp, reply.stayed)
+		*WB_APPEND(result->total.stayed) = *qp;
+	wb_schema_free(&wb_rebalance_result_schema, &reply);
 }
 
-static void add_answer(json_t *result, const struct wb_query *query, const json_t *row)
+static bool add_replies(struct wb_fleet_rebalance *result, const struct wb_query *query,
+			const struct wb_replies *replies, struct wb_error *err)
 {
-	json_t *answer = wb_query_answer(query, row);
+	size_t addressed = 0;
 
-	wb_json_add(result, "queue_pairs", wb_json_number(answer, "queue_pairs"));
-	json_array_extend(json_object_get(result, "moved"), json_object_get(answer, "moved"));
-	json_array_extend(json_object_get(result, "stayed"), json_object_get(answer, "stayed"));
-	if (!json_object_get(answer, "moved") &&
-	    (wb_node_is(row, WB_ABSENT) ? !json_is_true(json_object_get(row, "stopped"))
-					: json_is_true(json_object_get(row, "forwarding"))))
-		json_array_append(json_object_get(result, "unheard"), json_object_get(row, "node"));
-	json_decref(answer);
-}
-
-static json_t *sum_up(const struct wb_query *query, struct wb_error *err)
-{
-	json_t *result = NULL, *row;
-	size_t i;
-
-	json_array_foreach(query->roll, i, row) {
-		if (!wb_query_asked(query, row))
-			continue;
-		if (!result)
-			result = json_pack("{si s[] s[] s[]}", "queue_pairs", 0, "moved", "stayed",
-					   "unheard");
-		add_answer(result, query, row);
+	WB_EACH(node, replies->status.nodes) {
+		if (wb_query_addresses(query, node->node)) {
+			add_reply(result, replies, node);
+			addressed++;
+		}
 	}
-	if (!result)
-		wb_fail(err,
-			"the fleet has no %s; `waybill show nodes` lists those that have joined",
-			query->nodes ? "such node" : "nodes");
-	return result;
+	return addressed ||
+	       wb_fail(err,
+		       "the fleet has no %s; `waybill show nodes` lists those that have joined",
+		       query->nodes.present ? "such node" : "nodes");
 }
 
-json_t *wb_fleet_rebalance(struct wb_fleet *fleet, const struct wb_rebalance *how,
-			   struct wb_error *err)
+bool wb_fleet_rebalance(struct wb_fleet *fleet, const struct wb_rebalance_options *options,
+			struct wb_fleet_rebalance *result, struct wb_error *err)
 {
-	struct wb_query query = {how->node ? json_object() : NULL};
-	json_t *result = NULL;
+	struct wb_query query = {.nodes.present = options->node != NULL,
+				 .rebalance = {*options, true}};
+	struct wb_replies replies;
+	bool done;
 
-	json_object_set_new(query.nodes, how->node, json_true());
-	fleet->timeout += how->within;
-	if (wb_query_run(fleet, &query,
-			 json_pack("{s{sI sb}}", "rebalance", "within", (json_int_t)how->within,
-				   "dry_run", how->dry_run),
-			 err))
-		result = sum_up(&query, err);
-	json_decref(query.nodes);
-	wb_query_free(&query);
-	return result;
+	*result = (struct wb_fleet_rebalance){0};
+	if (options->node)
+		wb_strings_add(&query.nodes.value, options->node);
+	fleet->timeout += options->within;
+	done = wb_query_run(fleet, &query, &replies, err) &&
+	       add_replies(result, &query, &replies, err);
+	wb_replies_free(&replies);
+	wb_strings_free(&query.nodes.value);
+	return done;
 }

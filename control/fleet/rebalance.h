@@ -1,11 +1,16 @@
-/* Has every placer of a fleet even out its own queue pairs. */
+/* Has every placer of a fleet rebalance its own queue pairs. */
 #pragma once
 
 #include "client.h"
 #include "control/balance/rebalance.h"
 
-/* As wb_rebalance(), with "unheard": the nodes that may be forwarding, and did not do it. */
-json_t *wb_fleet_rebalance(struct wb_fleet *fleet, const struct wb_rebalance *how,
-			   struct wb_error *err);
-/* A node's part. NULL if the question is not that one. */
-json_t *wb_rebalance_answer(const wb_instances *instances, const json_t *question);
+struct wb_fleet_rebalance {
+	struct wb_rebalance_result total;
+	wb_strings unresponsive; /* nodes that may be forwarding, and did not do it */
+};
+
+extern const struct wb_schema wb_fleet_rebalance_schema;
+
+/* Free the result with its schema either way. */
+bool wb_fleet_rebalance(struct wb_fleet *fleet, const struct wb_rebalance_options *options,
+			struct wb_fleet_rebalance *result, struct wb_error *err);

@@ -4,129 +4,137 @@
 
 #include "control/health/collect.h"
 #include "control/instance/isolated_thread.h"
-#include "rebalance.h"
+#include "query.h"
 
-#define ANSWER_SECONDS 120 /* for which an answer that nobody collects stays in etcd */
+#define REPLY_SECONDS 120 /* for which a reply that nobody collects stays in etcd */
 
-struct wb_surveyor {
+struct wb_reply_task {
 	const char *node;
-	char *key;
-	json_t *question, *answer;
+	char *key; /* of the reply */
+	struct wb_query query;
 	pthread_t thread;
+
+	/* The thread's results, which others may read once `is_done`. */
 	atomic_bool is_done;
+	bool succeeded;
+	struct wb_health_report health;
+	struct wb_rebalance_result rebalance;
+	struct wb_error err;
 };
 
-static json_t *survey_answer(const wb_instances *instances, const json_t *question)
+static bool collect_health(struct wb_reply_task *task, const wb_instances *instances)
 {
 	struct wb_config config = {0};
-	struct wb_error err;
-	struct wb_health_report report = {0};
-	wb_strings peers = {0};
-	json_t *answer, *peer;
-	size_t i;
+	struct wb_error *err = &task->err;
+	bool collected = wb_instance_config(instances->at, &config, err) &&
+			 (config.is_fabric || wb_fail(err, "it runs from a node file")) &&
+			 wb_health_report_collect(&task->health, instances, &config.fabric, err) &&
+			 wb_health_report_probe_peers(&task->health, instances, &config.fabric,
+						      &task->query.peers, err);
 
-	json_array_foreach(json_object_get(question, "peers"), i, peer)
-		if (json_is_string(peer))
-			wb_strings_add(&peers, json_string_value(peer));
-	answer = wb_instance_config(instances->at, &config, &err) &&
-				 (config.is_fabric || wb_fail(&err, "it runs from a node file")) &&
-				 wb_health_report_collect(&report, instances, &config.fabric,
-							  &err) &&
-				 wb_health_report_probe_peers(&report, instances, &config.fabric,
-							      &peers, &err)
-			 ? wb_to_json(&wb_health_report_schema, &report)
-			 : wb_error_to_json(&err);
 	wb_config_free(&config);
-	wb_strings_free(&peers);
-	wb_schema_free(&wb_health_report_schema, &report);
-	return answer;
+	return collected;
 }
 
-static void survey(void *context)
+static bool rebalance(struct wb_reply_task *task, const wb_instances *instances)
 {
-	struct wb_surveyor *surveyor = context;
-	struct wb_instance instance = wb_instance_get(surveyor->node);
+	struct wb_rebalance_options options = task->query.rebalance.value;
+
+	options.within = WB_MIN(options.within, WB_REBALANCE_MAX_SECONDS * WB_SECOND);
+	return wb_rebalance(instances, &options, &task->rebalance, &task->err);
+}
+
+static void run_task(void *context)
+{
+	struct wb_reply_task *task = context;
+	struct wb_instance instance = wb_instance_get(task->node);
 	const wb_instances instances = {&instance, 1};
 
-	surveyor->answer = wb_rebalance_answer(&instances, surveyor->question);
-	if (!surveyor->answer)
-		surveyor->answer = survey_answer(&instances, surveyor->question);
+	task->succeeded = task->query.rebalance.present ? rebalance(task, &instances)
+							: collect_health(task, &instances);
 	free(instance.dir);
-	surveyor->is_done = true;
+	task->is_done = true;
 }
 
-bool wb_responder_stop(struct wb_responder *answers)
+bool wb_responder_stop(struct wb_responder *responder)
 {
-	struct wb_surveyor *surveyor = answers->surveyor;
+	struct wb_reply_task *task = responder->task;
 
-	if (!surveyor || (surveyor->thread && !surveyor->is_done))
-		return !surveyor;
-	if (surveyor->thread)
-		pthread_join(surveyor->thread, NULL);
-	json_decref(surveyor->question);
-	json_decref(surveyor->answer);
-	free(surveyor->key);
-	free(surveyor);
-	answers->surveyor = NULL;
+	if (!task || (task->thread && !task->is_done))
+		return !task;
+	if (task->thread)
+		pthread_join(task->thread, NULL);
+	wb_schema_free(&wb_query_schema, &task->query);
+	wb_schema_free(&wb_health_report_schema, &task->health);
+	wb_schema_free(&wb_rebalance_result_schema, &task->rebalance);
+	free(task->key);
+	free(task);
+	responder->task = NULL;
 	return true;
 }
 
-static void take_up(struct wb_responder *answers, const struct wb_kv *entry)
+static void start_task(struct wb_responder *responder, const struct wb_kv *kv)
 {
-	json_t *question = wb_entry_json(entry);
-	const json_t *nodes = json_object_get(question, "nodes");
-	struct wb_surveyor *surveyor;
+	struct wb_reply_task *task = responder->task = wb_alloc(1, sizeof(*task));
 
-	answers->revision = entry->revision;
-	if (nodes && !json_object_get(nodes, answers->node)) {
-		json_decref(question);
-		return;
-	}
-	surveyor = answers->surveyor = wb_alloc(1, sizeof(*surveyor));
-	surveyor->node = answers->node;
-	surveyor->key =
-		wb_format(WB_KEY_REPLIES "%s/%s", entry->key + strlen(WB_KEY_QUERIES), answers->id);
-	surveyor->question = question;
-	surveyor->thread = wb_isolated_thread("survey", survey, surveyor);
-	if (!surveyor->thread)
-		wb_responder_stop(answers);
+	responder->revision = kv->revision;
+	task->node = responder->node;
+	task->key =
+		wb_format(WB_KEY_REPLIES "%s/%s", kv->key + strlen(WB_KEY_QUERIES), responder->id);
+	wb_kv_to_struct(kv, &wb_query_schema, &task->query);
+	if (wb_query_addresses(&task->query, responder->node))
+		task->thread = wb_isolated_thread("reply", run_task, task);
+	if (!task->thread)
+		wb_responder_stop(responder);
 }
 
-static bool send_answer(struct wb_etcd *etcd, const struct wb_surveyor *surveyor,
-			struct wb_error *err)
+static bool send_reply(struct wb_etcd *etcd, const struct wb_reply_task *task, struct wb_error *err)
 {
-	int64_t lease = wb_lease_grant(etcd, ANSWER_SECONDS, err);
-	struct wb_txn txn;
+	int64_t lease = wb_lease_grant(etcd, REPLY_SECONDS, err);
+	struct wb_txn txn = wb_txn_begin(etcd);
 
 	if (!lease)
 		return false;
-	txn = wb_txn_begin(etcd);
-	wb_txn_put_json(&txn, surveyor->key, surveyor->answer, lease);
+	if (!task->succeeded)
+		wb_txn_put_struct(&txn, task->key, &wb_error_reply_schema, &task->err, lease);
+	else if (task->query.rebalance.present)
+		wb_txn_put_struct(&txn, task->key, &wb_rebalance_result_schema, &task->rebalance,
+				  lease);
+	else
+		wb_txn_put_struct(&txn, task->key, &wb_health_report_schema, &task->health, lease);
 	return wb_txn_commit(&txn, err) > 0;
 }
 
-bool wb_responder_poll(struct wb_responder *answers, struct wb_etcd *etcd,
-		       const struct wb_desired_state *desired, struct wb_error *err)
+/* The oldest query after `revision`, or NULL. */
+static const struct wb_kv *next_query(const struct wb_kvs *kvs, int64_t revision)
 {
 	const struct wb_kv *next = NULL;
 
-	if (answers->surveyor && !answers->surveyor->is_done)
-		return true;
-	if (answers->surveyor) {
-		bool sent = send_answer(etcd, answers->surveyor, err);
+	WB_EACH(kv, kvs->list)
+		if (strncmp(kv->key, WB_KEY_QUERIES, strlen(WB_KEY_QUERIES)) == 0 &&
+		    kv->revision > revision && (!next || kv->revision < next->revision))
+			next = kv;
+	return next;
+}
 
-		wb_responder_stop(answers);
+bool wb_responder_poll(struct wb_responder *responder, struct wb_etcd *etcd,
+		       const struct wb_desired_state *desired, struct wb_error *err)
+{
+	const struct wb_kv *query;
+
+	if (responder->task && !responder->task->is_done)
+		return true;
+	if (responder->task) {
+		bool sent = send_reply(etcd, responder->task, err);
+
+		wb_responder_stop(responder);
 		return sent;
 	}
-	/* Revisions go back when etcd is restored. */
-	if (answers->revision > desired->entries.revision)
-		answers->revision = 0;
-	WB_EACH(entry, desired->entries.list)
-		if (strncmp(entry->key, WB_KEY_QUERIES, strlen(WB_KEY_QUERIES)) == 0 &&
-		    entry->revision > answers->revision &&
-		    (!next || entry->revision < next->revision))
-			next = entry;
-	if (next)
-		take_up(answers, next);
+	/* Revisions go back when etcd is restored from a backup. */
+	if (responder->revision > desired->kvs.revision)
+		responder->revision = 0;
+	query = next_query(&desired->kvs, responder->revision);
+	if (query)
+		start_task(responder, query);
 	return true;
 }

@@ -1,35 +1,71 @@
 #include "status.h"
 
-#include <waybill/channel.h>
 #include <waybill/clock.h>
+#include <waybill/intern.h>
 #include <waybill/run_dir.h>
 
-static bool has_drains(const json_t *report, const json_t *drains)
-{
-	const json_t *names = json_object_get(report, "drains");
-	bool same = json_array_size(names) == json_object_size(drains);
+const char *const wb_sync_state_names[] = {
+	[WB_NODE_IN_STEP] = "in_step",
+	[WB_NODE_CANARY] = "canary",
+	[WB_NODE_BEHIND] = "behind",
+	[WB_NODE_REFUSED] = "refused",
+	[WB_NODE_DRIFTED] = "drifted",
+	[WB_NODE_ABSENT] = "absent",
+	NULL,
+};
 
-	for (size_t i = 0; same && i < json_array_size(names); i++)
-		same = json_object_get(drains, json_string_value(json_array_get(names, i))) != NULL;
-	return same;
+WB_SCHEMA(wb_node_report_schema, struct wb_node_report,
+	  WB_PROPERTY(struct wb_node_report, etag, .key = "order"),
+	  WB_PROPERTY(struct wb_node_report, refusal, .any_bytes = true),
+	  WB_PROPERTY(struct wb_node_report, instance, .schema = &wb_instance_status_schema,
+		      .flatten = true));
+
+#define NODE struct wb_node_status
+WB_SCHEMA(wb_node_status_schema, NODE, WB_PROPERTY(NODE, node), WB_PROPERTY(NODE, machine),
+	  WB_OPTIONAL_PROPERTY(NODE, instance, .schema = &wb_instance_status_schema,
+			       .flatten = true),
+	  WB_PROPERTY(NODE, refusal, .any_bytes = true),
+	  WB_PROPERTY(NODE, state, .names = wb_sync_state_names),
+	  WB_OPTIONAL_PROPERTY(NODE, stopped));
+
+WB_SCHEMA(wb_fleet_status_schema, struct wb_fleet_status,
+	  WB_PROPERTY(struct wb_fleet_status, digest.s, .key = "digest"),
+	  WB_LIST_PROPERTY(struct wb_fleet_status, nodes, .schema = &wb_node_status_schema));
+
+static enum wb_sync_state state_of(const struct wb_node_report *report,
+				   const struct wb_desired_config *desired)
+{
+	const struct wb_drain_set drains = {report->instance.drains};
+
+	if (strcmp(report->etag.s, desired->etag.s) != 0)
+		return WB_NODE_BEHIND;
+	if (report->refusal && report->refusal[0])
+		return WB_NODE_REFUSED;
+	if (strcmp(report->instance.digest.s, desired->digest.s) != 0 ||
+	    !wb_drain_set_equal(&drains, &desired->drains))
+		return WB_NODE_DRIFTED;
+	return desired->is_trial ? WB_NODE_CANARY : WB_NODE_IN_STEP;
 }
 
-static const char *state_of(const json_t *report, const struct wb_desired_config *order)
+/* As much of a report as can be read counts, since it may come from a later release. */
+static void add_reporting(struct wb_fleet_status *status, const struct wb_desired_state *desired,
+			  const struct wb_kv *kv)
 {
-	if (strcmp(wb_json_text(report, "order"), order->stamp.s) != 0)
-		return WB_BEHIND;
-	if (wb_json_text(report, "refusal")[0])
-		return WB_REFUSED;
-	if (strcmp(wb_json_text(report, "digest"), order->digest.s) != 0 ||
-	    !has_drains(report, order->drains))
-		return WB_DRIFTED;
-	return order->is_trial ? WB_CANARY : WB_IN_STEP;
-}
+	struct wb_node_report report = {0};
+	const char *name = report.instance.node.s;
 
-static int by_name(const void *a, const void *b)
-{
-	return strverscmp(wb_json_text(*(json_t *const *)a, "node"),
-			  wb_json_text(*(json_t *const *)b, "node"));
+	wb_kv_to_struct(kv, &wb_node_report_schema, &report);
+	if (!name[0]) {
+		wb_schema_free(&wb_node_report_schema, &report);
+		return;
+	}
+	*WB_APPEND(status->nodes) = (struct wb_node_status){
+		.node = wb_format("%s", name),
+		.machine = wb_format("%s", report.instance.machine.s),
+		.state = state_of(&report, wb_desired_for(desired, name)),
+		.instance = {report.instance, true},
+		.refusal = report.refusal,
+	};
 }
 
 /* A key whose name no node could have was put there by hand, and stands for nothing that runs. */
@@ -37,105 +73,108 @@ static bool has_stopped(const struct wb_kv *seen, const struct wb_kvs *stopped)
 {
 	const char *node = seen->key + strlen(WB_KEY_SEEN);
 	char *key = wb_format(WB_KEY_STOPPED "%s", node);
-	const struct wb_kv *entry = wb_kvs_find(stopped, key);
+	const struct wb_kv *kv = wb_kvs_find(stopped, key);
 
 	free(key);
-	return (entry && entry->revision > seen->revision) ||
+	return (kv && kv->revision > seen->revision) ||
 	       (!wb_name_is_valid(node) && strcmp(node, WB_LAB) != 0);
 }
 
-static json_t *make_roll(const struct wb_desired_state *desired, const struct wb_kvs *reports,
-			 const struct wb_kvs *seen, const struct wb_kvs *stopped)
+/* Those that have been seen, and are not yet in the list. */
+static void add_absent(struct wb_fleet_status *status, const struct wb_kvs *seen,
+		       const struct wb_kvs *stopped)
 {
-	json_t *roll = json_array(), *present = json_object();
-	WB_LIST(json_t *) rows = {0};
+	struct wb_intern reporting = {0};
+	uint32_t ignored;
 
-	WB_EACH(entry, reports->list) {
-		json_t *row = wb_entry_json(entry);
-		const char *node = wb_json_text(row, "node");
+	WB_EACH(node, status->nodes)
+		wb_intern(&reporting, node->node, strlen(node->node), 0);
+	WB_EACH(kv, seen->list) {
+		const char *name = kv->key + strlen(WB_KEY_SEEN);
 
-		if (node[0]) {
-			json_object_set_new(
-				row, "state",
-				json_string(state_of(row, wb_desired_for(desired, node))));
-			json_object_del(row, "order");
-			json_object_set_new(present, node, json_null());
-			*WB_APPEND(rows) = json_incref(row);
-		}
-		json_decref(row);
+		if (!wb_intern_find(&reporting, name, strlen(name), &ignored))
+			*WB_APPEND(status->nodes) = (struct wb_node_status){
+				.node = wb_printable(wb_format("%s", name)),
+				.machine = wb_printable(wb_format("%s", kv->value)),
+				.state = WB_NODE_ABSENT,
+				.stopped = {has_stopped(kv, stopped), true},
+			};
 	}
-	WB_EACH(entry, seen->list) {
-		const char *node = entry->key + strlen(WB_KEY_SEEN);
-
-		if (!json_object_get(present, node))
-			*WB_APPEND(rows) =
-				json_pack("{so so ss sb}", "node", wb_json_bytes(node), "machine",
-					  wb_json_bytes(entry->value), "state", WB_ABSENT,
-					  "stopped", has_stopped(entry, stopped));
-	}
-	if (rows.count)
-		qsort(rows.at, rows.count, sizeof(json_t *), by_name);
-	WB_EACH(row, rows)
-		json_array_append_new(roll, wb_json_printable(*row));
-	free(rows.at);
-	json_decref(present);
-	return roll;
+	wb_intern_free(&reporting);
 }
 
-json_t *wb_fleet_status(struct wb_fleet *fleet, struct wb_error *err)
+static int by_name(const void *a, const void *b)
+{
+	const struct wb_node_status *x = a, *y = b;
+
+	return strverscmp(x->node, y->node);
+}
+
+bool wb_fleet_status_read(struct wb_fleet *fleet, struct wb_fleet_status *status,
+			  struct wb_error *err)
 {
 	struct wb_kvs reports = {0}, seen = {0}, stopped = {0};
-	json_t *roll = NULL;
+	bool read = wb_desired_read(fleet->etcd, &fleet->desired, err) &&
+		    wb_etcd_get(fleet->etcd, WB_KEY_NODES, &reports, err) &&
+		    wb_etcd_get(fleet->etcd, WB_KEY_SEEN, &seen, err) &&
+		    wb_etcd_get(fleet->etcd, WB_KEY_STOPPED, &stopped, err);
 
-	if (wb_desired_read(fleet->etcd, &fleet->desired, err) &&
-	    wb_etcd_get(fleet->etcd, WB_KEY_NODES, &reports, err) &&
-	    wb_etcd_get(fleet->etcd, WB_KEY_SEEN, &seen, err) &&
-	    wb_etcd_get(fleet->etcd, WB_KEY_STOPPED, &stopped, err))
-		roll = make_roll(&fleet->desired, &reports, &seen, &stopped);
+	wb_fleet_status_free(status);
+	if (read) {
+		status->digest = fleet->desired.stable.digest;
+		WB_EACH(kv, reports.list)
+			add_reporting(status, &fleet->desired, kv);
+		add_absent(status, &seen, &stopped);
+	}
+	if (status->nodes.count)
+		qsort(status->nodes.at, status->nodes.count, sizeof(*status->nodes.at), by_name);
 	wb_kvs_free(&reports);
 	wb_kvs_free(&seen);
 	wb_kvs_free(&stopped);
-	return roll;
+	return read;
 }
 
-json_t *wb_fleet_await(struct wb_fleet *fleet, struct wb_error *err)
+static bool has_converged(const struct wb_fleet_status *status)
+{
+	WB_EACH(node, status->nodes)
+		if (node->state == WB_NODE_BEHIND)
+			return false;
+	return true;
+}
+
+bool wb_fleet_await(struct wb_fleet *fleet, struct wb_fleet_status *status, struct wb_error *err)
 {
 	uint64_t began = wb_now();
 
-	for (;;) {
-		json_t *roll = wb_fleet_status(fleet, err),
-		       *behind = wb_status_names(roll, WB_BEHIND);
-		bool settled = json_array_size(behind) == 0;
-
-		json_decref(behind);
-		if (settled || wb_now() > began + fleet->timeout)
-			return roll;
-		json_decref(roll);
+	while (wb_fleet_status_read(fleet, status, err)) {
+		if (has_converged(status) || wb_now() > began + fleet->timeout)
+			return true;
 		if (!wb_fleet_backoff(fleet, began, err))
-			return NULL;
+			break;
 	}
+	wb_fleet_status_free(status);
+	return false;
 }
 
-bool wb_node_is(const json_t *row, const char *state)
+void wb_fleet_settle(struct wb_fleet *fleet)
 {
-	return strcmp(wb_json_text(row, "state"), state) == 0;
+	struct wb_fleet_status status = {0};
+	struct wb_error ignored;
+
+	wb_fleet_await(fleet, &status, &ignored);
+	wb_fleet_status_free(&status);
 }
 
-const json_t *wb_status_find(const json_t *roll, const char *node)
+void wb_fleet_status_free(struct wb_fleet_status *status)
 {
-	for (size_t i = 0; i < json_array_size(roll); i++)
-		if (strcmp(wb_json_text(json_array_get(roll, i), "node"), node) == 0)
-			return json_array_get(roll, i);
+	wb_schema_free(&wb_fleet_status_schema, status);
+}
+
+const struct wb_node_status *wb_fleet_status_find(const struct wb_fleet_status *status,
+						  const char *node)
+{
+	WB_EACH(found, status->nodes)
+		if (strcmp(found->node, node) == 0)
+			return found;
 	return NULL;
-}
-
-json_t *wb_status_names(const json_t *roll, const char *state)
-{
-	json_t *names = json_array(), *row;
-	size_t i;
-
-	json_array_foreach(roll, i, row)
-		if (wb_node_is(row, state))
-			json_array_append(names, json_object_get(row, "node"));
-	return names;
 }

@@ -105,14 +105,3 @@ const char *wb_plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
 }
-
-void wb_print_changes(const json_t *result)
-{
-	const json_t *lines = json_object_get(result, "changes");
-	json_int_t count = wb_json_number(result, "change_count");
-
-	for (size_t i = 0; i < json_array_size(lines); i++)
-		puts(json_string_value(json_array_get(lines, i)));
-	if (count > (json_int_t)json_array_size(lines))
-		printf("... and %s more\n", wb_count_text(count - json_array_size(lines)).s);
-}

@@ -31,6 +31,3 @@ void wb_print_json(json_t *object);
 struct wb_text wb_count_text(uint64_t count); /* "131,072" */
 struct wb_text wb_bytes_text(uint64_t bytes); /* "4.2 MB" */
 const char *wb_plural(uint64_t count);
-
-/* The lines of what daemon/changes.h found. */
-void wb_print_changes(const json_t *result);

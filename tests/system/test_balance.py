@@ -116,7 +116,7 @@ def states():
 
 
 @PLACERS
-def test_pinned_queue_pairs_come_home_after_a_drain_and_after_a_cut(bench, placer):
+def test_pinned_queue_pairs_return_to_their_pins_after_a_drain_and_after_a_cut(bench, placer):
     stream = bulk_lab(bench, placer, (16, 17), pins={"h0": {"h1": [3, 0]}})
     home = {16: 3, 17: 0}
     assert placed() == home

@@ -143,26 +143,26 @@ class Fleet:
     def go_live(self):
         """All six nodes forward. Returns the file, and a stream from behind h0 to behind h1."""
         path = self.gather(*NODES)[0]
-        self.room, a, b = (self.bench.namespace() for _ in range(3))
+        self.netns, a, b = (self.bench.namespace() for _ in range(3))
         for plane in "01":
             for host in "01":
-                cable(self.room, f"h{host}-p{plane}", self.room, f"p{plane}-leaf0-{host}")
-            cable(self.room, f"p{plane}-leaf0-2", self.room, f"p{plane}-spine0-0")
+                cable(self.netns, f"h{host}-p{plane}", self.netns, f"p{plane}-leaf0-{host}")
+            cable(self.netns, f"p{plane}-leaf0-2", self.netns, f"p{plane}-spine0-0")
         for host, side, addresses in ("h0", a, (A6, A4)), ("h1", b, (B6, B4)):
-            cable(self.room, f"{host}-nic", side, "eth0")
+            cable(self.netns, f"{host}-nic", side, "eth0")
             side.be_host(*addresses)
         with ThreadPoolExecutor(len(NODES)) as pool:
-            list(pool.map(lambda machine: machine.forward(self.room), self.machines.values()))
+            list(pool.map(lambda machine: machine.forward(self.netns), self.machines.values()))
         until(lambda: all(row["forwarding"] for row in self.nodes().values()))
         a.ping(B6)
         return path, Stream(a, b, B6)
 
     def wire(self, host):
         """A namespace with the host's three interfaces, which lead nowhere."""
-        room = self.bench.namespace()
+        netns = self.bench.namespace()
         for port in "nic", "p0", "p1":
-            cable(room, f"{host}-{port}", room, f"far-{port}")
-        return room
+            cable(netns, f"{host}-{port}", netns, f"far-{port}")
+        return netns
 
     def begin_trial(self, path, canary, time="60s"):
         trial = self.begin("apply", path, "--canary", canary, "--canary-time", time)
@@ -184,8 +184,8 @@ def test_a_change_is_on_every_machine_when_the_command_returns(fleet):
     first, *_ = fleet.gather("h0", "h1", "p0-leaf0")
     assert "no earlier file" in fleet.refusal("rollback")
     second = fleet.file("second", mtu=4500)
-    rehearsal = fleet.ask("apply", second, "--dry-run")
-    assert "~ h1: port p0: mtu 9000 -> 4500" in rehearsal["changes"] and fleet.all_run(first)
+    dry_run = fleet.ask("apply", second, "--dry-run")
+    assert "~ h1: port p0: mtu 9000 -> 4500" in dry_run["changes"] and fleet.all_run(first)
 
     assert fleet.ask("apply", second)["digest"] == digest(second) and fleet.all_run(second)
     assert fleet.ask("drain", "p0-leaf0:h0")["drained"] == ["h0:p0-leaf0"]
@@ -316,7 +316,7 @@ def test_keys_that_were_edited_or_lost_do_no_harm(fleet):
     assert fleet.all_run(first, ["p0"])
 
 
-def test_a_running_lab_joins_and_takes_orders_during_a_slow_survey(fleet, monkeypatch):
+def test_a_running_lab_joins_and_takes_a_drain_during_a_slow_query(fleet, monkeypatch):
     monkeypatch.setenv("WAYBILL_STATE_DIR", str(fleet.bench.folder / "state"))
     path = fleet.bench.fabric(probe_interval="500ms")
     stream = Stream(*fleet.bench.lab(fabric=path), B6)
@@ -412,7 +412,7 @@ def test_forwarding_and_restarts_go_on_with_all_of_etcd_down(fleet):
     h0.reboot()
     h0.join()
     until(lambda: h0.runs() == (digest(good), ["p0"]))
-    h0.forward(fleet.room)
+    h0.forward(fleet.netns)
     stream.pump()
     fleet.cluster.start()
     fleet.await_step()
@@ -430,13 +430,13 @@ def test_a_file_is_the_last_resort_of_a_machine_that_never_heard_from_its_fleet(
     assert saved["format"] == 1 and saved["source"]["text"] == first.read_text()
 
 
-def test_doctor_and_the_reports_tell_of_paths_on_every_machine(fleet):
+def test_doctor_and_the_reports_cover_paths_on_every_machine(fleet):
     _, stream = fleet.go_live()
     until(lambda: stream.pump() or fleet.nodes()["h0"]["paths"]["good"] == 2)
     found = json.loads(fleet.begin("doctor", "--json").communicate()[0])
     assert (found["links_tested"], found["unheard"]) == (len(LINKS), [])
     # Each is beyond the sight of the other's machine, or of both placers' own ports.
-    fleet.room.ip("link set dev p1-spine0-0 down", "link set dev h1-p0 down")
+    fleet.netns.ip("link set dev p1-spine0-0 down", "link set dev h1-p0 down")
     found = fleet.ask("doctor", status=1)
     dead = [link for finding in found["findings"] if finding["fault"] == "dead"
             for link in finding["links"]]
@@ -464,14 +464,14 @@ def test_rebalance_reaches_every_placer_and_names_one_that_it_did_not(fleet):
 
 def test_a_node_takes_a_refused_file_once_it_can(fleet):
     _, h0 = fleet.gather("h0")
-    room = fleet.wire("h0")
-    h0.forward(room)
+    netns = fleet.wire("h0")
+    h0.forward(netns)
     late = fleet.file("late", devices=[{"node": "h0", "port": "p1", "device": "late"}])
     fleet.cluster.ctl("put", fleet.prefix + "/orders/fabric", late.read_text())
     until(lambda: fleet.states() == {"h0": "refused"})
     done = waybill("drain", "p1", *fleet.cluster.flags, status=1)
     assert done.stderr.count("\n") == 1 and h0.runs()[1] == ["p1"]
-    cable(room, "late", room, "far-late")
+    cable(netns, "late", netns, "far-late")
     fleet.await_step()
     assert fleet.all_run(late, ["p1"])
 
@@ -497,7 +497,7 @@ def test_a_file_goes_beyond_its_canaries_only_if_their_paths_stay_healthy(fleet)
     assert "does not report" in fleet.refusal("apply", first, "--canary", "h0,p9", "--dry-run")
 
     # A fault that was there before is not the file's.
-    fleet.room.ip("link set dev p1-spine0-0 down")
+    fleet.netns.ip("link set dev p1-spine0-0 down")
     good = fleet.file("good", mtu=8000)
     fleet.ask("apply", good, "--canary", "h0-h1", "--canary-time", "1s")
     assert fleet.all_run(good) and fleet.keys()["previous"] == first.read_bytes()

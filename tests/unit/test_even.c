@@ -1,4 +1,4 @@
-/* The moves that `rebalance` plans, on drawn placers. */
+/* The moves that `rebalance` plans, on random placers. */
 #include "control/balance/even.h"
 #include "rig.h"
 
@@ -7,7 +7,7 @@
 #define MOST_DESTINATIONS 12
 #define MOST_PORTS 4
 
-struct drawn {
+struct random_placer {
 	struct wb_path paths[MOST_PATHS];
 	bool down[MOST_PORTS];
 	struct wb_even_flow flows[MOST_DESTINATIONS][MOST_FLOWS];
@@ -17,11 +17,12 @@ struct drawn {
 };
 
 /* As a fabric's: EVs count planes fastest. The flows crowd on the first few. */
-static void draw(uint64_t *seed, struct drawn *d, uint32_t destinations, bool mixed)
+static void generate(uint64_t *seed, struct random_placer *d, uint32_t destinations, bool mixed)
 {
 	uint32_t ports = rig_between(seed, 1, MOST_PORTS), most = rig_between(seed, 1, MOST_FLOWS);
 
-	*d = (struct drawn){.path_count = ports * rig_between(seed, 1, MOST_PATHS / MOST_PORTS)};
+	*d = (struct random_placer){.path_count =
+					    ports * rig_between(seed, 1, MOST_PATHS / MOST_PORTS)};
 	d->placer = (struct wb_even_placer){{d->destinations, destinations}, d->down, ports};
 	for (uint32_t ev = 0; ev < d->path_count; ev++)
 		d->paths[ev].port = (uint16_t)(ev % ports);
@@ -37,7 +38,7 @@ static void draw(uint64_t *seed, struct drawn *d, uint32_t destinations, bool mi
 	}
 }
 
-static uint32_t even_out(struct drawn *d)
+static uint32_t even_out(struct random_placer *d)
 {
 	struct wb_peaks before, after;
 	uint32_t moves = 0;
@@ -61,9 +62,9 @@ static void each_destination_and_the_ports_come_out_even_and_stay_so(void **stat
 	for (uint64_t number = 0; number < 2000; number++) {
 		uint32_t on_port[MOST_PORTS] = {0};
 		uint64_t seed = number;
-		struct drawn d;
+		struct random_placer d;
 
-		draw(&seed, &d, rig_between(&seed, 1, MOST_DESTINATIONS), number % 2);
+		generate(&seed, &d, rig_between(&seed, 1, MOST_DESTINATIONS), number % 2);
 		even_out(&d);
 		WB_EACH(destination, d.placer.destinations) {
 			uint32_t on_path[WB_TRAFFIC_KINDS][MOST_PATHS] = {0};
@@ -90,9 +91,9 @@ static void no_more_move_than_must(void **state)
 	for (uint64_t number = 0; number < 2000; number++) {
 		uint32_t on_path[MOST_PATHS] = {0}, kept = 0, share, remainder;
 		uint64_t seed = number;
-		struct drawn d;
+		struct random_placer d;
 
-		draw(&seed, &d, 1, false);
+		generate(&seed, &d, 1, false);
 		memset(d.paths, 0, sizeof(d.paths));
 		share = (uint32_t)d.destinations->flow_count / d.path_count;
 		remainder = (uint32_t)d.destinations->flow_count % d.path_count;
@@ -113,9 +114,9 @@ static void pins_stay_and_nothing_goes_to_a_bad_path(void **state)
 	for (uint64_t number = 0; number < 2000; number++) {
 		bool failing[MOST_PATHS] = {0};
 		uint64_t seed = number;
-		struct drawn d;
+		struct random_placer d;
 
-		draw(&seed, &d, 3, true);
+		generate(&seed, &d, 3, true);
 		d.destinations[1].failing = failing;
 		for (uint32_t ev = 1; ev < d.path_count; ev++) {
 			d.paths[ev].denied = rig_between(&seed, 0, 4) == 0;
@@ -139,7 +140,7 @@ static void pins_stay_and_nothing_goes_to_a_bad_path(void **state)
 static void the_peaks_are_those_before_and_after(void **state)
 {
 	struct wb_peaks before, after;
-	struct drawn d = {0};
+	struct random_placer d = {0};
 
 	d.destinations[0] = (struct wb_even_destination){d.paths, 8, NULL, d.flows[0], 8};
 	d.placer = (struct wb_even_placer){{d.destinations, 1}, d.down, 2};

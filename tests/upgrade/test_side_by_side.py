@@ -46,7 +46,7 @@ def test_old_and_new_nodes_work_in_one_fleet(fleet):
         machine.stop(machine.dataplane)
         machine.stop(machine.daemon)
         machine.build = RELEASED
-        machine.join().forward(fleet.room)
+        machine.join().forward(fleet.netns)
     fleet.await_step()
     until(lambda: all(row["forwarding"] for row in fleet.nodes().values()))
     second = fleet.file("second", mtu=8000)
