@@ -25,7 +25,6 @@ cli_sources = files(
   'run.c',
   'warn.c',
   'show.c',
-  'show_nodes.c',
   'sim.c',
   'trace.c',
 )

@@ -4,7 +4,9 @@
 
 #include "control/config/suggest.h"
 #include "control/report/print.h"
-#include "show_nodes.h"
+#include "control/report/report.h"
+#include "control/show/nodes.h"
+#include "fleet.h"
 
 static enum wb_status show_once(struct wb_call *call, const struct wb_topic *topic)
 {
@@ -22,6 +24,25 @@ static enum wb_status show_once(struct wb_call *call, const struct wb_topic *top
 	else if (status == WB_DONE)
 		wb_show_print(&show);
 	wb_show_free(&show);
+	return status;
+}
+
+/* Of the fleet, or if that is NULL of this machine. WB_NO if a node is not in step with its fleet.
+ */
+static enum wb_status show_nodes(struct wb_call *call, struct wb_fleet *fleet)
+{
+	struct wb_show_nodes show = {fleet, wb_option(call, "node")};
+	enum wb_status status = wb_show_nodes_collect(&show, call->err);
+
+	if (status == WB_DONE && wb_option(call, "watch") && !call->json)
+		wb_print_new_screen();
+	if (status == WB_DONE && call->json)
+		wb_report_json(&wb_show_nodes_schema, &show);
+	else if (status == WB_DONE)
+		wb_show_nodes_print(&show);
+	if (status == WB_DONE && show.out_of_step)
+		status = WB_NO;
+	wb_show_nodes_free(&show);
 	return status;
 }
 
@@ -49,7 +70,7 @@ static enum wb_status show(struct wb_call *call)
 				 wb_suggestion_text(&suggestion));
 	}
 	do
-		status = of_nodes ? wb_show_nodes(call, NULL) : show_once(call, topic);
+		status = of_nodes ? show_nodes(call, NULL) : show_once(call, topic);
 	while (status == WB_DONE && await_refresh(call));
 	return status;
 }
@@ -63,7 +84,7 @@ static enum wb_status show_fleet(struct wb_call *call, struct wb_fleet *fleet)
 			call,
 			"a fleet shows only its nodes; write `show nodes`, or leave out --etcd");
 	do
-		status = wb_show_nodes(call, fleet);
+		status = show_nodes(call, fleet);
 	while (status != WB_BAD && await_refresh(call));
 	return status;
 }

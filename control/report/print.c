@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include <waybill/channel.h>
-
 #define MAX_COLUMNS 16
 
 void wb_grid_row(struct wb_grid *grid, const char *format, ...)
@@ -19,26 +17,26 @@ void wb_grid_row(struct wb_grid *grid, const char *format, ...)
 	*WB_APPEND(grid->rows) = wb_format("%s", row);
 }
 
-/* Spaces are owed until something follows them, so that no line ends in any. */
+/* Padding is printed only when a cell follows it, so that no line has trailing spaces. */
 static void print_row(const char *row, const char *align, const int *widths)
 {
-	int owed = 0;
+	int padding = 0;
 
 	for (size_t column = 0; align[column] && *row; column++) {
 		int width = (int)strcspn(row, "\t"), spare = widths[column] - width;
 
-		owed += align[column] == 'r' ? spare : 0;
+		padding += align[column] == 'r' ? spare : 0;
 		if (width > 0) {
-			printf("%*s%.*s", owed, "", width, row);
-			owed = 0;
+			printf("%*s%.*s", padding, "", width, row);
+			padding = 0;
 		}
-		owed += (align[column] == 'r' ? 0 : spare) + (widths[column] ? 2 : 0);
+		padding += (align[column] == 'r' ? 0 : spare) + (widths[column] ? 2 : 0);
 		row += width + (row[width] != '\0');
 	}
 	putchar('\n');
 }
 
-void wb_grid_finish(struct wb_grid *grid, bool wanted)
+void wb_grid_print(struct wb_grid *grid)
 {
 	int widths[MAX_COLUMNS] = {0};
 
@@ -53,8 +51,7 @@ void wb_grid_finish(struct wb_grid *grid, bool wanted)
 		}
 	}
 	WB_EACH(row, grid->rows) {
-		if (wanted)
-			print_row(*row, grid->align, widths);
+		print_row(*row, grid->align, widths);
 		free(*row);
 	}
 	free(grid->rows.at);
@@ -64,13 +61,6 @@ void wb_grid_finish(struct wb_grid *grid, bool wanted)
 void wb_print_new_screen(void)
 {
 	fputs(isatty(STDOUT_FILENO) ? "\033[H\033[2J" : "\n", stdout);
-}
-
-void wb_print_json(json_t *object)
-{
-	json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
-	putchar('\n');
-	json_decref(object);
 }
 
 struct wb_text wb_count_text(uint64_t count)

@@ -1,7 +1,5 @@
-/* Output for people and for programs. */
+/* Text for people: aligned columns, and numbers. */
 #pragma once
-
-#include <jansson.h>
 
 #include <waybill/address.h>
 #include <waybill/memory.h>
@@ -15,18 +13,11 @@ struct wb_grid {
 /* Cells are separated by tabs. */
 __attribute__((format(printf, 2, 3))) void wb_grid_row(struct wb_grid *grid, const char *format,
 						       ...);
-/* Empties the grid, having printed it if it is `wanted`. */
-void wb_grid_finish(struct wb_grid *grid, bool wanted);
-
-static inline void wb_grid_print(struct wb_grid *grid)
-{
-	wb_grid_finish(grid, true);
-}
+/* Prints the grid, and empties it. */
+void wb_grid_print(struct wb_grid *grid);
 
 /* Clears a terminal, and elsewhere leaves a blank line. */
 void wb_print_new_screen(void);
-/* Prints the object on one line and releases it. */
-void wb_print_json(json_t *object);
 
 struct wb_text wb_count_text(uint64_t count); /* "131,072" */
 struct wb_text wb_bytes_text(uint64_t bytes); /* "4.2 MB" */

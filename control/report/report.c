@@ -4,7 +4,7 @@
 
 #include "print.h"
 
-#define MOST_COLUMNS 16
+#define MAX_COLUMNS 16
 
 struct column {
 	const struct wb_property *property;
@@ -12,20 +12,24 @@ struct column {
 };
 
 struct columns {
-	struct column at[MOST_COLUMNS];
+	struct column at[MAX_COLUMNS];
 	size_t count;
 };
 
 void wb_report_json(const struct wb_schema *schema, const void *value)
 {
-	wb_print_json(wb_to_json(schema, value));
+	json_t *object = wb_to_json(schema, value);
+
+	json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
+	putchar('\n');
+	json_decref(object);
 }
 
 static void find_columns(const struct wb_schema *schema, size_t within, struct columns *columns)
 {
 	for (const struct wb_property *property = schema->properties; property->member;
 	     property++) {
-		if (property->heading && columns->count < MOST_COLUMNS)
+		if (property->heading && columns->count < MAX_COLUMNS)
 			columns->at[columns->count++] = (struct column){property, within};
 		else if (property->flatten && property->schema)
 			find_columns(property->schema, within + property->offset, columns);
@@ -84,8 +88,8 @@ static void add_row(struct wb_grid *grid, const char *const *cells, size_t count
 
 void wb_report_table(const struct wb_schema *schema, const void *rows, size_t count)
 {
-	const char *headings[MOST_COLUMNS];
-	char align[MOST_COLUMNS + 1] = "", **cells;
+	const char *headings[MAX_COLUMNS];
+	char align[MAX_COLUMNS + 1] = "", **cells;
 	struct wb_grid grid = {.align = align};
 	struct columns columns = {0};
 

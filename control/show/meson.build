@@ -1,5 +1,6 @@
 control_sources += files(
   'counters.c',
+  'nodes.c',
   'placer.c',
   'show.c',
 )
