@@ -15,7 +15,6 @@ cli_sources = files(
   'lab_faults.c',
   'launch.c',
   'main.c',
-  'offline.c',
   'operands.c',
   'paths.c',
   'ping.c',
