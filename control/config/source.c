@@ -7,11 +7,6 @@
 
 #include "loader.h"
 
-#undef wb_source_read
-#undef wb_source_parse
-#undef wb_source_node
-#undef wb_source_digest
-
 struct wb_source wb_source_from_text(const char *name, const char *text, size_t size)
 {
 	return (struct wb_source){.name = wb_format("%s", name),
@@ -127,47 +122,3 @@ static void free_source(void *value)
 }
 
 const struct wb_codec wb_source_codec = {write_source, read_source, free_source};
-
-/* Deprecated. */
-json_t *wb_source_read_json(const char *file, struct wb_error *err)
-{
-	struct wb_source source;
-	json_t *json = wb_source_read(file, &source, err) ? write_source(&source) : NULL;
-
-	wb_source_free(&source);
-	return json;
-}
-
-bool wb_source_parse_json(const json_t *json, struct wb_config *config, struct wb_error *err)
-{
-	struct wb_source source = {0};
-	bool parsed;
-
-	read_source(json, &source);
-	parsed = wb_source_parse(&source, config, err);
-	wb_source_free(&source);
-	return parsed;
-}
-
-bool wb_source_node_json(const json_t *json, const char *node, char name[WB_NAME_SIZE],
-			 struct wb_error *err)
-{
-	struct wb_source source = {0};
-	bool found;
-
-	read_source(json, &source);
-	found = wb_source_node(&source, node, name, err);
-	wb_source_free(&source);
-	return found;
-}
-
-struct wb_digest wb_source_digest_json(const json_t *json)
-{
-	struct wb_source source = {0};
-	struct wb_digest digest;
-
-	read_source(json, &source);
-	digest = wb_source_digest(&source);
-	wb_source_free(&source);
-	return digest;
-}

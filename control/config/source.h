@@ -42,17 +42,3 @@ bool wb_source_parse(const struct wb_source *source, struct wb_config *config,
 /* The node that a source and a --node flag select. The source may be absent, and `node` NULL. */
 bool wb_source_node(const struct wb_source *source, const char *node, char name[WB_NAME_SIZE],
 		    struct wb_error *err);
-
-/* Deprecated: the same calls on a source's JSON. */
-json_t *wb_source_read_json(const char *file, struct wb_error *err);
-bool wb_source_parse_json(const json_t *json, struct wb_config *config, struct wb_error *err);
-bool wb_source_node_json(const json_t *json, const char *node, char name[WB_NAME_SIZE],
-			 struct wb_error *err);
-struct wb_digest wb_source_digest_json(const json_t *json);
-/* clang-format off */
-#define WB_SOURCE_FORM(f, s) _Generic((s), json_t *: f##_json, const json_t *: f##_json, default: f)
-#define wb_source_read(...) WB_FOURTH(__VA_ARGS__, wb_source_read, wb_source_read_json, 0)(__VA_ARGS__)
-#define wb_source_parse(s, ...) WB_SOURCE_FORM(wb_source_parse, s)(s, __VA_ARGS__)
-#define wb_source_node(s, ...) WB_SOURCE_FORM(wb_source_node, s)(s, __VA_ARGS__)
-#define wb_source_digest(s) WB_SOURCE_FORM(wb_source_digest, s)(s)
-/* clang-format on */

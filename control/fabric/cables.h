@@ -28,6 +28,3 @@ static inline bool wb_nic_is_unplugged(const struct wb_fabric *fabric, uint32_t 
 /* It has a cable to its NIC, and one into some plane. */
 bool wb_host_is_present(const struct wb_fabric *fabric, uint32_t host);
 uint32_t wb_hosts_present(const struct wb_fabric *fabric);
-
-/* Deprecated. */
-#define wb_link_is_unplugged(...) WB_LINK_FORM3(wb_link_is_unplugged, __VA_ARGS__)

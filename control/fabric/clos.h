@@ -103,26 +103,6 @@ uint32_t wb_clos_count(const struct wb_clos *clos, enum wb_tier tier);
 uint64_t wb_clos_switches(const struct wb_clos *clos);
 uint64_t wb_clos_links(const struct wb_clos *clos);
 
-/* Deprecated: see names.h. */
-#define WB_FOURTH(a, b, c, d, ...) d
-#define WB_FIFTH(a, b, c, d, e, ...) e
-static inline struct wb_fabric_link wb_link_between(struct wb_id a, struct wb_id b)
-{
-	return a.tier < b.tier ? (struct wb_fabric_link){a, b} : (struct wb_fabric_link){b, a};
-}
-struct wb_text wb_id_text(struct wb_id id);
-struct wb_text wb_link_text(struct wb_id lower, struct wb_id upper);
-bool wb_clos_find(const struct wb_clos *clos, const char *name, struct wb_id *id,
-		  struct wb_error *err);
-bool wb_clos_find_host(const struct wb_clos *clos, const char *name, uint32_t *host,
-		       struct wb_error *err);
-/* A host, "h3", or a range of them, "h0-h7". */
-bool wb_clos_find_hosts(const struct wb_clos *clos, const char *range, uint32_t *first,
-			uint32_t *last, struct wb_error *err);
-/* "A:B", in either order. The lower end comes first in `ends`. */
-bool wb_clos_find_link(const struct wb_clos *clos, const char *name, struct wb_id ends[2],
-		       struct wb_error *err);
-
 struct wb_attachment wb_clos_attachment(const struct wb_clos *clos, uint32_t host);
 uint32_t wb_clos_host_at(const struct wb_clos *clos, struct wb_attachment attachment);
 

@@ -2,10 +2,6 @@
 
 #include "drains.h"
 
-#undef wb_drain_set_edit
-#undef wb_drain_set_impose
-#undef wb_drain_set_list
-
 static void add_once(wb_strings *names, const char *name)
 {
 	if (!wb_strings_have(names, name))
@@ -156,48 +152,3 @@ static void free_set(void *value)
 }
 
 const struct wb_codec wb_drain_set_codec = {write_set, read_set, free_set};
-
-/* Deprecated. */
-#include <waybill/channel.h>
-
-bool wb_drain_set_edit_json(json_t *json, const struct wb_fabric *fabric, const json_t *names,
-			    bool drain, struct wb_error *err)
-{
-	struct wb_drain_set set = {0};
-	wb_strings list = {0};
-	bool sound;
-
-	read_set(json, &set);
-	for (size_t i = 0; i < json_array_size(names); i++)
-		*WB_APPEND(list) = wb_json_to_bytes(json_array_get(names, i));
-	sound = wb_drain_set_edit(&set, fabric, &list, drain, err);
-	json_object_clear(json);
-	json_object_update_new(json, write_set(&set));
-	wb_strings_free(&list);
-	wb_drain_set_free(&set);
-	return sound;
-}
-
-bool wb_drain_set_impose_json(json_t *json, struct wb_fabric *fabric, struct wb_error *err)
-{
-	struct wb_drain_set set = {0};
-	bool sound;
-
-	read_set(json, &set);
-	sound = wb_drain_set_impose(&set, fabric, err);
-	wb_drain_set_free(&set);
-	return sound;
-}
-
-json_t *wb_drain_set_list_json(json_t *json, const struct wb_fabric *fabric)
-{
-	struct wb_drain_set set = {0};
-	struct wb_drain_listing listing;
-
-	read_set(json, &set);
-	listing = wb_drain_set_list(&set, fabric);
-	json = wb_to_json(&wb_drain_listing_schema, &listing);
-	wb_schema_free(&wb_drain_listing_schema, &listing);
-	wb_drain_set_free(&set);
-	return json;
-}

@@ -40,15 +40,3 @@ bool wb_drain_set_impose(const struct wb_drain_set *set, struct wb_fabric *fabri
 /* Free it with its schema. */
 struct wb_drain_listing wb_drain_set_list(const struct wb_drain_set *set,
 					  const struct wb_fabric *fabric);
-
-/* Deprecated: the same calls on a set's JSON. */
-bool wb_drain_set_edit_json(json_t *json, const struct wb_fabric *fabric, const json_t *names,
-			    bool drain, struct wb_error *err);
-bool wb_drain_set_impose_json(json_t *json, struct wb_fabric *fabric, struct wb_error *err);
-json_t *wb_drain_set_list_json(json_t *json, const struct wb_fabric *fabric);
-/* clang-format off */
-#define WB_SET_FORM(f, s) _Generic((s), json_t *: f##_json, default: f)
-#define wb_drain_set_edit(s, ...) WB_SET_FORM(wb_drain_set_edit, s)(s, __VA_ARGS__)
-#define wb_drain_set_impose(s, ...) WB_SET_FORM(wb_drain_set_impose, s)(s, __VA_ARGS__)
-#define wb_drain_set_list(s, ...) WB_SET_FORM(wb_drain_set_list, s)(s, __VA_ARGS__)
-/* clang-format on */

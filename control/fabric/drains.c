@@ -4,9 +4,6 @@
 #include "names.h"
 #include "reach.h"
 
-#undef wb_link_is_drained
-#undef wb_link_is_in_service
-
 bool wb_drain_parse(const struct wb_fabric *fabric, const char *text, struct wb_drain *drain,
 		    struct wb_error *err)
 {

@@ -25,7 +25,3 @@ bool wb_walk_is_in_service(const struct wb_fabric *fabric, const struct wb_walk 
 bool wb_drains_leave_paths(const struct wb_fabric *fabric, struct wb_error *err);
 /* Also fails if two hosts have cabled paths, and the drains take the last of those. */
 bool wb_fabric_is_connected(const struct wb_fabric *fabric, struct wb_error *err);
-
-/* Deprecated. */
-#define wb_link_is_drained(...) WB_LINK_FORM3(wb_link_is_drained, __VA_ARGS__)
-#define wb_link_is_in_service(...) WB_LINK_FORM3(wb_link_is_in_service, __VA_ARGS__)

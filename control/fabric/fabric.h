@@ -101,9 +101,6 @@ void wb_fabric_addresses(const struct wb_fabric *fabric, uint32_t host,
 			 struct wb_host_addresses *addresses);
 bool wb_fabric_owner(const struct wb_fabric *fabric, const struct wb_prefix *address,
 		     uint32_t *host);
-/* Deprecated: see names.h. */
-bool wb_fabric_find_host(const struct wb_fabric *fabric, const char *text, uint32_t *host,
-			 struct wb_error *err);
 /* The host whose default address this is, unless the file lists others for it. */
 bool wb_fabric_default_owner(const struct wb_fabric *fabric, const struct wb_prefix *address,
 			     uint32_t *host);

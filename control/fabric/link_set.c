@@ -2,9 +2,6 @@
 
 #include <waybill/memory.h>
 
-#undef wb_link_set_add
-#undef wb_link_set_has
-
 struct place {
 	enum wb_distance distance;
 	size_t word;

@@ -43,12 +43,3 @@ static inline bool wb_row_has(const uint64_t *row, uint32_t bit)
 {
 	return row && row[bit / 64] >> bit % 64 & 1;
 }
-
-/* Deprecated: the same calls on a link's two ends. */
-#define WB_BY_ENDS4(f, x, y, a, b) (f)(x, y, wb_link_between(a, b))
-#define WB_BY_LINK(f, ...) (f)(__VA_ARGS__)
-#define WB_BY_ENDS3(f, x, a, b) (f)(x, wb_link_between(a, b))
-#define WB_LINK_FORM4(f, ...) WB_FIFTH(__VA_ARGS__, WB_BY_ENDS4, WB_BY_LINK, 0)(f, __VA_ARGS__)
-#define WB_LINK_FORM3(f, ...) WB_FOURTH(__VA_ARGS__, WB_BY_ENDS3, WB_BY_LINK, 0)(f, __VA_ARGS__)
-#define wb_link_set_add(...) WB_LINK_FORM4(wb_link_set_add, __VA_ARGS__)
-#define wb_link_set_has(...) WB_LINK_FORM4(wb_link_set_has, __VA_ARGS__)

@@ -29,25 +29,35 @@ struct wb_text wb_name_of_plane(uint32_t plane)
 	return text;
 }
 
-static struct wb_text join(const struct wb_fabric *fabric, struct wb_id first, char separator,
-			   struct wb_id second)
+static struct wb_text join(const char *first, char separator, const char *second)
 {
 	struct wb_text text;
 
-	snprintf(text.s, sizeof(text.s), "%.31s%c%.31s", wb_name_of_node(fabric, first).s,
-		 separator, wb_name_of_node(fabric, second).s);
+	snprintf(text.s, sizeof(text.s), "%.31s%c%.31s", first, separator, second);
 	return text;
+}
+
+struct wb_text wb_join_link_name(const char *one, const char *other)
+{
+	return join(one, ':', other);
+}
+
+struct wb_text wb_join_direction_name(const char *from, const char *to)
+{
+	return join(from, '>', to);
 }
 
 struct wb_text wb_name_of_link(const struct wb_fabric *fabric, struct wb_fabric_link link)
 {
-	return join(fabric, link.lower, ':', link.upper);
+	return wb_join_link_name(wb_name_of_node(fabric, link.lower).s,
+				 wb_name_of_node(fabric, link.upper).s);
 }
 
 struct wb_text wb_name_of_direction(const struct wb_fabric *fabric, struct wb_fabric_link link,
 				    struct wb_id from)
 {
-	return join(fabric, from, '>', wb_link_peer(link, from));
+	return wb_join_direction_name(wb_name_of_node(fabric, from).s,
+				      wb_name_of_node(fabric, wb_link_peer(link, from)).s);
 }
 
 struct wb_text wb_name_of_port(const struct wb_fabric *fabric, struct wb_id id,

@@ -1,5 +1,6 @@
 #include "virtual.h"
 
+#include "control/fabric/names.h"
 #include "dataplane/base/pages.h"
 #include "dataplane/net/craft.h"
 #include "dataplane/slow/probe.h"
@@ -111,7 +112,8 @@ static struct wb_node *find_node(void *context, uint64_t name)
 static void add_node(struct fabric *fabric, struct wb_id id)
 {
 	struct wb_error err;
-	struct wb_image *image = wb_config_compile(&fabric->config, wb_id_text(id).s, &err);
+	struct wb_image *image = wb_config_compile(
+		&fabric->config, wb_name_of_node(&fabric->config.fabric, id).s, &err);
 	struct wb_table *table = image ? wb_table_load(image, image->length, &err) : NULL;
 	struct wb_node *node;
 
