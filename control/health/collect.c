@@ -16,13 +16,13 @@ static void add_port_counters(struct wb_port_deltas *ports, const struct wb_stat
 
 		for (uint32_t i = 0; i < node->ports; i++) {
 			const struct wb_port_state *port = &wb_state_ports(state, node)[i];
-			char *direction = wb_format("%s>%s", node->name, port->peer_node);
-			struct wb_port_delta *delta = wb_port_delta_get(ports, direction);
+			struct wb_text direction =
+				wb_join_direction_name(node->name, port->peer_node);
+			struct wb_port_delta *delta = wb_port_delta_get(ports, direction.s);
 
 			delta->sent += sign * (int64_t)counters->ports[i].tx_packets;
 			delta->received += sign * (int64_t)counters->ports[i].rx_packets;
 			delta->up = port->up;
-			free(direction);
 		}
 		free(counters);
 	}
