@@ -37,11 +37,6 @@ static struct wb_text join(const char *first, char separator, const char *second
 	return text;
 }
 
-struct wb_text wb_join_link_name(const char *one, const char *other)
-{
-	return join(one, ':', other);
-}
-
 struct wb_text wb_join_direction_name(const char *from, const char *to)
 {
 	return join(from, '>', to);
@@ -49,8 +44,8 @@ struct wb_text wb_join_direction_name(const char *from, const char *to)
 
 struct wb_text wb_name_of_link(const struct wb_fabric *fabric, struct wb_fabric_link link)
 {
-	return wb_join_link_name(wb_name_of_node(fabric, link.lower).s,
-				 wb_name_of_node(fabric, link.upper).s);
+	return join(wb_name_of_node(fabric, link.lower).s, ':',
+		    wb_name_of_node(fabric, link.upper).s);
 }
 
 struct wb_text wb_name_of_direction(const struct wb_fabric *fabric, struct wb_fabric_link link,

@@ -24,8 +24,7 @@ struct wb_text wb_name_of_link(const struct wb_fabric *fabric, struct wb_fabric_
 /* "A>B": the direction of the link that leaves `from`. */
 struct wb_text wb_name_of_direction(const struct wb_fabric *fabric, struct wb_fabric_link link,
 				    struct wb_id from);
-/* The same two from the nodes' names, for a caller that has a running node but no fabric. */
-struct wb_text wb_join_link_name(const char *one, const char *other);
+/* The same from the nodes' names, for a caller that has a running node but no fabric. */
 struct wb_text wb_join_direction_name(const char *from, const char *to);
 /* The node's port on the link. A host's is named after the plane, a switch's after the peer. */
 struct wb_text wb_name_of_port(const struct wb_fabric *fabric, struct wb_id id,
