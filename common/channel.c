@@ -82,24 +82,8 @@ json_t *wb_channel_receive(struct wb_channel *channel)
 	return message;
 }
 
-json_t *wb_channel_result(struct wb_channel *channel, const char *who, struct wb_error *err)
-{
-	json_t *message = wb_channel_receive(channel);
-	json_t *result = json_incref(json_object_get(message, "result"));
-
-	if (!result && !wb_error_from_json(message, err))
-		wb_fail(err, "the %s did not answer; its log in the run directory may say why",
-			who);
-	json_decref(message);
-	return result;
-}
-
-json_t *wb_error_to_json(const struct wb_error *err)
-{
-	return json_pack("{so sb}", "error", wb_json_bytes(err->text), "placed", err->placed);
-}
-
-bool wb_error_from_json(const json_t *message, struct wb_error *err)
+/* If the message is an error, fills `err` and returns true. */
+static bool read_error(const json_t *message, struct wb_error *err)
 {
 	json_t *error = json_object_get(message, "error");
 	char *text;
@@ -111,6 +95,25 @@ bool wb_error_from_json(const json_t *message, struct wb_error *err)
 	err->placed = json_is_true(json_object_get(message, "placed"));
 	free(text);
 	return true;
+}
+
+json_t *wb_channel_result(struct wb_channel *channel, const char *who, struct wb_error *err)
+{
+	json_t *message = wb_channel_receive(channel);
+	json_t *result = json_incref(json_object_get(message, "result"));
+
+	if (!result && !read_error(message, err))
+		wb_fail(err, "the %s did not answer; its log in the run directory may say why",
+			who);
+	json_decref(message);
+	return result;
+}
+
+void wb_channel_reply(struct wb_channel *channel, json_t *result, const struct wb_error *err)
+{
+	wb_channel_send(channel, result ? json_pack("{so}", "result", result)
+					: json_pack("{so sb}", "error", wb_json_bytes(err->text),
+						    "placed", err->placed));
 }
 
 /* Each byte travels as the code point of the same number. */
@@ -163,24 +166,4 @@ const char *wb_json_text(const json_t *object, const char *key)
 	const char *text = json_string_value(json_object_get(object, key));
 
 	return text ? text : "";
-}
-
-json_int_t wb_json_number(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
-
-void wb_json_add(json_t *object, const char *key, json_int_t amount)
-{
-	json_object_set_new(object, key, json_integer(wb_json_number(object, key) + amount));
-}
-
-json_t *wb_json_keys(json_t *object)
-{
-	json_t *keys = json_array(), *value;
-	const char *key;
-
-	json_object_foreach(object, key, value)
-		json_array_append_new(keys, json_string(key));
-	return keys;
 }

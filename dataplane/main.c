@@ -1,6 +1,8 @@
 /* waybill-dp, the dataplane. `waybill` starts it. */
 #include <sys/resource.h>
 
+#include <waybill/process.h>
+
 #include "dataplane/live/run.h"
 #include "dataplane/offline/job.h"
 
@@ -58,6 +60,6 @@ int main(int argc, char **argv)
 	if (wb_live_run(&options, &err))
 		return WB_DONE;
 	wb_error_print(&err, "waybill");
-	wb_report_start(&err);
+	wb_notify_started(&err);
 	return WB_BAD;
 }

@@ -1,5 +1,8 @@
 #include "capture.h"
 
+#include <waybill/process.h>
+#include <waybill/rpc.h>
+
 #include "control/instance/snapshot.h"
 #include "control/report/print.h"
 
@@ -32,7 +35,7 @@ static const struct wb_instance *find_instance(const wb_instances *instances,
 	bool any_outdated = false;
 
 	WB_EACH(instance, *instances) {
-		any_outdated |= wb_role_is_outdated(instance->dir, WB_DATAPLANE);
+		any_outdated |= wb_process_is_outdated(instance->dir, WB_DATAPLANE);
 		if (!has_port(instance, filter))
 			continue;
 		if (found) {
@@ -72,7 +75,7 @@ bool wb_capture_start(const struct wb_capture_filter *filter, const char *path,
 		wb_instances_find(&instances, err) ? find_instance(&instances, filter, err) : NULL;
 	json_t *answer =
 		instance && is_outside_instance(instance, path, err)
-			? wb_role_ask(instance->dir, WB_DATAPLANE,
+			? wb_rpc_call(instance->dir, WB_DATAPLANE,
 				      wb_dataplane_request_to_json(&wb_capture_request, filter),
 				      channel, err)
 			: NULL;

@@ -8,7 +8,7 @@
 #include <waybill/capture_end.h>
 #include <waybill/clock.h>
 #include <waybill/file.h>
-#include <waybill/run_dir.h>
+#include <waybill/process.h>
 
 #define ENHANCED_PACKET_BLOCK 6
 #define STOP_MILLISECONDS 5000 /* a dataplane that takes longer to stop is frozen */
@@ -55,7 +55,7 @@ static bool write_blocks(struct buffer *buffer, int to, struct wb_captured *capt
 /* To stop, it half-closes the socket, and then reads what the dataplane still has to send. */
 bool wb_capture_copy(int from, int to, uint64_t limit, struct wb_captured *captured)
 {
-	struct pollfd sources[] = {{from, POLLIN}, {wb_catch_endings(), POLLIN}};
+	struct pollfd sources[] = {{from, POLLIN}, {wb_termination_signalfd(), POLLIN}};
 	uint64_t deadline = wb_now() + limit;
 	struct buffer buffer = {.size = 0};
 	bool is_stopping = false;

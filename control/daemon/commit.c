@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include <waybill/run_dir.h>
+#include <waybill/log.h>
+#include <waybill/process.h>
 
 #include "persist.h"
 #include "publish.h"
@@ -112,7 +113,7 @@ bool wb_commit(struct wb_controller *controller, struct wb_record *next, unsigne
 	WB_SET(result->needs_confirming, next->confirm_by != 0);
 	WB_SET(result->in_use, wb_is_forwarding(controller->instance));
 	if (done && !dry_run) {
-		if (!result->in_use.value && wb_role_holder(controller->dir, WB_DATAPLANE))
+		if (!result->in_use.value && wb_process_id(controller->dir, WB_DATAPLANE))
 			warn(result, "its dataplane is frozen, and will load this when it is "
 				     "resumed or restarted");
 		make_current(controller, next, &deployment, result);

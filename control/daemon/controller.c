@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <waybill/log.h>
+#include <waybill/process.h>
 #include <waybill/run_dir.h>
 #include <waybill/undo.h>
 
@@ -191,7 +193,7 @@ static bool apply_start_file(const struct wb_controller *controller, struct wb_r
 	replace_source(next, &request->source);
 	next->is_from_fleet = false;
 	next->desired_id = (struct wb_text){""};
-	if (request->is_from_watcher || wb_role_holder(controller->dir, WB_DATAPLANE))
+	if (request->is_from_watcher || wb_process_id(controller->dir, WB_DATAPLANE))
 		return passes_guards(controller, next, request, err);
 	if (wb_names_another_fabric(&controller->record.current, &request->source)) {
 		wb_source_free(&next->previous);

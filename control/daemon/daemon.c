@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #include <waybill/clock.h>
+#include <waybill/log.h>
+#include <waybill/process.h>
+#include <waybill/rpc.h>
 #include <waybill/run_dir.h>
 
 #include "control/metrics/server.h"
@@ -220,7 +223,7 @@ static bool initialize(struct daemon *daemon, const struct wb_daemon_settings *s
 {
 	const char *dir = daemon->controller.dir;
 
-	daemon->fds[REQUESTS].fd = wb_role_listen(dir, WB_DAEMON, err);
+	daemon->fds[REQUESTS].fd = wb_rpc_listen(dir, WB_DAEMON, err);
 	if (daemon->fds[REQUESTS].fd < 0)
 		return false;
 	if (wb_source_is_present(&settings->source)) {
@@ -242,7 +245,7 @@ static bool initialize(struct daemon *daemon, const struct wb_daemon_settings *s
 		wb_agent_start(daemon->agent);
 	}
 	wb_metrics_start(dir);
-	wb_report_start(NULL);
+	wb_notify_started(NULL);
 	return true;
 }
 
@@ -254,14 +257,14 @@ static void replace_on_demand_daemon(const char *dir)
 	struct wb_daemon_result result;
 
 	wb_daemon_call(dir, &(struct wb_daemon_request){WB_DAEMON_YIELD}, &result, &ignored);
-	while (result.yielded.value && wb_role_holder(dir, WB_DAEMON) && wb_now() < deadline)
+	while (result.yielded.value && wb_process_id(dir, WB_DAEMON) && wb_now() < deadline)
 		wb_sleep(10 * WB_MILLISECOND);
 	wb_daemon_result_free(&result);
 }
 
 bool wb_daemon_run(const struct wb_daemon_settings *settings, struct wb_error *err)
 {
-	struct daemon daemon = {.fds = {{wb_catch_endings(), POLLIN}, {-1, POLLIN}, {-1}},
+	struct daemon daemon = {.fds = {{wb_termination_signalfd(), POLLIN}, {-1, POLLIN}, {-1}},
 				.agent = settings->agent,
 				.is_on_demand = getenv(WB_CHANNEL_VARIABLE) != NULL};
 	char *dir = wb_instance_dir(settings->instance);
@@ -269,7 +272,7 @@ bool wb_daemon_run(const struct wb_daemon_settings *settings, struct wb_error *e
 
 	if (settings->is_service)
 		replace_on_demand_daemon(dir);
-	ready = wb_instance_make(settings->instance, err) && wb_role_claim(dir, WB_DAEMON, err) &&
+	ready = wb_instance_make(settings->instance, err) && wb_process_lock(dir, WB_DAEMON, err) &&
 		wb_metrics_choose(dir, settings->metrics, err);
 	if (ready) {
 		wb_controller_open(&daemon.controller, settings->instance);

@@ -1,6 +1,7 @@
 /* waybilld's command line. */
 #include <signal.h>
 
+#include <waybill/process.h>
 #include <waybill/run_dir.h>
 
 #include "control/args/etcd_options.h"
@@ -123,6 +124,6 @@ int main(int argc, char **argv)
 	if (done)
 		return WB_DONE;
 	wb_error_print(&err, "waybilld");
-	wb_report_start(&err);
+	wb_notify_started(&err);
 	return WB_BAD;
 }

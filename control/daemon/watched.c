@@ -6,7 +6,7 @@
 #include <waybill/clock.h>
 #include <waybill/file.h>
 #include <waybill/hash.h>
-#include <waybill/run_dir.h>
+#include <waybill/log.h>
 
 #include "control/instance/stored.h"
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include <waybill/clock.h>
+#include <waybill/process.h>
 
 #include "control/process/spawn.h"
 
@@ -27,9 +28,9 @@ bool wb_instance_request(const struct wb_instance *instance,
 	*result = (struct wb_daemon_result){0};
 	/* A daemon may be starting or exiting. Retry only if the request reached none. */
 	for (int tries = 0; tries < 100; tries++) {
-		if (!wb_role_holder(instance->dir, WB_DAEMON) &&
+		if (!wb_process_id(instance->dir, WB_DAEMON) &&
 		    !start_daemon(instance, follow, err) &&
-		    !wb_role_holder(instance->dir, WB_DAEMON))
+		    !wb_process_id(instance->dir, WB_DAEMON))
 			break;
 		errno = 0;
 		answered = wb_daemon_call(instance->dir, request, result, err);
@@ -40,7 +41,7 @@ bool wb_instance_request(const struct wb_instance *instance,
 		wb_sleep(20 * WB_MILLISECOND);
 	}
 	/* Rather than leave a change half published, have the next daemon finish it. */
-	if (!answered && was_sent && !wb_role_holder(instance->dir, WB_DAEMON)) {
+	if (!answered && was_sent && !wb_process_id(instance->dir, WB_DAEMON)) {
 		start_daemon(instance, follow, err);
 		wb_fail(err,
 			"the daemon of %s ended before it answered; `waybill show nodes` tells "
@@ -89,14 +90,14 @@ static bool warn_of_outdated(const wb_instances *instances, const struct wb_daem
 	bool all_current = true;
 
 	WB_EACH(instance, *instances) {
-		if (wb_role_is_outdated(instance->dir, WB_DAEMON)) {
+		if (wb_process_is_outdated(instance->dir, WB_DAEMON)) {
 			warn(instance,
 			     "its waybilld is from an earlier release, which neither guards "
 			     "changes nor keeps them over a reboot; restart it, which "
 			     "does not pause traffic");
 			all_current = false;
 		}
-		if (request->confirm_within && wb_role_is_outdated(instance->dir, WB_DATAPLANE))
+		if (request->confirm_within && wb_process_is_outdated(instance->dir, WB_DATAPLANE))
 			warn(instance,
 			     "its dataplane is from an earlier release, so only a running "
 			     "waybilld will undo this");

@@ -4,7 +4,6 @@
 #include <waybill/run_dir.h>
 
 #include "control/table/compile.h"
-#include "lab_topology.h"
 
 static bool describe_node(struct wb_deployment *deployment, struct wb_config *config,
 			  const char *name, const struct wb_deploy_options *options,
@@ -41,7 +40,8 @@ bool wb_deployment_load(struct wb_deployment *deployment, const struct wb_source
 		else if (strcmp(instance, WB_LAB) != 0)
 			loaded = describe_node(deployment, &config, instance, options, err);
 		else if (config.is_fabric)
-			loaded = wb_lab_describe(deployment, &config.fabric, options, err);
+			loaded = wb_lab_describe(&deployment->nodes, &config.fabric,
+						 options->hosts ?: "", options->placer ?: "", err);
 		else
 			loaded = wb_fail(err, "this is a node file; give the lab a fabric file");
 		if (!loaded)

@@ -3,9 +3,10 @@
 
 #include "control/config/source.h"
 #include "control/fabric/drain_set.h"
+#include "lab_topology.h"
 
 struct wb_deployment {
-	WB_LIST(struct wb_description) nodes; /* none if there is no configuration yet */
+	wb_descriptions nodes; /* none if there is no configuration yet */
 };
 
 /* Settings that come from flags and commands, not from the file. The strings may be NULL. */

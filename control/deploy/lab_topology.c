@@ -1,5 +1,7 @@
 #include "lab_topology.h"
 
+#include <stdio.h>
+
 #include <waybill/netns.h>
 
 #include "control/fabric/cables.h"
@@ -59,10 +61,10 @@ static bool choose_placers(const struct wb_fabric *fabric, const char *placer, c
 }
 
 /* Each uplink of a tc placer is a tap in its host, named after the port. The leaf reads it. */
-static void add_host(struct wb_deployment *deployment, const struct wb_fabric *fabric,
-		     uint32_t host, bool in_kernel)
+static void add_host(wb_descriptions *nodes, const struct wb_fabric *fabric, uint32_t host,
+		     bool in_kernel)
 {
-	struct wb_description *node = WB_APPEND(deployment->nodes);
+	struct wb_description *node = WB_APPEND(*nodes);
 
 	*node = wb_fabric_describe(fabric, wb_host(host));
 	WB_EACH(port, node->ports) {
@@ -75,10 +77,10 @@ static void add_host(struct wb_deployment *deployment, const struct wb_fabric *f
 	}
 }
 
-static void add_switch(struct wb_deployment *deployment, const struct wb_fabric *fabric,
-		       struct wb_id id, const bool *chosen, const bool *in_kernel)
+static void add_switch(wb_descriptions *nodes, const struct wb_fabric *fabric, struct wb_id id,
+		       const bool *chosen, const bool *in_kernel)
 {
-	struct wb_description *node = WB_APPEND(deployment->nodes);
+	struct wb_description *node = WB_APPEND(*nodes);
 
 	*node = wb_fabric_describe(fabric, id);
 	for (uint32_t i = 0; id.tier == WB_LEAF && i < fabric->clos.hosts_per_leaf; i++) {
@@ -93,8 +95,8 @@ static void add_switch(struct wb_deployment *deployment, const struct wb_fabric 
 	}
 }
 
-bool wb_lab_describe(struct wb_deployment *deployment, struct wb_fabric *fabric,
-		     const struct wb_deploy_options *options, struct wb_error *err)
+bool wb_lab_describe(wb_descriptions *nodes, struct wb_fabric *fabric, const char *hosts,
+		     const char *placer, struct wb_error *err)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	bool *chosen = wb_alloc(wb_clos_count(clos, WB_HOST), sizeof(*chosen));
@@ -104,17 +106,17 @@ bool wb_lab_describe(struct wb_deployment *deployment, struct wb_fabric *fabric,
 		 wb_fail(err,
 			 "a lab has %d links at most, and this fabric has %llu; use a smaller one",
 			 MAX_LINKS, (unsigned long long)wb_clos_links(clos))) &&
-		choose_hosts(fabric, options->hosts ?: "", chosen, err) &&
-		choose_placers(fabric, options->placer ?: "", chosen, in_kernel, err);
+		choose_hosts(fabric, hosts, chosen, err) &&
+		choose_placers(fabric, placer, chosen, in_kernel, err);
 
 	fabric->device_rules.count = 0;
 	for (uint32_t host = 0; fits && host < wb_clos_count(clos, WB_HOST); host++)
 		if (chosen[host])
-			add_host(deployment, fabric, host, in_kernel[host]);
+			add_host(nodes, fabric, host, in_kernel[host]);
 	for (uint32_t plane = 0; fits && plane < clos->planes; plane++)
 		for (enum wb_tier tier = WB_LEAF; tier < WB_TIERS; tier++)
 			for (uint32_t index = 0; index < wb_clos_count(clos, tier); index++)
-				add_switch(deployment, fabric, (struct wb_id){tier, plane, index},
+				add_switch(nodes, fabric, (struct wb_id){tier, plane, index},
 					   chosen, in_kernel);
 	free(in_kernel);
 	free(chosen);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <waybill/clock.h>
+#include <waybill/process.h>
 
 #include "control/metrics/address.h"
 #include "control/process/spawn.h"
@@ -19,7 +20,7 @@ static bool has_table(const struct wb_instance *instance, struct wb_error *err)
 	bool has;
 
 	/* A daemon that has just joined a fleet may be fetching it. */
-	while (!(has = access(path, F_OK) == 0) && wb_role_holder(instance->dir, WB_DAEMON) &&
+	while (!(has = access(path, F_OK) == 0) && wb_process_id(instance->dir, WB_DAEMON) &&
 	       wb_now() < deadline)
 		wb_sleep(20 * WB_MILLISECOND);
 	free(path);
@@ -88,7 +89,7 @@ wb_strings wb_launch_arguments(const struct wb_launch *launch, const struct wb_i
 
 static bool is_running(const struct wb_instance *instance, struct wb_error *err)
 {
-	pid_t dataplane = wb_role_holder(instance->dir, WB_DATAPLANE);
+	pid_t dataplane = wb_process_id(instance->dir, WB_DATAPLANE);
 
 	if (dataplane)
 		wb_fail(err, "%s is running already, as process %d; `waybill apply` changes it",

@@ -1,5 +1,8 @@
 #include "request.h"
 
+#include <waybill/process.h>
+#include <waybill/rpc.h>
+
 static const char *const kind_names[WB_DAEMON_UNKNOWN + 1] = {
 	[WB_DAEMON_START] = "start",     [WB_DAEMON_APPLY] = "apply",
 	[WB_DAEMON_ADOPT] = "adopt",     [WB_DAEMON_DRAIN] = "drain",
@@ -44,7 +47,7 @@ void wb_daemon_result_free(struct wb_daemon_result *result)
 bool wb_daemon_call(const char *dir, const struct wb_daemon_request *request,
 		    struct wb_daemon_result *result, struct wb_error *err)
 {
-	json_t *json = wb_role_ask(dir, WB_DAEMON, wb_to_json(&request_schema, request), NULL, err);
+	json_t *json = wb_rpc_call(dir, WB_DAEMON, wb_to_json(&request_schema, request), NULL, err);
 	bool answered = json != NULL;
 
 	if (result)
@@ -61,7 +64,7 @@ bool wb_daemon_call(const char *dir, const struct wb_daemon_request *request,
 
 bool wb_daemon_accept(int listener, struct wb_channel *channel, struct wb_daemon_request *request)
 {
-	json_t *json = wb_role_accept(listener, channel);
+	json_t *json = wb_rpc_accept(listener, channel);
 
 	if (!json)
 		return false;
@@ -75,5 +78,6 @@ bool wb_daemon_accept(int listener, struct wb_channel *channel, struct wb_daemon
 void wb_daemon_reply(struct wb_channel *channel, const struct wb_daemon_result *result,
 		     const struct wb_error *err)
 {
-	wb_role_answer(channel, result ? wb_to_json(&wb_daemon_result_schema, result) : NULL, err);
+	wb_channel_reply(channel, result ? wb_to_json(&wb_daemon_result_schema, result) : NULL,
+			 err);
 }

@@ -1,7 +1,7 @@
 /* The protocol of a daemon's socket: one request and one result for each connection. */
 #pragma once
 
-#include <waybill/run_dir.h>
+#include <waybill/channel.h>
 
 #include "changes.h"
 
@@ -67,7 +67,7 @@ void wb_daemon_result_free(struct wb_daemon_result *result);
 
 /*
  * Asks the daemon in an instance's directory. `result` may be NULL. On failure it is zeroed, and
- * errno is as wb_role_ask() leaves it.
+ * errno is as wb_rpc_call() leaves it.
  */
 bool wb_daemon_call(const char *dir, const struct wb_daemon_request *request,
 		    struct wb_daemon_result *result, struct wb_error *err);

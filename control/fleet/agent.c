@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include <waybill/clock.h>
+#include <waybill/log.h>
 
 #include "control/instance/isolated_thread.h"
 #include "control/instance/status.h"

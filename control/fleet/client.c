@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <waybill/clock.h>
+#include <waybill/process.h>
 
 #include "control/instance/status.h"
 
@@ -35,7 +36,7 @@ bool wb_fleet_lease(struct wb_fleet *fleet, struct wb_error *err)
 	fleet->lease = wb_lease_grant(fleet->etcd, WB_LEASE_SECONDS, err);
 	fleet->renewed_at = wb_now();
 	if (fleet->lease)
-		fleet->signal_fd = wb_catch_endings();
+		fleet->signal_fd = wb_termination_signalfd();
 	return fleet->lease != 0;
 }
 

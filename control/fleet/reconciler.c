@@ -4,6 +4,7 @@
 
 #include <waybill/clock.h>
 #include <waybill/hash.h>
+#include <waybill/log.h>
 
 #include "control/deploy/request.h"
 #include "control/instance/instance.h"

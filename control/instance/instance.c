@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 
+#include <waybill/process.h>
 #include <waybill/undo.h>
 
 struct wb_instance wb_instance_own(const char *name)
@@ -10,7 +11,7 @@ struct wb_instance wb_instance_own(const char *name)
 	struct wb_instance instance = {.dir = wb_instance_dir(name)};
 
 	snprintf(instance.name, sizeof(instance.name), "%.31s", name);
-	instance.dataplane = wb_role_holder(instance.dir, WB_DATAPLANE);
+	instance.dataplane = wb_process_id(instance.dir, WB_DATAPLANE);
 	return instance;
 }
 
@@ -18,7 +19,7 @@ struct wb_instance wb_instance_get(const char *name)
 {
 	struct wb_instance instance = wb_instance_own(name);
 
-	instance.daemon = wb_role_holder(instance.dir, WB_DAEMON);
+	instance.daemon = wb_process_id(instance.dir, WB_DAEMON);
 	return instance;
 }
 
@@ -63,17 +64,6 @@ void wb_instances_free(wb_instances *instances)
 const char *wb_instance_title(const struct wb_instance *instance)
 {
 	return strcmp(instance->name, WB_LAB) == 0 ? "the lab" : instance->name;
-}
-
-json_t *wb_instance_memory(const struct wb_instance *instance, struct wb_error *err)
-{
-	char *path = wb_published_path(instance->dir, "config.json");
-	json_t *memory = json_load_file(path, JSON_ALLOW_NUL, NULL);
-
-	if (!memory)
-		wb_fail_in(err, path, "cannot read it; `waybill apply` writes it afresh");
-	free(path);
-	return memory;
 }
 
 bool wb_instance_record(const struct wb_instance *instance, struct wb_record *record,

@@ -1,6 +1,8 @@
 /* What runs in the run directory: single nodes, and the lab. */
 #pragma once
 
+#include <sys/types.h>
+
 #include <waybill/run_dir.h>
 
 #include "record.h"
@@ -24,8 +26,6 @@ void wb_instances_free(wb_instances *instances);
 /* "the lab", or the node's name. */
 const char *wb_instance_title(const struct wb_instance *instance);
 
-/* Deprecated. */
-json_t *wb_instance_memory(const struct wb_instance *instance, struct wb_error *err);
 /* The record that is in force. On failure it is zeroed. */
 bool wb_instance_record(const struct wb_instance *instance, struct wb_record *record,
 			struct wb_error *err);

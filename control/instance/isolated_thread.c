@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include <waybill/log.h>
 #include <waybill/memory.h>
-#include <waybill/run_dir.h>
 
 struct task {
 	const char *what;

@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <waybill/process.h>
 #include <waybill/requests.h>
+#include <waybill/rpc.h>
 #include <waybill/state.h>
 
 const char *const wb_dataplane_status_names[] = {"forwarding", "starting", "frozen",
@@ -82,8 +84,8 @@ struct wb_liveness wb_liveness_check(const struct wb_instance *instance)
 
 	/* Any request wakes the workers that are asleep. */
 	if (liveness.status == WB_FORWARDING &&
-	    wb_role_send(instance->dir, WB_DATAPLANE,
-			 wb_dataplane_request_to_json(&wb_count_request, NULL), &channel, &ignored))
+	    wb_rpc_send(instance->dir, WB_DATAPLANE,
+			wb_dataplane_request_to_json(&wb_count_request, NULL), &channel, &ignored))
 		wb_channel_close(&channel);
 	while (liveness.status == WB_FORWARDING && read_heartbeats(instance).oldest < asked) {
 		wb_sleep(2 * WB_MILLISECOND);

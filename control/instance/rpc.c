@@ -2,6 +2,9 @@
 
 #include <poll.h>
 
+#include <waybill/process.h>
+#include <waybill/rpc.h>
+
 #define POLL_MILLISECONDS 100
 
 static bool is_not_frozen(const struct wb_instance *instance, struct wb_error *err)
@@ -47,12 +50,11 @@ bool wb_dataplane_call(const struct wb_instance *instance, const struct wb_datap
 {
 	uint64_t deadline = wb_now() + timeout;
 	struct wb_channel channel = {0};
-	bool answered =
-		is_not_frozen(instance, err) &&
-		wb_role_send(instance->dir, WB_DATAPLANE,
-			     wb_dataplane_request_to_json(type, arguments), &channel, err) &&
-		await_answer(instance, channel.fd, deadline, err) &&
-		read_answer(&channel, type->result, result, err);
+	bool answered = is_not_frozen(instance, err) &&
+			wb_rpc_send(instance->dir, WB_DATAPLANE,
+				    wb_dataplane_request_to_json(type, arguments), &channel, err) &&
+			await_answer(instance, channel.fd, deadline, err) &&
+			read_answer(&channel, type->result, result, err);
 
 	wb_channel_close(&channel);
 	return answered;

@@ -6,6 +6,7 @@
 #include <waybill/clock.h>
 #include <waybill/file.h>
 #include <waybill/hash.h>
+#include <waybill/process.h>
 #include <waybill/undo.h>
 
 #include "rpc.h"
@@ -35,7 +36,7 @@ static void await_state(const struct wb_instance *instance)
 	char *path = wb_format("%s/state", instance->dir);
 
 	while (access(path, F_OK) != 0 && errno == ENOENT &&
-	       wb_role_holder(instance->dir, WB_DATAPLANE) && wb_now() < deadline)
+	       wb_process_id(instance->dir, WB_DATAPLANE) && wb_now() < deadline)
 		wb_sleep(5 * WB_MILLISECOND);
 	free(path);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <waybill/file.h>
+#include <waybill/process.h>
 
 #include "control/instance/state_dir.h"
 #include "control/process/spawn.h"
@@ -14,8 +15,8 @@
 static void tear_down(const struct wb_instance *lab)
 {
 	/* The daemon goes first, so that it makes nothing new. */
-	wb_stop(wb_role_holder(lab->dir, WB_DAEMON));
-	wb_stop(wb_role_holder(lab->dir, WB_DATAPLANE));
+	wb_stop(wb_process_id(lab->dir, WB_DAEMON));
+	wb_stop(wb_process_id(lab->dir, WB_DATAPLANE));
 	wb_lab_prune(lab->dir, &(struct wb_deployment){0});
 	wb_tree_remove(lab->dir);
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include <waybill/clock.h>
+#include <waybill/log.h>
 #include <waybill/memory.h>
-#include <waybill/run_dir.h>
 
 #include "control/instance/isolated_thread.h"
 #include "metrics.h"

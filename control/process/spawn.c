@@ -113,9 +113,10 @@ static _Noreturn void daemonize(const char *path, char *const argv[], const char
 	execute(path, argv, STDERR_FILENO + 1);
 }
 
-bool wb_start_detached(char *const argv[], const char *dir, const char *role, struct wb_error *err)
+bool wb_start_detached(char *const argv[], const char *dir, const char *program,
+		       struct wb_error *err)
 {
-	char *path = wb_program_path(argv[0], err), *log = wb_format("%s/%s.log", dir, role);
+	char *path = wb_program_path(argv[0], err), *log = wb_format("%s/%s.log", dir, program);
 	struct wb_channel channel = {0};
 	json_t *ready = NULL;
 	int far_end = path ? wb_channel_pair(&channel, err) : -1;
@@ -127,7 +128,7 @@ bool wb_start_detached(char *const argv[], const char *dir, const char *role, st
 		waitpid(child, NULL, 0);
 	if (far_end >= 0) {
 		close(far_end);
-		ready = wb_channel_result(&channel, role, err);
+		ready = wb_channel_result(&channel, program, err);
 	}
 	wb_channel_close(&channel);
 	json_decref(ready);

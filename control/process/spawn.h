@@ -18,9 +18,10 @@ pid_t wb_spawn(char *const argv[], int channel, struct wb_error *err);
 bool wb_reap(pid_t child, const char *what, struct wb_error *err);
 
 /*
- * Starts a sibling in the background, logging to DIR/ROLE.log, and waits until it says that it is
- * ready.
+ * Starts a sibling in the background, logging to DIR/PROGRAM.log, and waits until it says that it
+ * is ready.
  */
-bool wb_start_detached(char *const argv[], const char *dir, const char *role, struct wb_error *err);
+bool wb_start_detached(char *const argv[], const char *dir, const char *program,
+		       struct wb_error *err);
 /* Sends SIGTERM, then after three seconds SIGKILL, and waits for the exit. 0 is no process. */
 void wb_stop(pid_t process);

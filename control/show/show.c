@@ -1,5 +1,7 @@
 #include "show.h"
 
+#include <waybill/process.h>
+
 #include "control/report/print.h"
 #include "control/report/report.h"
 
@@ -29,8 +31,9 @@ static struct wb_instance_row describe_instance(const struct wb_instance *instan
 {
 	struct wb_instance_row row = {wb_instance_title(instance), instance->dataplane,
 				      instance->daemon, wb_liveness_check(instance),
-				      .outdated = wb_role_is_outdated(instance->dir, WB_DAEMON) ||
-						  wb_role_is_outdated(instance->dir, WB_DATAPLANE)};
+				      .outdated =
+					      wb_process_is_outdated(instance->dir, WB_DAEMON) ||
+					      wb_process_is_outdated(instance->dir, WB_DATAPLANE)};
 	struct wb_record record;
 	struct wb_error ignored;
 	uint64_t now = wb_now();
@@ -85,7 +88,7 @@ static bool add_instance(struct wb_show *show, const struct wb_instance *instanc
 	*row = describe_instance(instance);
 	/* The overview lists an earlier release's dataplane, whose counters it cannot read. */
 	if (!instance->dataplane ||
-	    (!show->topic && wb_role_is_outdated(instance->dir, WB_DATAPLANE)))
+	    (!show->topic && wb_process_is_outdated(instance->dir, WB_DATAPLANE)))
 		return true;
 	if (!take_snapshot(snapshot, instance, show->topic, err))
 		return false;

@@ -10,6 +10,7 @@
 #include <waybill/capture_end.h>
 #include <waybill/clock.h>
 #include <waybill/intern.h>
+#include <waybill/log.h>
 
 #include "dataplane/port/capture_out.h"
 #include "dataplane/port/pool.h"
@@ -174,11 +175,11 @@ void wb_monitor_start(struct wb_live *live, const struct wb_capture_filter *filt
 	wb_monitor_finish(live, false);
 	monitor = new_monitor(live, filter, &err);
 	if (!monitor)
-		return wb_role_answer(channel, NULL, &err);
+		return wb_channel_reply(channel, NULL, &err);
 	/* By the time the client hears, every worker is copying. */
 	__atomic_store_n(&live->monitor, monitor, __ATOMIC_RELEASE);
 	wb_live_synchronize(live);
-	wb_role_answer(channel, json_object(), NULL);
+	wb_channel_reply(channel, json_object(), NULL);
 	/* A reader such as a pager may pause for as long as it likes. */
 	setsockopt(channel->fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){0},
 		   sizeof(struct timeval));

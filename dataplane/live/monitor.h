@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <waybill/channel.h>
 #include <waybill/requests.h>
 
 #include "live.h"

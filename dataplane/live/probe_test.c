@@ -1,5 +1,7 @@
 #include "probe_test.h"
 
+#include <waybill/log.h>
+
 #include "dataplane/probe/status.h"
 #include "poller.h"
 

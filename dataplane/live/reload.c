@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <waybill/clock.h>
+#include <waybill/log.h>
 #include <waybill/undo.h>
 
 #include "link.h"

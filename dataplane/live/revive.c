@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <waybill/log.h>
+#include <waybill/process.h>
 #include <waybill/undo.h>
 
 static pid_t start_daemon(const char *dir)
@@ -40,7 +42,7 @@ void wb_revive_daemon(struct wb_live *live)
 		live->revived = 0;
 	if (live->revived_for != live->tried && !live->revived &&
 	    live->generation->nodes.count > 1 && wb_undo_is_due(dir) &&
-	    !wb_role_holder(dir, WB_DAEMON)) {
+	    !wb_process_id(dir, WB_DAEMON)) {
 		live->revived = start_daemon(dir);
 		live->revived_for = live->tried;
 	}

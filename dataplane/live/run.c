@@ -6,6 +6,8 @@
 #include <rte_launch.h>
 #include <rte_lcore.h>
 
+#include <waybill/process.h>
+
 #include "dataplane/base/pages.h"
 #include "dataplane/engine/eal.h"
 #include "dataplane/port/pool.h"
@@ -122,9 +124,9 @@ bool wb_live_run(const struct wb_live_options *options, struct wb_error *err)
 	/* A node outlives the terminal that started it. */
 	signal(SIGHUP, SIG_IGN);
 	/* Before any thread starts, so that none of them takes a signal. */
-	live.signals = wb_catch_endings();
+	live.signals = wb_termination_signalfd();
 	signal(SIGPIPE, SIG_IGN);
-	if (!wb_role_claim(options->dir, WB_DATAPLANE, err))
+	if (!wb_process_lock(options->dir, WB_DATAPLANE, err))
 		return false;
 	wb_state_withdraw(&live);
 	generation = wb_live_read(&live, &changed, err);

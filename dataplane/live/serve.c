@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 #include <waybill/clock.h>
+#include <waybill/log.h>
+#include <waybill/process.h>
 #include <waybill/requests.h>
+#include <waybill/rpc.h>
 
 #include "link.h"
 #include "monitor.h"
@@ -132,7 +135,7 @@ static void start_capture(struct wb_live *live, const json_t *request, struct wb
 	if (wb_from_json(wb_capture_request.arguments, request, &filter))
 		wb_monitor_start(live, &filter, channel);
 	else
-		wb_role_answer(channel, NULL, &(struct wb_error){UNREADABLE_REQUEST});
+		wb_channel_reply(channel, NULL, &(struct wb_error){UNREADABLE_REQUEST});
 }
 
 static void answer(struct wb_live *live, int listener)
@@ -140,7 +143,7 @@ static void answer(struct wb_live *live, int listener)
 	struct wb_error err = {
 		"the dataplane does not know this request; restart it with this build"};
 	struct wb_channel channel;
-	json_t *request = wb_role_accept(listener, &channel), *result = NULL;
+	json_t *request = wb_rpc_accept(listener, &channel), *result = NULL;
 	const char *name = wb_json_text(request, "request");
 
 	if (!request)
@@ -156,7 +159,7 @@ static void answer(struct wb_live *live, int listener)
 	if (strcmp(name, wb_capture_request.name) == 0)
 		start_capture(live, request, &channel);
 	else
-		wb_role_answer(&channel, result, &err);
+		wb_channel_reply(&channel, result, &err);
 	wb_channel_close(&channel);
 	json_decref(request);
 }
@@ -223,7 +226,7 @@ bool wb_serve(struct wb_live *live, struct wb_error *err)
 	const struct wb_generation *generation = live->generation;
 	struct pollfd sources[SOURCES] = {
 		[SIGNALS] = {dup(live->signals), POLLIN},
-		[REQUESTS] = {wb_role_listen(live->options.dir, WB_DATAPLANE, err), POLLIN},
+		[REQUESTS] = {wb_rpc_listen(live->options.dir, WB_DATAPLANE, err), POLLIN},
 		[TABLES] = {table_events(live->options.dir), POLLIN},
 		[INTERFACES] = {interface_events(), POLLIN},
 	};
@@ -239,7 +242,7 @@ bool wb_serve(struct wb_live *live, struct wb_error *err)
 		       generation->number, live->options.workers,
 		       live->options.workers == 1 ? "" : "s",
 		       rte_eal_has_hugepages() ? "on" : "without");
-		wb_report_start(NULL);
+		wb_notify_started(NULL);
 		loop(live, sources);
 		wb_state_sign_off(live);
 		wb_log("stopping");

@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include <waybill/log.h>
+
 #include "fault.h"
 
 /* Calls `visit` with each node and its place in the segment, and returns the segment's size. */

@@ -8,8 +8,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <waybill/log.h>
 #include <waybill/netns.h>
-#include <waybill/run_dir.h>
 
 #include "dataplane/port/interface.h"
 #include "tc.h"

@@ -27,14 +27,12 @@ void wb_channel_close(struct wb_channel *channel);
 
 /* Takes the reference to `message`. False if the other end has gone. */
 bool wb_channel_send(struct wb_channel *channel, json_t *message);
-/* Waits for a message. NULL if the other end has gone, or sent nonsense. */
+/* Sends the result, which it takes over, or if that is NULL the error. */
+void wb_channel_reply(struct wb_channel *channel, json_t *result, const struct wb_error *err);
+/* Waits for a message. NULL if the other end has gone, or sent invalid JSON. */
 json_t *wb_channel_receive(struct wb_channel *channel);
 /* Waits for a result or an error from `who`. */
 json_t *wb_channel_result(struct wb_channel *channel, const char *who, struct wb_error *err);
-
-json_t *wb_error_to_json(const struct wb_error *err);
-/* If the message is an error, fills `err` and returns true. */
-bool wb_error_from_json(const json_t *message, struct wb_error *err);
 
 /* A file's name need not be UTF-8, which JSON demands; these carry any bytes. */
 json_t *wb_json_bytes(const char *bytes);
@@ -42,10 +40,5 @@ json_t *wb_json_blob(const char *bytes, size_t size);
 char *wb_json_to_bytes(const json_t *string);
 char *wb_json_to_blob(const json_t *string, size_t *size);
 
-/* Members of an object; "" and 0 where it has none. */
+/* A member of an object, or "" if it is not a string. */
 const char *wb_json_text(const json_t *object, const char *key);
-json_int_t wb_json_number(const json_t *object, const char *key);
-/* An array of its keys. */
-json_t *wb_json_keys(json_t *object);
-/* Adds to a member that is a number, or is not there yet. */
-void wb_json_add(json_t *object, const char *key, json_int_t amount);

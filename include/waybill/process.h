@@ -1,0 +1,28 @@
+/*
+ * The two long-running processes of an instance. Each holds a POSIX record lock on PROGRAM.lock in
+ * the instance's directory, which serves as its pid file and cannot go stale.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include <waybill/error.h>
+
+/* The values of `program`. */
+#define WB_DAEMON "daemon"
+#define WB_DATAPLANE "dataplane"
+
+/* Takes the lock until this process exits. Fails if another has it. */
+bool wb_process_lock(const char *dir, const char *program, struct wb_error *err);
+/* The holder of the lock, or 0. The holder itself must not call this, or it loses the lock. */
+pid_t wb_process_id(const char *dir, const char *program);
+/* Whether the holder is from an earlier release, whose requests differ from this one's. */
+bool wb_process_is_outdated(const char *dir, const char *program);
+
+/* Tells the parent, `waybill` or systemd, that this process is ready, or with `err` why not. */
+void wb_notify_started(const struct wb_error *err);
+/*
+ * Blocks SIGINT, SIGTERM and SIGHUP, and returns a descriptor to read them from. A SIGHUP that is
+ * ignored, as under nohup, stays ignored.
+ */
+int wb_termination_signalfd(void);
