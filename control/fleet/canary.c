@@ -68,16 +68,27 @@ static bool add_canary(struct trial *trial, const struct wb_fleet_status *status
 	return true;
 }
 
+static bool begins_like_a_range(const struct wb_fabric *fabric, const char *word)
+{
+	char *start = wb_format("%.*s", (int)strcspn(word, "-"), word);
+	struct wb_error ignored;
+	uint32_t host;
+	bool is_host = wb_find_host(fabric, start, &host, &ignored);
+
+	free(start);
+	return is_host;
+}
+
 /* A word is a range of hosts, a node, or "lab". */
 static bool add_canaries(struct trial *trial, const struct wb_fleet_status *status,
 			 const char *word, struct wb_error *err)
 {
 	const struct wb_fabric *fabric = &trial->stable.fabric;
-	struct wb_error ignored;
 	uint32_t first, last;
 
-	if (!wb_find_host_range(fabric, word, &first, &last, &ignored))
-		return add_canary(trial, status, strcmp(word, "lab") == 0 ? WB_LAB : word, err);
+	if (!wb_find_host_range(fabric, word, &first, &last, err))
+		return !begins_like_a_range(fabric, word) &&
+		       add_canary(trial, status, strcmp(word, "lab") == 0 ? WB_LAB : word, err);
 	for (uint32_t host = first; host <= last; host++)
 		if (!add_canary(trial, status, wb_name_of_host(fabric, host).s, err))
 			return false;

@@ -495,6 +495,7 @@ def test_a_file_goes_beyond_its_canaries_only_if_their_paths_stay_healthy(fleet)
         assert cause in failure and fleet.all_run(first)
     assert h1.log.read_text().count("took the fleet's file") == 1
     assert "does not report" in fleet.refusal("apply", first, "--canary", "h0,p9", "--dry-run")
+    assert "does not report" not in fleet.refusal("apply", first, "--canary", "h0-h9", "--dry-run")
 
     # A fault that was there before is not the file's.
     fleet.netns.ip("link set dev p1-spine0-0 down")

@@ -58,3 +58,6 @@ def test_old_and_new_nodes_work_in_one_fleet(fleet):
             subprocess.run([operator / "waybill", *command, *fleet.cluster.flags], check=True)
             assert fleet.all_run(*expected)
             stream.pump()
+        subprocess.run([operator / "waybill", "doctor", *fleet.cluster.flags], check=True)
+    # The release has no `rebalance`, and replies to that query with a health report.
+    assert fleet.ask("rebalance", status=1)["unheard"] == ["h1", "p0-leaf0", "p1-spine0"]
