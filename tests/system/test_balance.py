@@ -170,7 +170,7 @@ def test_a_queue_pair_that_never_pauses_moves_only_because_it_was_asked_to(bench
     asking = bench.spawn("rebalance", "--within", "100ms", stdout=-1, text=True)
     pump_until(stream, lambda: asking.poll() is not None)
     said = asking.stdout.read()
-    assert asking.returncode == 0 and said.count("in full stream") == 4, said
+    assert asking.returncode == 0 and said.count("mid-stream") == 4, said
     assert Counter(placed().values()) == dict.fromkeys(range(4), 2)
 
 
