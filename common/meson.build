@@ -13,6 +13,7 @@ common_sources = files(
   'log.c',
   'memory.c',
   'netns.c',
+  'peers.c',
   'probes.c',
   'process.c',
   'replay.c',

@@ -1,8 +1,8 @@
 dataplane_sources = []
 # Lowest layer first; tests/layers.py reads the order from here.
 foreach folder : [
-  'base', 'net', 'table', 'burst', 'path', 'slow', 'fast', 'hold', 'port', 'engine', 'probe',
-  'nic', 'tc', 'live', 'offline', 'replay', 'sim', 'bench',
+  'base', 'net', 'table', 'burst', 'path', 'slow', 'fast', 'hold', 'order',
+  'port', 'engine', 'probe', 'nic', 'tc', 'live', 'offline', 'replay', 'sim', 'bench',
 ]
   subdir(folder)
 endforeach

@@ -32,6 +32,7 @@ void WB_FLOOR(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned 
 	struct turns turns = {wb_tx_batch_of(burst, wb_floor_port(0)),
 			      wb_tx_batch_of(burst, wb_floor_port(1))};
 
+	burst->rx_bytes = &burst->node.counters->ports[burst->in_port].rx_bytes;
 	burst->node.counters->ports[burst->in_port].rx_packets +=
 		wb_run(burst, packets, count, readdress, &turns, (struct wb_lines){0, 0});
 }

@@ -29,6 +29,7 @@ struct wb_node_view {
 	struct wb_flow_record *flow_records;  /* may be NULL */
 	struct wb_health *health;             /* NULL where nothing probes */
 	const struct wb_depth *const *depths; /* for each port; use wb_depth_of() */
+	bool has_sequences;                   /* so forwarding may divert packets to them */
 };
 
 /* What a burst has for one port. A packet causes one at most on each, so it cannot overflow. */
@@ -50,6 +51,14 @@ struct wb_discard {
 	enum wb_drop reason; /* WB_DROP_NONE if the node consumed it */
 };
 
+/* A packet that forwarding has left, untouched, to its sequence (dataplane/order). */
+struct wb_diverted {
+	struct rte_mbuf *packet;
+	const struct wb_target *target; /* of a packet from the NIC; NULL for one from the fabric */
+};
+
+#define WB_LEAST_MBUF_ROOM 640 /* that `make` gives */
+
 /*
  * A worker's scratch space, which it uses for all its nodes. After each burst the caller sends the
  * tx batches and frees the discards, and then calls wb_burst_finish().
@@ -58,6 +67,9 @@ struct wb_burst {
 	struct wb_node_view node;
 	uint64_t now; /* in nanoseconds */
 	uint16_t in_port;
+	/* Its packets have been through forwarding before, which counted and untagged them. */
+	bool is_recirculated;
+	uint64_t *rx_bytes, recirculated_bytes; /* forwarding adds to the first */
 
 	/* An empty mbuf for a packet that the node makes in answer to `cause`, or NULL. */
 	struct rte_mbuf *(*make)(void *context, const struct rte_mbuf *cause);
@@ -69,9 +81,10 @@ struct wb_burst {
 	uint32_t workers_to_wake; /* that have been left something to do, as a mask */
 	struct wb_timers timers;
 
-	unsigned port_count, discard_count;
+	unsigned port_count, discard_count, diverted_count;
 	uint16_t ports[2 * WB_BURST]; /* whose tx batches are open; they may be empty */
 	struct wb_discard discards[3 * WB_BURST];
+	struct wb_diverted diverted[WB_BURST];
 	struct wb_tx_batch
 		batches[1 + WB_MAX_PORTS]; /* the first never opens; use wb_tx_batch_of() */
 };
@@ -156,6 +169,12 @@ static inline void wb_burst_discard(struct wb_burst *burst, struct rte_mbuf *m, 
 		burst->node.counters->consumed++;
 	else
 		burst->node.counters->drops[reason]++;
+}
+
+WB_INLINE void wb_burst_divert(struct wb_burst *burst, struct rte_mbuf *m,
+			       const struct wb_target *target)
+{
+	burst->diverted[burst->diverted_count++] = (struct wb_diverted){m, target};
 }
 
 static inline void wb_burst_hand_to_prober(struct wb_burst *burst, struct rte_mbuf *m)

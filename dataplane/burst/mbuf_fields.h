@@ -21,7 +21,12 @@ struct wb_mbuf_fields {
 			uint32_t ahead; /* the bytes that were in the account before it */
 			uint8_t priority;
 		} pfc;
-		struct { /* on its way to the prober */
+		struct { /* in a resequencer */
+			struct rte_mbuf *previous;
+			uint64_t arrived;
+			uint32_t number;
+		} held;
+		struct { /* a probe or another message, on its way to its owner */
 			uint64_t arrived;
 			uint32_t offset; /* of the probe, from the IP header */
 		} probe;

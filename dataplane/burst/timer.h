@@ -18,9 +18,12 @@ struct wb_deadline {
 	uint64_t serial;
 };
 
+struct wb_timer;
+typedef void wb_timer_fn(struct wb_timer *timer, struct wb_worker *worker);
+
 /* With only `fire` set, it is disarmed. It is disarmed again before `fire` is called. */
 struct wb_timer {
-	void (*fire)(struct wb_timer *timer, struct wb_worker *worker);
+	wb_timer_fn *fire;
 	struct wb_deadline deadline;
 	struct wb_timer *child, *sibling;
 	struct wb_timer **link; /* the pointer that leads to it; NULL while it is disarmed */

@@ -20,18 +20,17 @@ unsigned wb_untag_burst(struct wb_burst *burst, struct rte_mbuf *const *packets,
 			struct rte_mbuf **kept)
 {
 	uint32_t vlan = burst->node.table->image.ports.at[burst->in_port].vlan;
-	uint64_t *bytes = &burst->node.counters->ports[burst->in_port].rx_bytes;
 	unsigned left = 0;
 
 	for (unsigned i = 0; i < count; i++) {
 		bool is_tagged = vlan && !(burst->node.depths && wb_is_mac_control(packets[i]));
 
 		if (is_tagged && !wb_untag(packets[i], vlan)) {
-			*bytes += packets[i]->pkt_len;
+			*burst->rx_bytes += packets[i]->pkt_len;
 			wb_burst_discard(burst, packets[i], WB_DROP_WRONG_VLAN);
 			continue;
 		}
-		*bytes += is_tagged ? TAG_BYTES : 0;
+		*burst->rx_bytes += is_tagged ? TAG_BYTES : 0;
 		kept[left++] = packets[i];
 	}
 	return left;
@@ -57,7 +56,7 @@ static bool tag(struct rte_mbuf *m, uint32_t vlan)
 
 void wb_tag_tx_batches(struct wb_burst *burst)
 {
-	for (unsigned i = 0; i < burst->port_count; i++) {
+	for (unsigned i = 0; burst->node.table->has_vlans && i < burst->port_count; i++) {
 		uint32_t vlan = burst->node.table->image.ports.at[burst->ports[i]].vlan;
 		struct wb_tx_batch *batch = wb_tx_batch_of(burst, burst->ports[i]);
 		unsigned count = batch->count;

@@ -17,10 +17,17 @@ WB_INLINE void wb_forward_untagged(struct wb_burst *burst, struct rte_mbuf *cons
 				   unsigned count, wb_forward_fn *forward)
 {
 	struct rte_mbuf *kept[WB_BURST];
+	struct wb_port_counters *counters = &burst->node.counters->ports[burst->in_port];
 
-	burst->node.counters->ports[burst->in_port].rx_packets += count;
-	if (likely(!burst->node.table->has_vlans))
-		return forward(burst, packets, count);
-	forward(burst, kept, wb_untag_burst(burst, packets, count, kept));
+	if (unlikely(burst->is_recirculated)) {
+		burst->rx_bytes = &burst->recirculated_bytes;
+		forward(burst, packets, count);
+	} else {
+		counters->rx_packets += count;
+		burst->rx_bytes = &counters->rx_bytes;
+		if (likely(!burst->node.table->has_vlans))
+			return forward(burst, packets, count);
+		forward(burst, kept, wb_untag_burst(burst, packets, count, kept));
+	}
 	wb_tag_tx_batches(burst);
 }

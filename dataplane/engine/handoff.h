@@ -14,7 +14,12 @@
 
 struct wb_handed {
 	struct rte_mbuf *packet;
-	struct wb_stage *stage;         /* that it is for; NULL for the prober */
+	enum {
+		WB_FOR_STAGE,
+		WB_FOR_SEQUENCE,
+		WB_FOR_PROBE_SESSION
+	} owner;
+	struct wb_stage *stage;         /* if it is for one */
 	struct wb_port_handle *ingress; /* on which it arrived */
 };
 

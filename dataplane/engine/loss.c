@@ -3,6 +3,7 @@
 #include <waybill/clock.h>
 
 #include "dataplane/net/roce.h"
+#include "dataplane/net/sequence_header.h"
 #include "dataplane/slow/probe.h"
 
 #define SAMPLE_INTERVAL (10 * WB_MILLISECOND)
@@ -37,6 +38,11 @@ static bool is_chatter(enum wb_drop reason)
 	       reason == WB_DROP_NO_LISTENER;
 }
 
+static bool is_sequenced(struct headers packet)
+{
+	return packet.family == WB_IPV6 && wb_has_sequence_header(&packet.ip->v6, packet.readable);
+}
+
 static bool is_traffic(struct headers packet, enum wb_drop reason)
 {
 	uint8_t protocol = IPPROTO_NONE;
@@ -44,7 +50,8 @@ static bool is_traffic(struct headers packet, enum wb_drop reason)
 	if (!packet.ip)
 		return false;
 	wb_upper_layer(packet.ip, packet.family, packet.readable, &protocol);
-	if (protocol == WB_PROBE_PROTOCOL)
+	/* Its sender still has a sequenced packet, and counts it if it has to give it up. */
+	if (protocol == WB_PROBE_PROTOCOL || is_sequenced(packet))
 		return false;
 	return !is_chatter(reason) || protocol == IPPROTO_IPV6 || protocol == IPPROTO_IPIP ||
 	       wb_find_roce(packet.ip, packet.family, packet.readable);

@@ -34,6 +34,7 @@ struct wb_node {
 	struct wb_table *table;
 	struct wb_tx_port *tx_ports;
 	const struct wb_depth **depths; /* NULL until a port has egress queues */
+	bool has_sequences;             /* it can be an end of `ordered` */
 	char *counters;                 /* a block for each worker */
 	size_t counters_size;
 	char *private_counters; /* where they are until someone points them elsewhere */

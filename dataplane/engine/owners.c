@@ -1,4 +1,7 @@
-/* How a packet reaches the worker that owns its stage, and how that worker goes on with it. */
+/* How a packet reaches the worker that owns its stage or sequence, and how that worker goes on with
+ * it. */
+#include "dataplane/burst/vlan.h"
+#include "dataplane/hold/shaper.h"
 #include "dataplane/slow/probe.h"
 #include "worker.h"
 
@@ -31,8 +34,8 @@ void wb_hand_over(struct wb_worker *worker, struct wb_stage *stage, unsigned por
 			continue;
 		}
 		if (stage->ops->reserve)
-			stage->ops->reserve(stage, burst, m);
-		entries[count++] = (struct wb_handed){m, stage, ingress_of(worker)};
+			stage->ops->reserve(stage->holding, burst, m);
+		entries[count++] = (struct wb_handed){m, WB_FOR_STAGE, stage, ingress_of(worker)};
 	}
 	put(worker, stage->owner, entries, count);
 	wb_tx_batch_clear(batch);
@@ -42,8 +45,53 @@ bool wb_hand_to_prober(struct wb_worker *worker, struct rte_mbuf *m)
 {
 	if (!wb_handoff_room(worker->handoff, worker->index, WB_PROBER_WORKER))
 		return false;
-	put(worker, WB_PROBER_WORKER, &(struct wb_handed){m, NULL, ingress_of(worker)}, 1);
+	put(worker, WB_PROBER_WORKER,
+	    &(struct wb_handed){m, WB_FOR_PROBE_SESSION, NULL, ingress_of(worker)}, 1);
 	return true;
+}
+
+/* Those for one owner. A packet from the NIC is charged to its PFC account meanwhile. */
+static void hand_to_sequences(struct wb_worker *worker, unsigned owner, const uint8_t *owners)
+{
+	struct wb_burst *burst = worker->burst;
+	unsigned room = wb_handoff_room(worker->handoff, worker->index, owner), count = 0;
+	struct wb_handed entries[WB_BURST];
+
+	for (unsigned i = 0; i < burst->diverted_count; i++) {
+		struct wb_diverted diverted = burst->diverted[i];
+
+		if (owners[i] != owner)
+			continue;
+		if (count + WB_HANDOFF_CONTROL_SLOTS >= room) {
+			wb_burst_discard(burst, diverted.packet, WB_DROP_HANDOFF_FULL);
+			continue;
+		}
+		if (diverted.target)
+			wb_shaper_charge(&worker->stages->holding, burst, diverted.packet);
+		entries[count++] = (struct wb_handed){diverted.packet, WB_FOR_SEQUENCE, NULL,
+						      ingress_of(worker)};
+	}
+	put(worker, owner, entries, count);
+}
+
+void wb_hand_over_diverted(struct wb_worker *worker)
+{
+	struct wb_burst *burst = worker->burst;
+	uint8_t owners[WB_BURST];
+	uint32_t others = 0;
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < burst->diverted_count; i++) {
+		owners[i] =
+			(uint8_t)wb_order_owner(burst, burst->diverted[i], worker->stages->workers);
+		others |= 1u << owners[i];
+	}
+	for (others &= ~(1u << worker->index); others; others &= others - 1)
+		hand_to_sequences(worker, rte_bsf32(others), owners);
+	for (unsigned i = 0; i < burst->diverted_count; i++)
+		if (owners[i] == worker->index)
+			burst->diverted[kept++] = burst->diverted[i];
+	burst->diverted_count = kept;
 }
 
 /* Drops a packet that was queued for a port that has gone. Its node counts that, if it remains. */
@@ -80,7 +128,7 @@ static struct wb_tx_batch *resume(struct wb_worker *worker, struct wb_port_place
 	return batch;
 }
 
-void wb_stage_fire(struct wb_timer *timer, struct wb_worker *worker)
+static void fire_stage(struct wb_timer *timer, struct wb_worker *worker)
 {
 	struct wb_stage *stage = container_of(timer, struct wb_stage, timer);
 	struct wb_port_place place = stage->port->places[wb_stages_in_use(worker->stages)];
@@ -96,6 +144,25 @@ void wb_stage_fire(struct wb_timer *timer, struct wb_worker *worker)
 		drop_orphan(worker, place.node, m);
 }
 
+static void fire_sequence(struct wb_timer *timer, struct wb_worker *worker)
+{
+	struct wb_sequence *sequence = container_of(timer, struct wb_sequence, timer);
+	struct wb_ordering *ordering = worker->stages->orderings[worker->index];
+	struct wb_port_place in = sequence->ingress->places[wb_stages_in_use(worker->stages)];
+
+	if (!in.node)
+		return wb_order_evict(ordering, worker->burst, sequence);
+	wb_worker_enter(worker, (struct wb_arrival){in.node, in.port});
+	wb_order_expire(ordering, worker->burst, sequence);
+	wb_tag_tx_batches(worker->burst);
+	wb_worker_leave(worker);
+}
+
+struct wb_stages *wb_stages_new(unsigned workers)
+{
+	return wb_stages_make(workers, fire_stage, fire_sequence);
+}
+
 /* The packets are all for one stage, and came in on one port. */
 static void take_for_stage(struct wb_worker *worker, const struct wb_handed *run, unsigned count)
 {
@@ -108,7 +175,7 @@ static void take_for_stage(struct wb_worker *worker, const struct wb_handed *run
 	if (position < 0) {
 		for (unsigned i = 0; i < count; i++) {
 			if (stage->ops->unreserve)
-				stage->ops->unreserve(stage, worker->burst, run[i].packet);
+				stage->ops->unreserve(stage->holding, worker->burst, run[i].packet);
 			drop_orphan(worker, place.node, run[i].packet);
 		}
 		return;
@@ -136,17 +203,37 @@ static void take_for_prober(struct wb_worker *worker, const struct wb_handed *ru
 	wb_worker_leave(worker);
 }
 
+static void take_for_sequence(struct wb_worker *worker, const struct wb_handed *run, unsigned count)
+{
+	struct wb_port_place in = run->ingress->places[wb_stages_in_use(worker->stages)];
+	struct rte_mbuf *packets[WB_BURST];
+
+	for (unsigned i = 0; i < count; i++) {
+		packets[i] = run[i].packet;
+		wb_shaper_credit(&worker->stages->holding, worker->burst, packets[i]);
+		if (!in.exists)
+			drop_orphan(worker, in.node, packets[i]);
+	}
+	if (!in.exists)
+		return;
+	wb_node_counters(in.node, worker->index)->queued -= count;
+	wb_worker_recirculate(worker, (struct wb_arrival){in.node, in.port}, packets, count);
+}
+
 static unsigned take_from(struct wb_worker *worker, unsigned from)
 {
 	struct wb_handed entries[WB_BURST];
 	unsigned count = wb_handoff_take(worker->handoff, from, worker->index, entries, WB_BURST);
 
 	for (unsigned first = 0, end = 0; first < count; first = end) {
-		while (end < count && entries[end].stage == entries[first].stage &&
+		while (end < count && entries[end].owner == entries[first].owner &&
+		       entries[end].stage == entries[first].stage &&
 		       entries[end].ingress == entries[first].ingress)
 			end++;
 		if (entries[first].stage)
 			take_for_stage(worker, &entries[first], end - first);
+		else if (entries[first].owner == WB_FOR_SEQUENCE)
+			take_for_sequence(worker, &entries[first], end - first);
 		else
 			take_for_prober(worker, &entries[first], end - first);
 	}

@@ -1,13 +1,16 @@
 /*
  * A burst's way through a node:
  *
- *     receive --> forward --> hold --> transmit --> a device, a capture, or a wire to a node
- *                    |        |  ^
- *                    v        v  |
- *               discards    a stage's timer, or a ring from another worker (owners.c)
+ *                    +--<-- order
+ *                    |        ^
+ *     receive --> forward ----+---> hold --> transmit --> a device, a capture, or a wire
  *
- * Forwarding sorts the burst into a tx batch for each port. The rest works on those.
+ * Forwarding sorts the burst into a tx batch for each port, and holding and transmitting work on
+ * those. It diverts what belongs to a sequence to the ordering stage, whose packets for the NIC are
+ * recirculated through it. Those two stages also run from timers, and from the rings by which other
+ * workers hand packets over (owners.c).
  */
+#include "dataplane/burst/vlan.h"
 #include "loss.h"
 #include "worker.h"
 
@@ -31,6 +34,7 @@ void wb_worker_enter(struct wb_worker *worker, struct wb_arrival at)
 	burst->node.counters = wb_node_counters(at.node, worker->index);
 	burst->node.icmp_due = &at.node->icmp_due[worker->index];
 	burst->node.depths = at.node->depths;
+	burst->node.has_sequences = at.node->has_sequences;
 	burst->in_port = at.port;
 }
 
@@ -90,7 +94,7 @@ static void free_discard(struct wb_worker *worker, struct wb_discard discard)
 	rte_pktmbuf_free(discard.packet);
 }
 
-static void finish_at_node(struct wb_worker *worker)
+static void flush(struct wb_worker *worker)
 {
 	struct wb_burst *burst = worker->burst;
 
@@ -104,6 +108,40 @@ static void finish_at_node(struct wb_worker *worker)
 	for (unsigned i = 0; i < burst->discard_count; i++)
 		free_discard(worker, burst->discards[i]);
 	wb_burst_finish(burst);
+}
+
+static void recirculate(struct wb_worker *worker, struct rte_mbuf **packets, unsigned count)
+{
+	worker->burst->is_recirculated = true;
+	worker->forward(worker->burst, packets, count);
+	worker->burst->is_recirculated = false;
+}
+
+/* Each step is flushed by itself, so that no tx batch overflows. */
+static void order(struct wb_worker *worker)
+{
+	struct wb_ordering *ordering = worker->stages->orderings[worker->index];
+	struct wb_burst *burst = worker->burst;
+
+	if (burst->diverted_count) {
+		if (worker->handoff)
+			wb_hand_over_diverted(worker);
+		wb_order_take(ordering, burst, worker->node->tx_ports[burst->in_port].handle);
+		wb_tag_tx_batches(burst);
+		flush(worker);
+	}
+	if (ordering->released_count) {
+		recirculate(worker, ordering->released, ordering->released_count);
+		ordering->released_count = ordering->released_bytes = 0;
+		flush(worker);
+	}
+}
+
+static void finish_at_node(struct wb_worker *worker)
+{
+	flush(worker);
+	if (worker->burst->node.has_sequences)
+		order(worker);
 }
 
 /* Then goes on at the far ends of wires. A run of packets for one port is a burst there. */
@@ -129,5 +167,13 @@ void wb_worker_receive(struct wb_worker *worker, struct wb_arrival at, struct rt
 		       unsigned count)
 {
 	forward(worker, at, packets, count);
+	wb_worker_leave(worker);
+}
+
+void wb_worker_recirculate(struct wb_worker *worker, struct wb_arrival at,
+			   struct rte_mbuf **packets, unsigned count)
+{
+	wb_worker_enter(worker, at);
+	recirculate(worker, packets, count);
 	wb_worker_leave(worker);
 }

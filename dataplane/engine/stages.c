@@ -1,12 +1,16 @@
 #include "stages.h"
 
-struct wb_stages *wb_stages_new(unsigned workers,
-				void (*fire)(struct wb_timer *, struct wb_worker *))
+struct wb_stages *wb_stages_make(unsigned workers, wb_timer_fn *fire_stage,
+				 wb_timer_fn *fire_sequence)
 {
 	struct wb_stages *stages = aligned_alloc(_Alignof(struct wb_stages), sizeof(*stages));
 
 	RTE_VERIFY(stages);
-	*stages = (struct wb_stages){.workers = workers, .fire = fire};
+	*stages = (struct wb_stages){.workers = workers, .fire = fire_stage};
+	for (unsigned i = 0; i < workers; i++) {
+		stages->orderings[i] = wb_ordering_new(&stages->holding, fire_sequence);
+		RTE_VERIFY(stages->orderings[i]);
+	}
 	return stages;
 }
 
@@ -21,6 +25,8 @@ void wb_stages_free(struct wb_stages *stages)
 		free(*handle);
 	}
 	free(stages->handles.at);
+	for (unsigned i = 0; i < stages->workers; i++)
+		wb_ordering_free(stages->orderings[i]);
 	wb_intern_free(&stages->by_name);
 	wb_intern_free(&stages->links);
 	free(stages);
@@ -128,10 +134,12 @@ void wb_stages_append(struct wb_stages *stages, struct wb_tx_port *tx_port,
 
 void wb_stages_attach(struct wb_stages *stages, struct wb_node *node)
 {
+	node->has_sequences = node->table->image.sets.count && !node->table->in_kernel;
 	for (size_t i = 0; i < node->table->image.ports.count; i++) {
 		struct wb_tx_port *tx_port = &node->tx_ports[i];
-		/* With one worker and one generation, a port with no stages needs no handle. */
-		unsigned owner = stages->workers > 1 || stages->commits
+		/* With one worker and one generation, a switch's port with no stages needs no
+		 * handle. */
+		unsigned owner = stages->workers > 1 || stages->commits || node->has_sequences
 					 ? handle_of(stages, tx_port)->owner
 					 : 0;
 

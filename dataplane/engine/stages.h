@@ -9,6 +9,7 @@
 #include <waybill/intern.h>
 #include <waybill/memory.h>
 
+#include "dataplane/order/order.h"
 #include "node.h"
 
 /* A port, by its node's name and its own, through all generations. */
@@ -32,12 +33,13 @@ struct wb_port_handle {
 
 struct wb_stages {
 	struct wb_holding holding;
+	struct wb_ordering *orderings[WB_MAX_WORKERS]; /* each worker's sequences */
 	unsigned in_use; /* which of a handle's places; workers read it */
 
 	unsigned workers;
 	bool ports_take_no_time; /* as in replay */
 	uint64_t seed;
-	void (*fire)(struct wb_timer *timer, struct wb_worker *worker);
+	wb_timer_fn *fire;
 
 	unsigned building;
 	uint64_t commits;
@@ -47,9 +49,9 @@ struct wb_stages {
 	WB_LIST(struct wb_port_handle *) handles;
 };
 
-/* `fire` is a stage's timer's: wb_stage_fire(). */
-struct wb_stages *wb_stages_new(unsigned workers,
-				void (*fire)(struct wb_timer *, struct wb_worker *));
+/* These are the functions of stages' and sequences' timers. Call it through wb_stages_new(). */
+struct wb_stages *wb_stages_make(unsigned workers, wb_timer_fn *fire_stage,
+				 wb_timer_fn *fire_sequence);
 void wb_stages_free(struct wb_stages *stages);
 
 /* Gives each of the node's ports the stages that its configuration asks for. */

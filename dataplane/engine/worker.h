@@ -1,8 +1,8 @@
 /*
  * A worker carries a burst from the port where it arrives, through as many nodes as are wired
  * together, until every packet has left, is held, or has been dropped. So wires are empty between
- * bursts and need no ring. A packet changes workers only to reach a holding stage or the prober,
- * where another worker owns that.
+ * bursts and need no ring. A packet changes workers only to reach a holding stage, a sequence or
+ * the prober, where another worker owns that.
  *
  * A driver (live ports, replay, the simulator, bench) gives it packets and tells it the time.
  */
@@ -70,6 +70,9 @@ void wb_worker_run_timers(struct wb_worker *worker);
 /* Takes over up to WB_BURST packets. The time is `worker->burst->now`. */
 void wb_worker_receive(struct wb_worker *worker, struct wb_arrival at, struct rte_mbuf **packets,
 		       unsigned count);
+/* The same, for packets that have been received at that port before, and were diverted. */
+void wb_worker_recirculate(struct wb_worker *worker, struct wb_arrival at,
+			   struct rte_mbuf **packets, unsigned count);
 /* Between these two, a caller may put packets of a node's own making into the tx batches. */
 void wb_worker_enter(struct wb_worker *worker, struct wb_arrival at);
 void wb_worker_leave(struct wb_worker *worker);
@@ -84,5 +87,7 @@ bool wb_hand_to_prober(struct wb_worker *worker, struct rte_mbuf *m);
 unsigned wb_worker_take_handed(struct wb_worker *worker);
 /* False if another worker has left it something to do. End the sleep either way (handoff.h). */
 bool wb_worker_may_sleep(struct wb_worker *worker);
-/* What a stage's timer calls. */
-void wb_stage_fire(struct wb_timer *timer, struct wb_worker *worker);
+/* Hands over those of the burst's diverted packets whose sequences other workers own. */
+void wb_hand_over_diverted(struct wb_worker *worker);
+/* For so many workers. */
+struct wb_stages *wb_stages_new(unsigned workers);

@@ -3,6 +3,7 @@
  * instruction set, as WB_FORWARD. A step's constant arguments make several loops of one statement.
  */
 #include "dataplane/burst/vlan.h"
+#include "dataplane/net/sequence_header.h"
 #include "dataplane/path/placer.h"
 #include "dataplane/slow/probe.h"
 #include "dataplane/slow/slow.h"
@@ -93,6 +94,25 @@ WB_INLINE bool decap(struct wb_run *run, const struct decap_constants *with, str
 	return true;
 }
 
+WB_INLINE bool divert(struct wb_run *run, struct rte_mbuf *m, const struct wb_target *target)
+{
+	wb_burst_divert(run->burst, m, target);
+	run->bytes += m->pkt_len;
+	return true;
+}
+
+/* A sequenced packet for a uDT. It comes back to decap() in its turn. */
+WB_INLINE bool sequenced(struct wb_run *run, const struct wb_lane *lane, struct rte_mbuf *m,
+			 int unused)
+{
+	const struct wb_frame *frame = wb_frame(m);
+	struct wb_step step;
+
+	return wb_is_ordinary_frame(m, frame, WB_IPV6, WB_IPV6_BYTES) &&
+	       wb_find_step(lane, &frame->ip.v6, &step) && likely(step.families) &&
+	       likely(wb_is_sequenced(m)) && divert(run, m, NULL);
+}
+
 struct place_constants {
 	struct wb_placer placer;
 	struct wb_lpm_level longest;
@@ -135,8 +155,11 @@ WB_INLINE bool place(struct wb_run *run, const struct place_constants *with, str
 	set = &with->placer.sets[target->next & WB_NEXT_INDEX];
 	if (unlikely(target->next & WB_NEXT_SLOW_PATH) ||
 	    unlikely(!wb_usual_ev(&with->placer, set, &inner->ip, family, wb_frame_readable(m),
-				  false, &ev)))
+				  false, &ev))) {
+		if (wb_is_for_sequence(run->burst, set, &inner->ip, family, wb_frame_readable(m)))
+			return divert(run, m, target);
 		ev = wb_choose_ev(run->burst, target, &inner->ip, family, wb_frame_readable(m));
+	}
 	path = &with->placer.paths[set->paths.first + ev];
 	batch = wb_tx_batch_of(run->burst, path->port);
 	if (!wb_tx_batch_takes(run->burst, batch, bytes))
@@ -159,6 +182,8 @@ static struct wb_lane prepare_shift(const struct wb_burst *burst, const struct w
 {
 	return *lane;
 }
+
+#define prepare_sequenced prepare_shift
 
 static struct decap_constants prepare_decap(const struct wb_burst *burst,
 					    const struct wb_lane *lane, enum wb_family family)
@@ -193,6 +218,7 @@ LOOP(shift_to_route, shift, false, 0, 0)
 LOOP(shift_to_adjacency, shift, true, 0, 0)
 LOOP(decap_ipv6, decap, WB_IPV6, 0, 1)
 LOOP(decap_ipv4, decap, WB_IPV4, 0, 1)
+LOOP(divert_sequenced, sequenced, 0, 0, 1)
 LOOP(place_ipv6, place, WB_IPV6, -1, 1)
 LOOP(place_ipv4, place, WB_IPV4, -1, 0)
 
@@ -212,6 +238,10 @@ static unsigned run_some(struct wb_burst *burst, struct rte_mbuf *const *packets
 
 		if (!wb_find_step(lane, &frame->ip.v6, &step) || !step.batch)
 			continue;
+		if (lane->kind == WB_LANE_DECAP && frame->ip.v6.proto == IPPROTO_DSTOPTS)
+			return burst->node.has_sequences
+				       ? divert_sequenced(burst, lane, packets, count)
+				       : 0;
 		if (lane->kind == WB_LANE_DECAP)
 			taken = (frame->ip.v6.proto == IPPROTO_IPIP ? decap_ipv4 : decap_ipv6)(
 				burst, lane, packets, count);

@@ -51,7 +51,7 @@ WB_INLINE unsigned wb_run(struct wb_burst *burst, struct rte_mbuf *const *packet
 		if (unlikely(!step(&run, constants, *at)))
 			break;
 	}
-	burst->node.counters->ports[burst->in_port].rx_bytes += run.bytes;
+	*burst->rx_bytes += run.bytes;
 	return (unsigned)(at - packets);
 }
 

@@ -39,17 +39,6 @@ static struct arrival arrival_of(const struct pass *pass, struct rte_mbuf *m)
 				wb_fair_queue_find(&pass->shaper->queue, traffic.source)};
 }
 
-/*
- * No queue may hold more buffers than are free: the dynamic threshold of Choudhury and Hahne
- * (1998), under which some always are. A quarter of the pool is left to the devices' rings.
- */
-static uint32_t free_buffers(const struct wb_stage *stage, const struct rte_mbuf *m)
-{
-	uint32_t usable = m->pool->size / 4 * 3, used = WB_READ(stage->holding->buffers);
-
-	return stage->holding->pool_grows ? UINT32_MAX : usable - RTE_MIN(usable, used);
-}
-
 /* The queues of the port that the burst came in on, if the priority is lossless there. */
 static struct wb_shaper *lossless_ingress(const struct wb_burst *burst, unsigned priority)
 {
@@ -75,8 +64,7 @@ static void charge(struct wb_shaper *ingress, struct wb_burst *burst, struct rte
 		wake_when_free(ingress, burst);
 }
 
-/* Takes a packet out of the account that it is in, if any. */
-static void credit(struct wb_stage *stage, struct wb_burst *burst, struct rte_mbuf *m)
+void wb_shaper_credit(struct wb_holding *holding, struct wb_burst *burst, struct rte_mbuf *m)
 {
 	struct wb_shaper *ingress = wb_mbuf_fields(m)->pfc.ingress;
 
@@ -84,18 +72,17 @@ static void credit(struct wb_stage *stage, struct wb_burst *burst, struct rte_mb
 		return;
 	m->ol_flags &= ~WB_MBUF_F_PFC_CHARGED;
 	if (wb_pfc_credit(&ingress->pfc, wb_mbuf_fields(m)->pfc.priority, m->pkt_len,
-			  free_buffers(stage, m)))
+			  wb_free_buffers(holding, m, 0)))
 		wake_when_free(ingress, burst);
 }
 
-/* A packet is charged before it enters a ring, so that a slow owner causes a pause, not a loss. */
-static void reserve(struct wb_stage *stage, struct wb_burst *burst, struct rte_mbuf *m)
+void wb_shaper_charge(struct wb_holding *holding, struct wb_burst *burst, struct rte_mbuf *m)
 {
 	unsigned priority = wb_frame_classify(m).priority;
 	struct wb_shaper *ingress = lossless_ingress(burst, priority);
 
 	if (ingress && !wb_is_mac_control(m))
-		charge(ingress, burst, m, priority, free_buffers(stage, m));
+		charge(ingress, burst, m, priority, wb_free_buffers(holding, m, 0));
 }
 
 /* A buffer that others have filled still has room for a source with less than an even share. */
@@ -150,7 +137,7 @@ static enum wb_drop admit_lossless(const struct pass *pass, const struct arrival
 	const struct wb_pfc_account *account = &ingress->pfc.accounts[arrival->traffic.priority];
 	bool is_charged = m->ol_flags & WB_MBUF_F_PFC_CHARGED;
 	uint32_t ahead = is_charged ? wb_mbuf_fields(m)->pfc.ahead : WB_READ(account->bytes);
-	uint32_t spare = free_buffers(&ingress->stage, m);
+	uint32_t spare = wb_free_buffers(ingress->stage.holding, m, 0);
 	enum wb_drop refusal;
 
 	if (!fits(pass, arrival, ahead, settings_of(pass->burst, pass->burst->in_port)->buffer) ||
@@ -166,7 +153,8 @@ static enum wb_drop admit_lossy(const struct pass *pass, const struct arrival *a
 {
 	if (!fits(pass, arrival, pass->shaper->waiting[arrival->traffic.priority],
 		  pass->settings->buffer) ||
-	    packets_of(arrival->source) >= free_buffers(&pass->shaper->stage, arrival->packet))
+	    packets_of(arrival->source) >=
+		    wb_free_buffers(pass->shaper->stage.holding, arrival->packet, 0))
 		return WB_DROP_QUEUE_FULL;
 	return append(pass, arrival);
 }
@@ -182,7 +170,7 @@ static enum wb_drop admit(const struct pass *pass, struct rte_mbuf *m)
 	if (ingress)
 		return admit_lossless(pass, &arrival, ingress);
 	/* A new table may have made its priority lossy while it was in a ring. */
-	credit(&pass->shaper->stage, pass->burst, m);
+	wb_shaper_credit(pass->shaper->stage.holding, pass->burst, m);
 	refusal = admit_lossy(pass, &arrival);
 	if (refusal != WB_DROP_QUEUE_FULL || !pass->settings->trim ||
 	    arrival.traffic.priority >= WB_FIRST_EXPEDITED || !wb_frame_trim_roce(m))
@@ -198,7 +186,7 @@ static struct wb_dequeued dequeue(struct wb_shaper *shaper, struct wb_burst *bur
 
 	if (next.packet) {
 		count(shaper, next.priority, next.packet, -1);
-		credit(&shaper->stage, burst, next.packet);
+		wb_shaper_credit(shaper->stage.holding, burst, next.packet);
 	}
 	return next;
 }
@@ -330,7 +318,7 @@ static void take_batch(struct wb_stage *stage, struct wb_burst *burst, unsigned 
 		has_data = true;
 		refusal = admit(&pass, m);
 		if (refusal) {
-			credit(stage, burst, m);
+			wb_shaper_credit(stage->holding, burst, m);
 			wb_burst_discard(burst, m, refusal);
 		}
 	}
@@ -367,6 +355,7 @@ const struct wb_stage_ops wb_shaper_stage = {
 	.expire = send_due,
 	.evict = evict,
 	.depth = depth_of,
-	.reserve = reserve,
-	.unreserve = credit,
+	/* So a slow owner causes a pause, and not a loss. */
+	.reserve = wb_shaper_charge,
+	.unreserve = wb_shaper_credit,
 };

@@ -25,6 +25,12 @@ struct wb_shaper {
 
 extern const struct wb_stage_ops wb_shaper_stage;
 
+/*
+ * For a packet that waits somewhere else: adds it to the PFC account of `burst->in_port`, if it is
+ * lossless there; and takes it out of any account.
+ */
+wb_stage_packet_fn wb_shaper_charge, wb_shaper_credit;
+
 /* NULL if the port has no queues. */
 static inline struct wb_shaper *wb_shaper_of(const struct wb_node_view *node, unsigned port)
 {

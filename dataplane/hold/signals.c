@@ -30,17 +30,18 @@ static struct layer outermost(const struct rte_mbuf *m)
 	return type == wb_ether_type(family) ? layer_at(m, at, family) : (struct layer){0};
 }
 
-/* Where an outer header's payload starts, past any SRH. */
+/* Where an outer header's payload starts, past an SRH or a sequence header. */
 static unsigned payload_of(const struct rte_mbuf *m, struct layer outer, uint8_t *protocol)
 {
 	unsigned at = outer.at + WB_IPV6_BYTES;
 
 	*protocol = outer.family == WB_IPV6 ? outer.ip->v6.proto : IPPROTO_NONE;
-	if (*protocol == IPPROTO_ROUTING && m->data_len >= at + sizeof(struct wb_extension)) {
-		const struct wb_extension *srh = rte_pktmbuf_mtod_offset(m, const void *, at);
+	if ((*protocol == IPPROTO_ROUTING || *protocol == IPPROTO_DSTOPTS) &&
+	    m->data_len >= at + sizeof(struct wb_extension)) {
+		const struct wb_extension *extension = rte_pktmbuf_mtod_offset(m, const void *, at);
 
-		*protocol = srh->next_header;
-		at += wb_extension_bytes(srh);
+		*protocol = extension->next_header;
+		at += wb_extension_bytes(extension);
 	}
 	return at;
 }
@@ -55,14 +56,15 @@ static struct layer within(const struct rte_mbuf *m, struct layer outer)
 	return layer_at(m, at, protocol == IPPROTO_IPIP ? WB_IPV4 : WB_IPV6);
 }
 
-/* Mark reports do not count: a host's traffic causes them, so they come out of its share. */
+/* Mark reports and feedback do not count: a host's traffic causes them, so they are its share. */
 static bool is_probe(const struct rte_mbuf *m, struct layer outer)
 {
 	uint8_t protocol;
 	unsigned at = payload_of(m, outer, &protocol);
+	const struct wb_probe *probe = rte_pktmbuf_mtod_offset(m, const void *, at);
 
-	return protocol == WB_PROBE_PROTOCOL && m->data_len >= at + sizeof(struct wb_probe) &&
-	       rte_pktmbuf_mtod_offset(m, const struct wb_probe *, at)->kind != WB_PROBE_MARK;
+	return protocol == WB_PROBE_PROTOCOL && m->data_len >= at + sizeof(*probe) &&
+	       probe->magic == RTE_BE32(WB_PROBE_MAGIC) && probe->kind != WB_PROBE_MARK;
 }
 
 struct wb_traffic wb_frame_classify(const struct rte_mbuf *m)
@@ -135,4 +137,14 @@ bool wb_frame_trim_roce(struct rte_mbuf *m)
 	shorten(inner, end);
 	retag(m, WB_TRIMMED_DSCP >> 3);
 	return true;
+}
+
+bool wb_frame_is_trimmed(const struct rte_mbuf *m)
+{
+	struct layer inner = within(m, outermost(m));
+	const struct wb_roce *roce =
+		inner.ip ? wb_find_roce(inner.ip, inner.family, m->data_len - inner.at) : NULL;
+
+	return roce && rte_be_to_cpu_16(roce->udp.dgram_len) >
+			       m->pkt_len - inner.at - wb_ip_header_bytes(inner.ip, inner.family);
 }

@@ -23,3 +23,5 @@ bool wb_frame_mark(struct rte_mbuf *m, bool last_hop);
  * the receiver. False if the frame is something else, or is no longer than that.
  */
 bool wb_frame_trim_roce(struct rte_mbuf *m);
+/* Of an encapsulated frame. */
+bool wb_frame_is_trimmed(const struct rte_mbuf *m);

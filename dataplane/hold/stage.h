@@ -19,11 +19,13 @@
 
 #define WB_MAX_STAGES 5 /* of one port */
 
+struct wb_holding;
 struct wb_stage;
 
 /* The burst is at the stage's node, and the port's tx batch is open. */
 typedef void wb_stage_fn(struct wb_stage *stage, struct wb_burst *burst, unsigned port);
-typedef void wb_stage_packet_fn(struct wb_stage *stage, struct wb_burst *burst, struct rte_mbuf *m);
+typedef void wb_stage_packet_fn(struct wb_holding *holding, struct wb_burst *burst,
+				struct rte_mbuf *m);
 
 struct wb_stage_ops {
 	size_t size; /* of a struct that starts with the stage. The rest of it starts as zeros */
@@ -58,7 +60,9 @@ struct wb_stage_ops {
 struct wb_holding {
 	uint64_t slack;   /* how late a worker may be, and a port still make the time up */
 	bool pool_grows;  /* so buffers need not be shared out */
-	uint32_t buffers; /* in egress queues, on any worker */
+	uint32_t buffers; /* in egress queues and sequences, on any worker */
+	uint64_t started; /* when the process did */
+	uint64_t secret;  /* of its sequences */
 	struct {
 		uint32_t delayed;       /* packets on slow links */
 		uint32_t unresolved;    /* packets that wait for neighbours */
@@ -78,6 +82,19 @@ struct wb_stage {
 	struct wb_stage *next_woken;
 	bool is_woken;
 };
+
+/*
+ * No queue may hold more buffers than are free: the dynamic threshold of Choudhury and Hahne
+ * (1998), under which some always are. A quarter of the pool is left to the devices' rings. `more`
+ * are held, but not counted yet.
+ */
+static inline uint32_t wb_free_buffers(const struct wb_holding *holding, const struct rte_mbuf *m,
+				       int32_t more)
+{
+	uint32_t usable = m->pool->size / 4 * 3, used = WB_READ(holding->buffers) + more;
+
+	return holding->pool_grows ? UINT32_MAX : usable - RTE_MIN(usable, used);
+}
 
 /* The stages that a port's configuration can ask for, in the order of a packet's way, to a NULL. */
 extern const struct wb_stage_ops *const wb_stage_kinds[];

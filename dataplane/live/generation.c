@@ -107,6 +107,8 @@ static bool plug_device(struct wb_generation *generation, struct wb_link *link,
 		generation->waits_on_descriptors = true;
 
 	egress->max_frame = mtu + WB_ETHER_BYTES;
+	link->tx_port->node->table->ingress[wb_link_port(link)].sends_read_only =
+		!port->queues.trim;
 	if (wb_mac_is_zero(port->mac))
 		egress->macs.own = link->device->mac;
 	link->resolves = wb_mac_is_zero(port->peer_mac) &&

@@ -19,8 +19,8 @@
 #include "serve.h"
 #include "state.h"
 
-#define POOL_SPARE 1023 /* for each worker, beside those that may be held */
-#define POOL_FOR_QUEUES 16384
+#define POOL_SPARE 1023              /* for each worker, beside those that may be held */
+#define POOL_FOR_HOLDING 16384       /* with queues or sequences */
 #define SLACK (500 * WB_MICROSECOND) /* a sleeping worker wakes up to this late */
 #define FRAME_OVERHEAD 22            /* an Ethernet header, a tag and a check sequence */
 
@@ -37,8 +37,11 @@ static bool check_devices(const struct wb_generation *generation, struct wb_eal_
 					       wb_node_name(*node), err->text);
 			eal->pci |= plugged && wb_device_kind(port) == WB_DEVICE_PCI;
 			pool->frame = RTE_MAX(pool->frame, port->mtu + FRAME_OVERHEAD);
-			pool->count = port->queues.rate ? POOL_FOR_QUEUES : pool->count;
+			pool->count = port->queues.rate ? POOL_FOR_HOLDING : pool->count;
 		}
+		WB_EACH(set, (*node)->table->image.sets)
+			if (wb_placement_is(set->placement, WB_SEQUENCED))
+				pool->count = POOL_FOR_HOLDING;
 	}
 	return true;
 }
@@ -46,7 +49,7 @@ static bool check_devices(const struct wb_generation *generation, struct wb_eal_
 static bool make_workers(struct wb_live *live, struct wb_pool_shape pool, struct wb_error *err)
 {
 	unsigned workers = live->options.workers = rte_lcore_count() - 1;
-	uint64_t secret[2];
+	uint64_t secret[3];
 
 	if (workers < 1 || workers > WB_MAX_WORKERS)
 		return wb_fail(err,
@@ -58,12 +61,14 @@ static bool make_workers(struct wb_live *live, struct wb_pool_shape pool, struct
 	live->prober = getrandom(secret, sizeof(secret), 0) == sizeof(secret)
 			       ? wb_prober_new(secret)
 			       : NULL;
-	live->stages = wb_stages_new(workers, wb_stage_fire);
+	live->stages = wb_stages_new(workers);
 	live->handoff = workers > 1 ? wb_handoff_new(workers) : NULL;
 	if (!live->prober || (workers > 1 && !live->handoff) || !live->rcu ||
 	    rte_rcu_qsbr_init(live->rcu, workers) != 0)
 		return wb_fail(err, "there is no memory for the workers");
 	live->stages->holding.slack = SLACK;
+	live->stages->holding.started = wb_now();
+	live->stages->holding.secret = secret[2];
 	pool.count += workers * (WB_MAX_DELAYED + POOL_SPARE);
 	pool.socket = (int)rte_lcore_to_socket_id(rte_get_next_lcore(-1, true, false));
 	live->pool = wb_pool_new(pool, err);

@@ -11,6 +11,7 @@
 #include <waybill/requests.h>
 #include <waybill/rpc.h>
 
+#include "dataplane/order/status.h"
 #include "link.h"
 #include "monitor.h"
 #include "moves.h"
@@ -94,6 +95,22 @@ static bool set_faults(const struct call *call)
 	return true;
 }
 
+static const char *name_of(void *generation, uint64_t hash)
+{
+	const struct wb_node *node = wb_generation_node(generation, hash);
+
+	return node ? wb_node_name(node) : NULL;
+}
+
+static bool list_peers(const struct call *call)
+{
+	const struct wb_stages *stages = call->live->stages;
+
+	wb_list_peers(stages->orderings, stages->workers, wb_now(), name_of, call->live->generation,
+		      call->result);
+	return true;
+}
+
 static const struct handler {
 	const struct wb_dataplane_request *type;
 	bool (*serve)(const struct call *call); /* NULL if the refresh after each request is all */
@@ -104,6 +121,7 @@ static const struct handler {
 	{&wb_probe_status_request, get_probe_status},
 	{&wb_move_request, move_queue_pairs},
 	{&wb_faults_request, set_faults},
+	{&wb_peers_request, list_peers},
 };
 
 #define UNREADABLE_REQUEST "the dataplane cannot read this request; restart it with this build"

@@ -137,6 +137,7 @@ static void send_packet(void *subject, struct rte_mbuf *unused)
 					  : 0),
 			   payload);
 	sender->highest = RTE_MAX(sender->highest, psn + 1);
+	sender->in_placer = psn + 1;
 	arm_timer(flow);
 	if (m)
 		transport->link.send(transport->link.context, flow->src->port, m);

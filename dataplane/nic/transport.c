@@ -67,17 +67,23 @@ void wb_transport_receive(struct wb_transport *transport, const void *port,
 void wb_transport_complete(struct wb_transport *transport, const void *port,
 			   const struct rte_mbuf *encapsulated)
 {
-	const struct rte_ipv6_hdr *outer = &wb_frame_ip(encapsulated)->v6;
-	const struct wb_roce *roce =
-		wb_frame(encapsulated)->ether.ether_type == wb_ether_type(WB_IPV6) &&
-				outer->proto == IPPROTO_IPV6
-			? wb_find_roce((const void *)(outer + 1), WB_IPV6,
-				       wb_frame_readable(encapsulated) - WB_OUTER_BYTES)
-			: NULL;
+	const union wb_ip_header *outer = wb_frame_ip(encapsulated);
+	unsigned readable = wb_frame_readable(encapsulated), inner = 0;
+	uint8_t protocol = IPPROTO_NONE;
+	const struct wb_roce *roce;
+	struct wb_nic_flow *flow;
 
-	if (roce && roce->bth.opcode == WB_OPCODE_SEND) {
-		struct wb_nic_flow *flow = flow_at(transport, roce, port, true);
-
+	if (wb_frame(encapsulated)->ether.ether_type == wb_ether_type(WB_IPV6))
+		inner = wb_upper_layer(outer, WB_IPV6, readable, &protocol);
+	roce = protocol == IPPROTO_IPV6
+		       ? wb_find_roce(RTE_PTR_ADD(outer, inner), WB_IPV6, readable - inner)
+		       : NULL;
+	if (!roce || roce->bth.opcode != WB_OPCODE_SEND)
+		return;
+	flow = flow_at(transport, roce, port, true);
+	/* The placer's own repairs complete nothing. */
+	if (flow->sender.in_placer == 1 + (rte_be_to_cpu_32(roce->bth.psn) & WB_BTH_NUMBER)) {
+		flow->sender.in_placer = 0;
 		flow->sender.is_busy = false;
 		wb_sender_kick(flow);
 	}

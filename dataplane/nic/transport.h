@@ -34,6 +34,7 @@ struct wb_nic_sender {
 	struct wb_dcqcn dcqcn;
 	uint32_t next, acked;  /* the first PSN not yet sent, and not yet acknowledged */
 	uint32_t highest;      /* one more than any that it has sent */
+	uint32_t in_placer;    /* one more than the PSN that waits there, or 0 */
 	uint32_t unasked;      /* packets since one asked for an acknowledgement */
 	uint64_t asked, heard; /* when one last did, and when there was last good news */
 	uint64_t may_send;     /* by its rate, in picoseconds */

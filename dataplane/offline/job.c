@@ -104,7 +104,7 @@ static bool run_on_worker(struct wb_job *job, wb_job_fn *function, const void *r
 						   sizeof(struct wb_stamp), SOCKET_ID_ANY},
 			    job->err);
 	struct wb_flows *flows = wb_pages_dense(sizeof(*flows));
-	struct wb_stages *stages = wb_stages_new(1, wb_stage_fire);
+	struct wb_stages *stages = wb_stages_new(1);
 	bool done = false;
 
 	job->worker = pool ? wb_worker_new(0, pool, flows, job->err) : NULL;

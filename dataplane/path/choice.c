@@ -175,6 +175,7 @@ static __rte_noinline uint32_t choose_afresh(struct choice *choice, const struct
 	find_worst_accepted(choice);
 	switch (roce && wb_roce_needs_order(roce) ? (enum wb_placement)choice->set->placement
 						  : WB_PLACE_HASH) {
+	case WB_PLACE_ORDERED: /* where it has no sequence */
 	case WB_PLACE_QP:
 	case WB_PLACE_FLOWLET:
 		request = request_for(choice, target, ip, family, roce);
@@ -190,8 +191,7 @@ static __rte_noinline uint32_t choose_afresh(struct choice *choice, const struct
 }
 
 /* Tells the prober that the destination is in use. True if its next packet must come here too. */
-static bool report_use(const struct choice *choice, uint32_t ev, const union wb_ip_header *ip,
-		       enum wb_family family)
+WB_INLINE bool report_use(const struct choice *choice, uint32_t ev, struct wb_prefix destination)
 {
 	const struct wb_node_view *node = &choice->burst->node;
 	uint64_t now = choice->burst->now;
@@ -202,9 +202,7 @@ static bool report_use(const struct choice *choice, uint32_t ev, const union wb_
 		return !wb_health_request(
 			       node->health,
 			       &(struct wb_probe_request){
-				       .subject = {node->table->name_hash,
-						   wb_host_prefix(wb_ip_destination(ip, family),
-								  family)}}) ||
+				       .subject = {node->table->name_hash, destination}}) ||
 		       !WB_READ(node->health->is_full);
 	if (now - WB_READ(choice->session->seen) > WB_SECOND / 8)
 		WB_WRITE(choice->session->seen, now);
@@ -230,7 +228,21 @@ uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
 	    !wb_usual_ev(&placer, choice.set, ip, family, readable, true, &ev) ||
 	    !is_usable(&choice, (uint32_t)ev))
 		ev = choose_afresh(&choice, target, ip, family, readable);
-	wb_target_set_slow_path(target, report_use(&choice, (uint32_t)ev, ip, family) ||
-						target->next & WB_NEXT_UNUSUAL);
+	wb_target_set_slow_path(target,
+				report_use(&choice, (uint32_t)ev,
+					   wb_host_prefix(wb_ip_destination(ip, family), family)) ||
+					target->next & WB_NEXT_UNUSUAL);
 	return (uint32_t)ev;
+}
+
+struct wb_session *wb_note_destination(struct wb_burst *burst, const struct wb_target *target,
+				       const struct wb_prefix *destination)
+{
+	const struct wb_table *table = burst->node.table;
+	const struct choice choice = {
+		burst, wb_paths_of(table, target),
+		wb_session_find(burst->node.health, wb_session_key(table, target))};
+
+	report_use(&choice, 0, *destination);
+	return choice.session;
 }

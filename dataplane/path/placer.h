@@ -65,6 +65,21 @@ WB_INLINE uint32_t wb_stateless_ev(const struct wb_path_set *set, const struct w
 uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
 		      const union wb_ip_header *ip, enum wb_family family, unsigned readable);
 
+/* Tells the prober that a destination is in use, and returns its probe session, or NULL. */
+struct wb_session *wb_note_destination(struct wb_burst *burst, const struct wb_target *target,
+				       const struct wb_prefix *destination);
+
+/* Whether a packet for this policy is to be diverted to its sequence. */
+WB_INLINE bool wb_is_for_sequence(const struct wb_burst *burst, const struct wb_path_set *set,
+				  const union wb_ip_header *ip, enum wb_family family,
+				  unsigned readable)
+{
+	const struct wb_roce *roce;
+
+	return wb_placement_is(set->placement, WB_SEQUENCED) && burst->node.has_sequences &&
+	       (roce = wb_find_roce(ip, family, readable)) && wb_roce_needs_order(roce);
+}
+
 /* What placing needs of the node and the burst, fetched once for many packets. */
 struct wb_placer {
 	wb_vector address;

@@ -59,9 +59,10 @@ static unsigned cross_link(struct wb_tx_port *tx_port, struct wb_worker *worker,
 		wb_pcapng_write(&replay->links, interface_of(replay, tx_port), packets[i],
 				worker->burst->now, stamp->number,
 				stamp->number ? comment : "probe");
-		if (replay->flow && original)
+		if (replay->flow && original) {
 			wb_flow_stats_placed(replay->flow, packets[i]);
-		replay->flow = NULL;
+			replay->flow = NULL;
+		}
 	}
 	return wb_wire_send(tx_port, worker, packets, count);
 }
@@ -145,6 +146,7 @@ static void forward_all(struct replay *replay, struct wb_worker *worker)
 			       &at.node->table->egress[at.port].macs.own, sizeof(struct wb_mac));
 			wb_craft_tag(m, at.node->table->image.ports.at[at.port].vlan);
 			wb_worker_receive(worker, at, &m, 1);
+			wb_worker_advance(worker, worker->burst->now);
 		}
 	}
 	/* What is still held goes on, but probing ends with the capture. */

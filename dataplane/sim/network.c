@@ -6,7 +6,7 @@
 #include "dataplane/port/pool.h"
 
 #define NIC 0
-#define ROOM 256 /* for any headers, and for a probe */
+#define ROOM WB_LEAST_MBUF_ROOM /* for any headers, and for a probe or an acknowledgement */
 #define FIRST_POOL 8191
 
 /* One port's end of a link. It is its tx port's context. */
@@ -157,7 +157,7 @@ bool wb_network_open(struct wb_network *network, struct wb_job *job, uint64_t de
 	burst->now = WB_SIM_START;
 	stages->ports_take_no_time = false;
 	stages->holding.pool_grows = true;
-	stages->seed = network->seed;
+	stages->seed = stages->holding.secret = network->seed;
 	wb_topology_open(&network->topology, job, cross_link, deliver);
 	network->prober = wb_prober_new((uint64_t[]){network->seed, 1});
 	if (!network->prober)

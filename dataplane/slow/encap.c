@@ -41,7 +41,7 @@ void wb_encap_on_path(struct wb_packet *p, const struct wb_path *path,
 	wb_transmit(p, path->port);
 }
 
-void wb_encap(struct wb_packet *p, const struct wb_target *target)
+uint32_t wb_encap_as_placed(struct wb_packet *p, const struct wb_target *target)
 {
 	const struct wb_table *table = wb_table_of(p);
 	const union wb_ip_header *ip = wb_frame_ip(p->m);
@@ -49,4 +49,19 @@ void wb_encap(struct wb_packet *p, const struct wb_target *target)
 
 	wb_encap_on_path(p, &table->image.paths.at[wb_paths_of(table, target)->paths.first + ev],
 			 target, ev, wb_ip_class(ip, p->family), wb_tunnel_protocol(p->family));
+	return ev;
+}
+
+void wb_encap(struct wb_packet *p, const struct wb_target *target)
+{
+	const union wb_ip_header *ip = wb_frame_ip(p->m);
+	bool is_untouched = !p->decapsulated && !p->own &&
+			    wb_ip_equal(wb_ip_destination(ip, p->family), p->arrived_for);
+
+	if (is_untouched && target->next & WB_NEXT_PLACES && wb_ip_hop_limit(ip, p->family) > 1 &&
+	    wb_is_for_sequence(p->burst, wb_paths_of(wb_table_of(p), target), ip, p->family,
+			       wb_frame_readable(p->m)))
+		wb_burst_divert(p->burst, p->m, target);
+	else
+		wb_encap_as_placed(p, target);
 }

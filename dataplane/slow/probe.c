@@ -24,6 +24,11 @@ static rte_le32_t crc_of(const struct wb_probe *probe)
 		(uint32_t)crc32(0, (const Bytef *)probe, offsetof(struct wb_probe, crc)));
 }
 
+bool wb_probe_is_intact(const struct wb_probe *probe)
+{
+	return probe->crc == crc_of(probe);
+}
+
 static struct wb_prefix own_host_address(const struct wb_table *table)
 {
 	WB_EACH(port, table->image.ports)
@@ -55,9 +60,8 @@ static bool pad(struct wb_burst *burst, struct rte_mbuf *m, uint32_t length)
 	return true;
 }
 
-/* A frame with the probe in place of an IP packet, or NULL. */
-static struct rte_mbuf *make_probe(struct wb_burst *burst, const struct rte_mbuf *cause,
-				   struct wb_probe probe)
+struct rte_mbuf *wb_probe_new(struct wb_burst *burst, const struct rte_mbuf *cause,
+			      struct wb_probe probe)
 {
 	struct rte_mbuf *m = burst->make(burst->context, cause);
 
@@ -71,8 +75,8 @@ static struct rte_mbuf *make_probe(struct wb_burst *burst, const struct rte_mbuf
 	return m;
 }
 
-static void send_on_path(struct wb_burst *burst, struct rte_mbuf *m, const struct wb_path *path,
-			 const struct wb_target *target, uint16_t ev, uint8_t class)
+void wb_send_on_path(struct wb_burst *burst, struct rte_mbuf *m, const struct wb_path *path,
+		     const struct wb_target *target, uint16_t ev, uint8_t class)
 {
 	if (!m)
 		return;
@@ -107,13 +111,13 @@ void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,
 
 	memcpy(probe.sender, &sender.ip, sizeof(probe.sender));
 	memset(probe.pattern, WB_PROBE_PATTERN, sizeof(probe.pattern));
-	m = make_probe(burst, NULL, probe);
+	m = wb_probe_new(burst, NULL, probe);
 	if (m && target)
 		memcpy(rte_pktmbuf_append(m, sizeof(destination->ip)), &destination->ip,
 		       sizeof(destination->ip));
 	if (m && state.size && !pad(burst, m, WB_ETHER_BYTES + state.size - encap_bytes(path)))
 		return rte_pktmbuf_free(m);
-	send_on_path(burst, m, path, target, state.ev, REQUEST_CLASS);
+	wb_send_on_path(burst, m, path, target, state.ev, REQUEST_CLASS);
 }
 
 /* The way back for what came on this EV. */
@@ -165,7 +169,7 @@ static enum wb_drop answer(struct wb_packet *p, const struct wb_sid *sid,
 				 readable >= sizeof(probe) + sizeof(union wb_ip);
 	uint16_t ev = rte_be_to_cpu_16(probe.ev);
 
-	if (probe.crc != crc_of(&probe) ||
+	if (!wb_probe_is_intact(&probe) ||
 	    (names_destination && probe.destination_crc != address_crc(request + 1)))
 		return WB_DROP_BAD_PROBE;
 	if (match.kind != WB_MATCH_POLICY)
@@ -173,8 +177,8 @@ static enum wb_drop answer(struct wb_packet *p, const struct wb_sid *sid,
 	probe.kind = WB_PROBE_ECHO_REPLY;
 	if (names_destination)
 		probe.far_end = reachability_of(table, sid, request + 1, probe.destination_family);
-	send_on_path(p->burst, make_probe(p->burst, p->m, probe), reverse_path(table, match, ev),
-		     match.target, ev, REPLY_CLASS);
+	wb_send_on_path(p->burst, wb_probe_new(p->burst, p->m, probe),
+			reverse_path(table, match, ev), match.target, ev, REPLY_CLASS);
 	return WB_DROP_NONE;
 }
 
@@ -200,8 +204,8 @@ void wb_report_mark(struct wb_burst *burst, struct wb_prefix src, union wb_ip ds
 	/* The NIC's port has the packet itself to make room for. */
 	if (match.kind == WB_MATCH_POLICY &&
 	    table->image.ports.at[reverse_path(table, match, ev)->port].role != WB_ROLE_NIC)
-		send_on_path(burst, make_probe(burst, NULL, probe), reverse_path(table, match, ev),
-			     match.target, ev, REPLY_CLASS);
+		wb_send_on_path(burst, wb_probe_new(burst, NULL, probe),
+				reverse_path(table, match, ev), match.target, ev, REPLY_CLASS);
 }
 
 /* A report about a destination with no probe session has nothing to steer. */
@@ -218,7 +222,7 @@ static enum wb_drop note_mark(const struct wb_burst *burst, const struct wb_prob
 			? wb_session_find(health, wb_session_key(table, match.target))
 			: NULL;
 
-	if (probe->crc != crc_of(probe) || (session && ev >= WB_READ(session->paths.count)))
+	if (!wb_probe_is_intact(probe) || (session && ev >= WB_READ(session->paths.count)))
 		return WB_DROP_BAD_PROBE;
 	if (session) {
 		WB_WRITE(wb_session_path(health, session, ev)->congested_until, until);
@@ -270,7 +274,7 @@ static enum wb_drop note_answer(const struct wb_burst *burst, const struct wb_pr
 					     : NULL;
 	uint64_t rtt = arrived > state.sent ? arrived - state.sent : 0,
 		 bit = UINT64_C(1) << state.round % WB_HISTORY;
-	bool intact = probe->crc == crc_of(probe), recent, repeated = false;
+	bool intact = wb_probe_is_intact(probe), recent, repeated = false;
 	struct wb_path_health *path;
 
 	if (!session || state.sent < WB_READ(session->born))
@@ -310,14 +314,22 @@ bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offse
 {
 	const struct wb_probe *probe =
 		rte_pktmbuf_mtod_offset(p->m, const void *, WB_ETHER_BYTES + offset);
+	unsigned readable = wb_frame_readable(p->m) - offset;
+	bool is_probe = readable >= sizeof(*probe) && probe->magic == RTE_BE32(WB_PROBE_MAGIC);
+	bool is_for_sequence =
+		wb_ends_sequences(p->burst, sid) &&
+		(is_probe ? probe->kind != WB_PROBE_MARK && probe->state.size == WB_HELLO_SIZE
+			  : readable >= WB_LEAST_FEEDBACK_BYTES &&
+				    probe->magic == RTE_BE32(WB_FEEDBACK_MAGIC));
 
-	if (wb_frame_readable(p->m) < offset + sizeof(*probe) ||
-	    probe->magic != RTE_BE32(WB_PROBE_MAGIC))
+	if (!is_probe && !is_for_sequence)
 		return false;
 	wb_mbuf_fields(p->m)->probe.arrived = p->burst->now;
 	wb_mbuf_fields(p->m)->probe.offset = offset;
-	if (probe->kind == WB_PROBE_ECHO_REQUEST)
-		wb_drop(p, answer(p, sid, probe, wb_frame_readable(p->m) - offset));
+	if (is_for_sequence)
+		wb_burst_divert(p->burst, p->m, NULL);
+	else if (probe->kind == WB_PROBE_ECHO_REQUEST)
+		wb_drop(p, answer(p, sid, probe, readable));
 	else if (p->burst->node.health && p->burst->worker_index != WB_PROBER_WORKER)
 		wb_burst_hand_to_prober(p->burst, p->m);
 	else

@@ -19,6 +19,10 @@
 #define WB_PROBE_PROTOCOL 253     /* RFC 3692: for experiments */
 #define WB_PROBE_MAGIC 0x57425031 /* "WBP1" */
 #define WB_PROBE_PATTERN 0xa5
+/* By these two, forwarding knows a sequence's messages (order/messages.h). */
+#define WB_FEEDBACK_MAGIC 0x57424631 /* "WBF1" */
+#define WB_HELLO_SIZE 0xffff         /* in place of a padded probe's */
+#define WB_LEAST_FEEDBACK_BYTES 48
 
 enum wb_probe_kind {
 	WB_PROBE_ECHO_REQUEST,
@@ -46,6 +50,14 @@ struct wb_probe {
 	rte_le32_t destination_crc;
 	rte_le32_t crc; /* like the ICRC, end to end: no switch renews it */
 } __rte_packed;
+
+/* A frame with the probe, sealed by its CRC, in place of an IP packet; or NULL. */
+struct rte_mbuf *wb_probe_new(struct wb_burst *burst, const struct rte_mbuf *cause,
+			      struct wb_probe probe);
+bool wb_probe_is_intact(const struct wb_probe *probe);
+/* Encapsulates such a frame, if there is one, as a packet that the node has made. */
+void wb_send_on_path(struct wb_burst *burst, struct rte_mbuf *m, const struct wb_path *path,
+		     const struct wb_target *target, uint16_t ev, uint8_t class);
 
 /* Queues a probe on the path's port. A loop's is an answer from the start, and has no target. */
 void wb_probe_send(struct wb_burst *burst, const struct wb_path *path,

@@ -59,7 +59,7 @@ void wb_receive(struct wb_burst *burst, struct rte_mbuf *m)
 	struct wb_packet p = {.burst = burst, .m = m};
 	enum wb_drop fault;
 
-	burst->node.counters->ports[burst->in_port].rx_bytes += m->pkt_len;
+	*burst->rx_bytes += m->pkt_len;
 	fault = check_frame(&p);
 	if (fault == WB_DROP_NOT_IP &&
 	    wb_frame(m)->ether.ether_type == RTE_BE16(RTE_ETHER_TYPE_ARP))

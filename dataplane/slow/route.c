@@ -1,4 +1,5 @@
 /* Lookups, and what every packet undergoes as it leaves. */
+#include "dataplane/net/sequence_header.h"
 #include "slow.h"
 
 void wb_transmit(struct wb_packet *p, unsigned port)
@@ -43,6 +44,12 @@ static bool apply_sid(struct wb_packet *p, uint32_t index)
 {
 	const struct wb_image_view *image = &wb_table_of(p)->image;
 
+	/* It comes back in its turn, without its sequence header. */
+	if (p->family == WB_IPV6 && !p->decapsulated &&
+	    wb_ends_sequences(p->burst, &image->sids.at[index]) && wb_is_sequenced(p->m)) {
+		wb_burst_divert(p->burst, p->m, NULL);
+		return false;
+	}
 	wb_sid_counters(p->burst->node.counters, image->ports.count)[index]++;
 	return wb_endpoint(p, &image->sids.at[index]);
 }

@@ -45,6 +45,11 @@ static inline void wb_drop(struct wb_packet *p, enum wb_drop reason)
 	wb_burst_discard(p->burst, p->m, reason);
 }
 
+static inline bool wb_ends_sequences(const struct wb_burst *burst, const struct wb_sid *sid)
+{
+	return burst->node.has_sequences && !wb_action_shifts(sid->action);
+}
+
 /* receive.c */
 
 void wb_receive(struct wb_burst *burst, struct rte_mbuf *m);
@@ -79,8 +84,10 @@ unsigned wb_choose_port(const struct wb_packet *p, uint32_t index);
 
 /* encap.c */
 
-/* Chooses one of the policy's paths, and sends the packet along it. */
+/* Applies a policy: diverts the packet to its sequence, or does what the next does. */
 void wb_encap(struct wb_packet *p, const struct wb_target *target);
+/* Chooses one of the policy's paths, sends the packet along it, and returns its EV. */
+uint32_t wb_encap_as_placed(struct wb_packet *p, const struct wb_target *target);
 /* On a path that has been chosen. `inner` is the protocol of what the frame holds. */
 void wb_encap_on_path(struct wb_packet *p, const struct wb_path *path,
 		      const struct wb_target *target, uint32_t ev, uint8_t class, uint8_t inner);

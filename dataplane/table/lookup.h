@@ -28,8 +28,9 @@ struct wb_source_prefix {
 /* What a worker needs in order to receive on a port. */
 struct wb_ingress {
 	struct wb_source_prefix source[WB_FAMILIES];
-	bool down;        /* it has no carrier; whoever runs the port keeps this up to date */
-	bool takes_usids; /* it is trusted, and takes any source */
+	bool down;            /* it has no carrier; whoever runs the port keeps this up to date */
+	bool takes_usids;     /* it is trusted, and takes any source */
+	bool sends_read_only; /* nothing writes to a packet's payload once it is sent there */
 };
 
 /* What a worker needs in order to send on a port. */
@@ -57,6 +58,11 @@ struct wb_table {
 	uint64_t name_hash;
 	bool is_placer; /* has a port with the role `nic` */
 	bool has_vlans;
+	bool in_kernel;    /* it is a tc placer's */
+	uint16_t nic_port; /* the first with that role */
+	/* From the ports' queues; 0 if they have none. */
+	uint64_t uplink_rate;   /* of all but the NIC's, in bits a second */
+	uint64_t queueing_time; /* that the slowest takes to send a full buffer */
 	struct wb_image_view image;
 };
 

@@ -1,6 +1,7 @@
 /* Loads a table, and builds its indexes. lookup.c reads them. */
 #include "table.h"
 
+#include <waybill/clock.h>
 #include <waybill/memory.h>
 
 #include "dataplane/base/pages.h"
@@ -153,6 +154,23 @@ static struct wb_ingress ingress_of(const struct wb_image_view *image, const str
 	return ingress;
 }
 
+static void note_port(struct wb_table *table, const struct wb_port *port)
+{
+	const struct wb_queueing *queues = &port->queues;
+
+	if (port->role != WB_ROLE_NIC)
+		table->uplink_rate += queues->rate;
+	else if (!table->is_placer)
+		table->nic_port = (uint16_t)(port - table->image.ports.at);
+	if (queues->rate)
+		table->queueing_time =
+			WB_MAX(table->queueing_time,
+			       (uint64_t)queues->buffer * WB_SECOND / queues->rate * CHAR_BIT);
+	table->is_placer |= port->role == WB_ROLE_NIC;
+	table->has_vlans |= port->vlan != 0;
+	table->in_kernel |= port->tc;
+}
+
 static bool prepare_ports(struct wb_table *table)
 {
 	table->ingress = wb_pages_dense(table->image.ports.count * sizeof(*table->ingress));
@@ -165,8 +183,7 @@ static bool prepare_ports(struct wb_table *table)
 		table->egress[i] = (struct wb_egress){.macs = {port->peer_mac, port->mac},
 						      .max_frame = port->mtu + WB_ETHER_BYTES};
 		table->ingress[i] = ingress_of(&table->image, port);
-		table->is_placer |= port->role == WB_ROLE_NIC;
-		table->has_vlans |= port->vlan != 0;
+		note_port(table, port);
 	}
 	return true;
 }

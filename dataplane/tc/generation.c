@@ -77,6 +77,7 @@ static struct wb_tc_cell route_cell(const struct wb_table *table, const struct w
 				    const struct wb_target *target)
 {
 	const struct wb_path_set *set;
+	uint32_t placement;
 
 	if (is_within_block(table, prefix))
 		return (struct wb_tc_cell){.kind = WB_TC_BLOCK};
@@ -84,7 +85,9 @@ static struct wb_tc_cell route_cell(const struct wb_table *table, const struct w
 		return (struct wb_tc_cell){.kind = target->next & WB_NEXT_DELIVERS ? WB_TC_DELIVER
 										   : WB_TC_OTHER};
 	set = wb_paths_of(table, target);
-	if (!wb_placement_is(set->placement, WB_IN_KERNEL))
+	/* The kernel cannot hold packets, so it has no sequences. */
+	placement = wb_placement_is(set->placement, WB_SEQUENCED) ? WB_PLACE_QP : set->placement;
+	if (!wb_placement_is(placement, WB_IN_KERNEL))
 		return (struct wb_tc_cell){.kind = WB_TC_OTHER};
 	return (struct wb_tc_cell){
 		.kind = WB_TC_PLACE,
@@ -95,7 +98,7 @@ static struct wb_tc_cell route_cell(const struct wb_table *table, const struct w
 		.first_ev = (uint16_t)set->first_ev,
 		.pins = set->pins.first,
 		.pin_count = (uint16_t)set->pins.count,
-		.placement = (uint8_t)set->placement};
+		.placement = (uint8_t)placement};
 }
 
 static void add_cell(struct draft *draft, enum wb_tc_index index, const struct wb_prefix *prefix,

@@ -35,7 +35,13 @@
 	  "the port's neighbour did not answer ARP or a solicitation")                            \
 	X(QUEUE_FULL, "queue_full", "the port could not take the packet in time")                 \
 	X(NO_LOADER, "no_loader", "the tc placer needed its loader, which was not running")       \
-	X(HANDOFF_FULL, "handoff_full", "the ring to the worker that had to take it was full")
+	X(HANDOFF_FULL, "handoff_full", "the ring to the worker that had to take it was full")    \
+	X(DUPLICATE, "duplicate", "a sequenced packet had arrived already")                       \
+	X(LATE, "late", "a sequenced packet came too late to be delivered in order")              \
+	X(NO_SEQUENCE, "no_sequence", "the placer has no such sequence; it may have restarted")   \
+	X(WINDOW_FULL, "window_full", "too much was already waiting for the far placer")          \
+	X(BAD_FEEDBACK, "bad_feedback",                                                           \
+	  "a message about a sequence is corrupt, stale or not its own")
 
 enum wb_drop {
 	WB_DROP_NONE,

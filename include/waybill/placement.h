@@ -16,6 +16,9 @@ enum wb_placement_trait {
 	WB_TIMED = 1 << 3,     /* the EV depends on the gaps between packets */
 	WB_IN_KERNEL = 1 << 4, /* the tc programs have it; they leave the others to their loader */
 	WB_NIC_CHOOSES = 1 << 5, /* the sending NIC names the EV, and must be built for that */
+	/* The two placers number the packets, repair losses and restore the order: dataplane/order.
+	 */
+	WB_SEQUENCED = 1 << 6,
 };
 
 /* A table image stores a placement's position, so add new ones at the end. */
@@ -24,7 +27,8 @@ enum wb_placement_trait {
 	X(ENTROPY, "entropy", WB_NIC_CHOOSES | WB_STATELESS | WB_IN_KERNEL) \
 	X(HASH, "hash", WB_STATELESS | WB_IN_KERNEL)                        \
 	X(SPRAY, "spray", WB_REORDERS | WB_IN_KERNEL)                       \
-	X(FLOWLET, "flowlet", WB_TIMED | WB_IN_KERNEL)
+	X(FLOWLET, "flowlet", WB_TIMED | WB_IN_KERNEL)                      \
+	X(ORDERED, "ordered", WB_SEQUENCED)
 
 enum wb_placement {
 #define X(id, name, traits) WB_PLACE_##id,

@@ -6,6 +6,7 @@
 
 #include <waybill/faults.h>
 #include <waybill/moves.h>
+#include <waybill/peers.h>
 #include <waybill/probes.h>
 
 struct wb_dataplane_request {
@@ -35,6 +36,8 @@ extern const struct wb_dataplane_request wb_probe_status_request;
 extern const struct wb_dataplane_request wb_move_request;
 /* Takes wb_fault_changes, and returns once the links have them. */
 extern const struct wb_dataplane_request wb_faults_request;
+/* Returns wb_peers. */
+extern const struct wb_dataplane_request wb_peers_request;
 /* Takes a wb_capture_filter. pcapng follows the answer, and ends as capture_end.h says. */
 extern const struct wb_dataplane_request wb_capture_request;
 

@@ -7,6 +7,7 @@
 #define WB_SHARED_INLINE static inline __attribute__((always_inline))
 
 #define WB_OUTER_BYTES 40u
+#define WB_SEQUENCE_BYTES 8u /* that `ordered` adds to those */
 #define WB_OUTER_HOP_LIMIT 64
 #define WB_WIRE_OVERHEAD 24 /* of each frame: check sequence, preamble and gap */
 

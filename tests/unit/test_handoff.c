@@ -94,7 +94,7 @@ static struct router *router_new(void)
 	free(r->node->private_counters);
 	r->node->counters = r->node->private_counters = wb_alloc(WORKERS, r->node->counters_size);
 	wb_node_invent_macs(r->node);
-	r->stages = wb_stages_new(WORKERS, wb_stage_fire);
+	r->stages = wb_stages_new(WORKERS);
 	wb_stages_attach(r->stages, r->node);
 	r->handoff = wb_handoff_new(WORKERS);
 	r->flows = wb_pages_sparse(sizeof(*r->flows));

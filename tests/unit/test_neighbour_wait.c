@@ -60,7 +60,7 @@ static void a_packet_held_for_a_port_that_is_removed_counts_as_link_down(void **
 	struct wb_error err;
 	struct wb_worker *worker = wb_worker_new(0, *state, flows, &err);
 
-	worker->stages = wb_stages_new(1, wb_stage_fire);
+	worker->stages = wb_stages_new(1);
 	install(before, worker->stages);
 	send_to_stranger(worker, before->nodes.at[0]);
 	assert_int_equal(old->queued, 1);

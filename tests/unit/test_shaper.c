@@ -75,7 +75,7 @@ static struct router *router_new(void **state, const char *p0, const char *p1, c
 	r->node = wb_node_new(rig_table(text, NULL), (struct wb_tx_port){record});
 	free(text);
 	wb_node_invent_macs(r->node);
-	r->stages = wb_stages_new(1, wb_stage_fire);
+	r->stages = wb_stages_new(1);
 	wb_stages_attach(r->stages, r->node);
 	r->counters = wb_node_counters(r->node, 0);
 	r->worker = wb_worker_new(0, *state, wb_pages_sparse(sizeof(struct wb_flows)), &err);

@@ -1,0 +1,69 @@
+/*
+ * What `ordered` adds to a packet: a Destination Options header (RFC 8200 section 4.6) straight
+ * after the outer header. Switches do not look at it.
+ *
+ *     | next header |      0      |    0x5e     |      4      |
+ *     |A|  channel  |             sequence number             |     A: acknowledge now
+ *
+ * The option's type is one of RFC 4727's for experiments. A node that does not know it discards the
+ * packet, and so never delivers one out of order.
+ */
+#pragma once
+
+#include "frame.h"
+
+#define WB_SEQUENCE_OPTION 0x5e
+#define WB_SEQUENCE_ACK_NOW (1u << 31)
+#define WB_CHANNELS 128u /* sequences from one placer to another */
+#define WB_CHANNEL_SHIFT 24
+#define WB_NUMBER_MASK 0xffffffu
+
+struct wb_sequence_header {
+	struct wb_extension extension;
+	uint8_t type, length;
+	rte_be32_t word;
+} __rte_packed;
+
+_Static_assert(sizeof(struct wb_sequence_header) == WB_SEQUENCE_BYTES, "wire.h has its size");
+
+/* A packet with no next header carries this. If `poll` is not 0, it takes no number. */
+struct wb_empty_payload {
+	uint64_t poll; /* the sender's time, for the acknowledgement to echo */
+} __rte_packed;
+
+/* Of a frame that has one. */
+WB_INLINE struct wb_sequence_header *wb_sequence_header(const struct rte_mbuf *m)
+{
+	return rte_pktmbuf_mtod_offset(m, void *, WB_ETHER_BYTES + WB_OUTER_BYTES);
+}
+
+/* Of a packet of which `readable` bytes can be read. */
+WB_INLINE bool wb_has_sequence_header(const struct rte_ipv6_hdr *outer, unsigned readable)
+{
+	const struct wb_sequence_header *header = (const void *)(outer + 1);
+
+	return outer->proto == IPPROTO_DSTOPTS &&
+	       readable >= WB_OUTER_BYTES + sizeof(*header) + sizeof(struct wb_empty_payload) &&
+	       header->extension.length == 0 && header->type == WB_SEQUENCE_OPTION &&
+	       header->length == sizeof(header->word) &&
+	       (header->extension.next_header == IPPROTO_IPV6 ||
+		header->extension.next_header == IPPROTO_IPIP ||
+		header->extension.next_header == IPPROTO_NONE);
+}
+
+/* Of an untagged IPv6 frame. */
+WB_INLINE bool wb_is_sequenced(const struct rte_mbuf *m)
+{
+	return wb_has_sequence_header(&wb_frame_ip(m)->v6, wb_frame_readable(m));
+}
+
+WB_INLINE uint32_t wb_word_channel(uint32_t word)
+{
+	return word >> WB_CHANNEL_SHIFT & (WB_CHANNELS - 1);
+}
+
+/* Serial number arithmetic (RFC 1982) on 24 bits: by how much `a` is ahead of `b`. */
+WB_INLINE int32_t wb_number_diff(uint32_t a, uint32_t b)
+{
+	return (int32_t)((a - b) << 8) >> 8;
+}

@@ -1,0 +1,170 @@
+#include "recovery.h"
+
+#include "transmit.h"
+
+#define LEAST_TIMEOUT (10 * WB_MICROSECOND)
+#define MOST_WIDENED (20 * WB_MILLISECOND) /* the timeout, by needless repairs */
+#define NEEDLESS_MEMORY WB_SECOND          /* for which each doubling lasts */
+/* An end marker must stay behind its path's earlier packets, so it is not repaired in haste. */
+#define END_MARKER_TIMEOUT (20 * WB_MILLISECOND)
+
+/* The window is what the uplinks send in so many round trips, or in this time if that is longer. */
+#define WINDOW_RTTS 8
+#define WINDOW_TIME (200 * WB_MICROSECOND)
+#define LEAST_WINDOW_BYTES 500000
+
+static void set_timeout(struct wb_sequencer *sequencer)
+{
+	uint64_t measured = RTE_MAX(sequencer->rtt + 4 * sequencer->rtt_variation, LEAST_TIMEOUT);
+
+	sequencer->timeout =
+		RTE_MAX(measured, RTE_MIN(measured << sequencer->timeout_shift, MOST_WIDENED));
+}
+
+static void set_window(struct wb_sequencer *sequencer, const struct wb_table *table)
+{
+	uint64_t time = RTE_MIN(RTE_MAX(WINDOW_RTTS * sequencer->least_rtt, WINDOW_TIME), WB_SECOND);
+	uint64_t bytes = table->uplink_rate / CHAR_BIT / 1000 * (time / WB_MICROSECOND) / 1000;
+
+	sequencer->window_bytes =
+		table->uplink_rate ? (uint32_t)RTE_MIN(RTE_MAX(bytes, (uint64_t)LEAST_WINDOW_BYTES),
+						       (uint64_t)INT32_MAX)
+				   : INT32_MAX;
+}
+
+void wb_recovery_start(struct wb_sequencer *sequencer, const struct wb_burst *burst, uint64_t rtt)
+{
+	sequencer->rtt = sequencer->least_rtt = rtt;
+	sequencer->rtt_variation = rtt / 2;
+	sequencer->ack_serial = sequencer->duplicates = 0;
+	sequencer->frontier = 0;
+	set_timeout(sequencer);
+	set_window(sequencer, burst->node.table);
+}
+
+/* RFC 6298 section 2.3. */
+static void measure(struct wb_sequencer *sequencer, const struct wb_burst *burst, uint64_t sent)
+{
+	uint64_t rtt = burst->now - sent;
+	uint64_t error = rtt > sequencer->rtt ? rtt - sequencer->rtt : sequencer->rtt - rtt;
+
+	sequencer->frontier = sent;
+	sequencer->rtt_variation += error / 4 - sequencer->rtt_variation / 4;
+	sequencer->rtt += rtt / 8 - sequencer->rtt / 8;
+	sequencer->least_rtt = RTE_MIN(sequencer->least_rtt, rtt);
+	set_timeout(sequencer);
+	set_window(sequencer, burst->node.table);
+}
+
+/*
+ * Returns when the latest of the packets that it frees was sent. One that was sent twice does not
+ * count, since either may be the one that arrived (Karn's algorithm).
+ */
+static uint64_t free_arrived(struct wb_sequencer *sequencer, struct wb_ordering *ordering,
+			     const struct wb_feedback *ack)
+{
+	const uint8_t *bitmap = ack->lists + sizeof(uint64_t) * ack->mark_words;
+	uint32_t acked = sequencer->acked, base = RTE_ALIGN_FLOOR(acked, 64);
+	struct wb_unacked **link = &sequencer->oldest, *unacked;
+	uint64_t latest = 0;
+
+	while ((unacked = *link)) {
+		uint32_t bit = unacked->number - base;
+
+		if ((int32_t)(unacked->number - acked) >= 0) {
+			if (bit >= 64u * ack->bitmap_words)
+				return latest;
+			if (!(bitmap[bit / CHAR_BIT] & 1 << bit % CHAR_BIT)) {
+				link = &unacked->next;
+				continue;
+			}
+		}
+		if (likely(unacked->sends == 1)) {
+			latest = unacked->sent;
+			wb_sprayed_path(&sequencer->spray, unacked->ev)->acked = unacked->number;
+		}
+		wb_unacked_remove(ordering, sequencer, link);
+	}
+	sequencer->end = link;
+	return latest;
+}
+
+static void detect_losses(struct wb_sequencer *sequencer, const struct wb_burst *burst)
+{
+	for (struct wb_unacked *unacked = sequencer->oldest;
+	     unacked && (unacked->sends != 1 || unacked->sent <= sequencer->frontier);
+	     unacked = unacked->next) {
+		uint32_t on_path = wb_sprayed_path(&sequencer->spray, unacked->ev)->acked;
+		bool by_order = !sequencer->paths_reorder && !unacked->is_end_marker &&
+				on_path - unacked->successor < sequencer->next - unacked->successor;
+		uint64_t timeout =
+			sequencer->timeout + (unacked->is_end_marker ? END_MARKER_TIMEOUT : 0);
+
+		if (unacked->is_due || (!by_order && unacked->sent + timeout > sequencer->frontier))
+			continue;
+		unacked->is_due = true;
+		sequencer->due++;
+		sequencer->last_loss_by_order = by_order;
+		wb_spray_note_loss(&sequencer->spray, burst, unacked->ev, sequencer->timeout);
+	}
+}
+
+/* A duplicate shows that a repair was needless, as a D-SACK does (RFC 3708). */
+static void note_duplicates(struct wb_sequencer *sequencer, const struct wb_burst *burst,
+			    uint32_t duplicates)
+{
+	uint64_t since = burst->now - sequencer->needless_at;
+
+	if (duplicates != sequencer->duplicates && since > sequencer->timeout) {
+		wb_spray_undo(&sequencer->spray, burst,
+			      burst->now - RTE_MIN(burst->now, 4 * sequencer->timeout));
+		sequencer->paths_reorder |= sequencer->last_loss_by_order;
+		sequencer->timeout_shift += sequencer->timeout < MOST_WIDENED;
+		sequencer->needless_at = burst->now;
+		set_timeout(sequencer);
+	} else if (unlikely(since > NEEDLESS_MEMORY)) {
+		sequencer->timeout_shift -= sequencer->timeout_shift > 0;
+		sequencer->paths_reorder &= sequencer->timeout_shift > 0;
+		sequencer->needless_at = burst->now;
+	}
+	sequencer->duplicates = duplicates;
+}
+
+static void note_marks(struct wb_sequencer *sequencer, const struct wb_feedback *ack)
+{
+	for (size_t at = 0; at < sizeof(uint64_t) * ack->mark_words; at += sizeof(uint16_t)) {
+		uint32_t ev = ack->lists[at] << CHAR_BIT | ack->lists[at + 1];
+
+		if (ev != WB_NO_MARK)
+			wb_spray_note_mark(&sequencer->spray, ev);
+	}
+}
+
+bool wb_recovery_take_ack(struct wb_sequencer *sequencer, struct wb_ordering *ordering,
+			  struct wb_burst *burst, const struct wb_feedback *ack)
+{
+	uint32_t word = rte_be_to_cpu_32(ack->word), serial = rte_be_to_cpu_32(ack->serial);
+	int32_t advance = wb_number_diff(word, sequencer->acked);
+	uint64_t latest;
+
+	if ((word & ~WB_NUMBER_MASK) != sequencer->channel_word || advance < -(int32_t)WB_WINDOW ||
+	    advance > (int32_t)(sequencer->next - sequencer->acked))
+		return false;
+	/* It has been overtaken by another, on a faster path. */
+	if (advance < 0 || (int32_t)(serial - sequencer->ack_serial) <= 0)
+		return true;
+	sequencer->ack_serial = serial;
+	sequencer->acked += advance;
+	sequencer->heard_at = burst->now;
+	sequencer->progress_at = advance ? burst->now : sequencer->progress_at;
+	sequencer->polls = sequencer->unanswered = 0;
+
+	latest = free_arrived(sequencer, ordering, ack);
+	latest = RTE_MIN(RTE_MAX(latest, ack->echo.time), burst->now);
+	if (latest > sequencer->frontier)
+		measure(sequencer, burst, latest);
+	note_marks(sequencer, ack);
+	note_duplicates(sequencer, burst, rte_be_to_cpu_32(ack->duplicates));
+	detect_losses(sequencer, burst);
+	return true;
+}

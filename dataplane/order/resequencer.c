@@ -1,0 +1,301 @@
+#include "resequencer.h"
+
+#include "dataplane/hold/signals.h"
+
+#define UNUSED_IDLE (2 * WB_SECOND)       /* of a channel that has carried nothing */
+#define IDLE (2 * WB_SEQUENCER_IDLE)      /* so that the sender forgets first */
+#define MARK_HISTORY 32                   /* packets, of which over half are "most" */
+#define MOST_CREDIT 32
+#define NIC_QUEUE_BYTES 32768u            /* up to which a backlog is added to it */
+
+#define HELD(m) (wb_mbuf_fields(m)->held)
+
+WB_INLINE bool has_arrived(const struct wb_resequencer *resequencer, uint32_t number)
+{
+	return resequencer->arrived[number % WB_WINDOW / 64] >> number % 64 & 1;
+}
+
+WB_INLINE void flip_arrived(struct wb_resequencer *resequencer, uint32_t number)
+{
+	resequencer->arrived[number % WB_WINDOW / 64] ^= UINT64_C(1) << number % 64;
+}
+
+WB_INLINE void advance(struct wb_resequencer *resequencer)
+{
+	for (; has_arrived(resequencer, resequencer->complete); resequencer->complete++)
+		flip_arrived(resequencer, resequencer->complete);
+}
+
+WB_INLINE bool is_releasable(const struct wb_resequencer *resequencer)
+{
+	return resequencer->first &&
+	       (int32_t)(HELD(resequencer->first).number - resequencer->complete) < 0;
+}
+
+/* Gives up on what is missing before the first packet that is held. */
+static void skip_hole(struct wb_resequencer *resequencer)
+{
+	while (!is_releasable(resequencer)) {
+		resequencer->totals.skipped++;
+		resequencer->skipped_until = ++resequencer->complete;
+		advance(resequencer);
+	}
+}
+
+/* Searches from the nearer end: a fast path's packets go near the last, and a repair near the first. */
+static void hold(struct wb_resequencer *resequencer, struct rte_mbuf *m, uint32_t number)
+{
+	struct rte_mbuf *before = resequencer->last, *after = NULL;
+
+	if (before && (int32_t)(number - HELD(resequencer->first).number) <
+			      (int32_t)(HELD(before).number - number)) {
+		before = NULL;
+		for (after = resequencer->first; (int32_t)(HELD(after).number - number) < 0;
+		     after = wb_mbuf_fields(after)->next)
+			before = after;
+	}
+	for (; before && (int32_t)(HELD(before).number - number) > 0; before = HELD(before).previous)
+		after = before;
+	wb_mbuf_fields(m)->next = after;
+	HELD(m).previous = before;
+	HELD(m).number = number;
+	if (before)
+		wb_mbuf_fields(before)->next = m;
+	else
+		resequencer->first = m;
+	if (after)
+		HELD(after).previous = m;
+	else
+		resequencer->last = m;
+	resequencer->held++;
+	resequencer->totals.most_held = RTE_MAX(resequencer->totals.most_held, resequencer->held);
+}
+
+static struct rte_mbuf *take_first(struct wb_resequencer *resequencer, struct wb_ordering *ordering)
+{
+	struct rte_mbuf *m = resequencer->first;
+
+	resequencer->first = wb_mbuf_fields(m)->next;
+	if (resequencer->first)
+		HELD(resequencer->first).previous = NULL;
+	else
+		resequencer->last = NULL;
+	resequencer->held--;
+	ordering->buffers--;
+	return m;
+}
+
+WB_INLINE void release(struct wb_ordering *ordering, struct rte_mbuf *m)
+{
+	struct rte_ipv6_hdr *outer = &wb_frame_ip(m)->v6;
+
+	outer->proto = wb_sequence_header(m)->extension.next_header;
+	outer->payload_len = htobe16(be16toh(outer->payload_len) - WB_SEQUENCE_BYTES);
+	wb_frame_remove(m, WB_ETHER_BYTES + WB_OUTER_BYTES, WB_SEQUENCE_BYTES);
+	ordering->released[ordering->released_count++] = m;
+	ordering->released_bytes += m->pkt_len;
+}
+
+/*
+ * What piled up behind a hole would look like congestion in the NIC's queue, and be marked. So
+ * beyond one packet for each that arrives, it leaves only while that queue is short. Returns how
+ * long to wait.
+ */
+static uint64_t pacing_delay(const struct wb_ordering *ordering, const struct wb_burst *burst)
+{
+	const struct wb_table *table = burst->node.table;
+	const struct wb_depth *depth = wb_depth_of(&burst->node, table->nic_port);
+	const struct wb_queueing *queues = &table->image.ports.at[table->nic_port].queues;
+	uint64_t waiting = depth ? WB_READ(depth->bytes) + ordering->released_bytes : 0;
+
+	if (!table->is_placer || !queues->rate || waiting <= RTE_MIN(NIC_QUEUE_BYTES, queues->kmin / 2))
+		return 0;
+	return 1 + waiting / 2 * CHAR_BIT * WB_SECOND / queues->rate;
+}
+
+static void release_held(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
+			 struct wb_burst *burst)
+{
+	uint64_t limit = wb_hold_limit(burst->node.table), delay = 0;
+
+	while (resequencer->first && ordering->released_count < WB_BURST) {
+		uint32_t room = RTE_MIN(WB_WINDOW,
+					wb_ordering_free_buffers(ordering, resequencer->first));
+		uint64_t deadline = HELD(resequencer->first).arrived + limit;
+
+		if (resequencer->held > room || deadline <= burst->now)
+			skip_hole(resequencer);
+		else if (!is_releasable(resequencer))
+			return wb_sequence_wake(&resequencer->sequence, burst, deadline);
+		else if (resequencer->credit)
+			resequencer->credit--;
+		else if (resequencer->held < room / 2 && (delay = pacing_delay(ordering, burst)))
+			break;
+		release(ordering, wb_stage_release(burst, take_first(resequencer, ordering)));
+	}
+	if (resequencer->first)
+		wb_sequence_wake(&resequencer->sequence, burst, burst->now + delay);
+}
+
+/*
+ * A mark from mid-fabric goes back to the sender, which steers by it. Against RFC 6040 it is then
+ * taken off, unless most packets are marked, so that no steering would help.
+ */
+static void note_mark(struct wb_resequencer *resequencer, const struct wb_burst *burst,
+		      struct rte_mbuf *m)
+{
+	union wb_ip_header *outer = wb_frame_ip(m);
+	const union wb_ip_header *inner = (const void *)(wb_sequence_header(m) + 1);
+	unsigned inner_class = wb_ip_class(inner, wb_ip_family(inner));
+
+	if (!wb_is_path_mark(outer, inner_class))
+		return;
+	resequencer->marked |= 1;
+	if (resequencer->has_one_path || !burst->node.table->image.header->mark_skip ||
+	    __builtin_popcountll(resequencer->marked << (64 - MARK_HISTORY)) > MARK_HISTORY / 2)
+		outer->v6.vtc_flow |= RTE_BE32(WB_LABEL_LAST_HOP); /* so that decap reports nothing */
+	else
+		wb_ip_set_ecn(outer, WB_IPV6, inner_class & WB_ECN_FIELD);
+	if (resequencer->mark_count < WB_MOST_MARKS && burst->node.table->image.header->mark_skip)
+		resequencer->marks[resequencer->mark_count++] = resequencer->ev;
+}
+
+WB_INLINE void owe_ack(struct wb_resequencer *resequencer, struct wb_ordering *ordering)
+{
+	if (!resequencer->owes_ack)
+		ordering->owed[ordering->owed_count++] = resequencer;
+	resequencer->owes_ack = true;
+}
+
+/* Why a packet is of no use, if it is. `ahead` is its distance from `complete`. */
+WB_INLINE enum wb_drop fault_of(struct wb_resequencer *resequencer, int32_t ahead)
+{
+	uint32_t number = resequencer->complete + ahead;
+
+	if (likely(ahead >= 0 && ahead < (int32_t)WB_WINDOW && !has_arrived(resequencer, number)))
+		return WB_DROP_NONE;
+	if (abs(ahead) >= (int32_t)(4 * WB_WINDOW) || ahead >= (int32_t)WB_WINDOW)
+		return WB_DROP_NO_SEQUENCE;
+	if ((int32_t)(number - resequencer->skipped_until) < 0)
+		return WB_DROP_LATE;
+	resequencer->duplicates++;
+	resequencer->totals.duplicates++;
+	return WB_DROP_DUPLICATE;
+}
+
+void wb_resequencer_take(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
+			 struct wb_burst *burst, struct rte_mbuf *m)
+{
+	const struct wb_sequence_header *header = wb_sequence_header(m);
+	uint32_t word = be32toh(header->word), number;
+	uint8_t class = wb_ip_class(wb_frame_ip(m), WB_IPV6);
+	int32_t ahead = wb_number_diff(word, resequencer->complete);
+	bool is_empty = header->extension.next_header == IPPROTO_NONE;
+	enum wb_drop fault;
+
+	resequencer->used_at = burst->now;
+	resequencer->ev = wb_outer_ev(wb_frame_ip(m));
+	if (word & WB_SEQUENCE_ACK_NOW)
+		owe_ack(resequencer, ordering);
+	if (unlikely(is_empty) && ((const struct wb_empty_payload *)(header + 1))->poll) {
+		resequencer->echo.time = ((const struct wb_empty_payload *)(header + 1))->poll;
+		return wb_burst_discard(burst, m, WB_DROP_NONE);
+	}
+	/* A queue has cut its payload off. It is sent again, so the NIC never knows. */
+	if (unlikely(class >> 2 == WB_TRIMMED_DSCP) && wb_frame_is_trimmed(m))
+		return wb_burst_discard(burst, m, WB_DROP_QUEUE_FULL);
+	fault = fault_of(resequencer, ahead);
+	if (unlikely(fault))
+		return wb_burst_discard(burst, m, fault);
+
+	resequencer->marked <<= 1;
+	if (unlikely((class & WB_ECN_FIELD) == WB_CE) && !is_empty)
+		note_mark(resequencer, burst, m);
+	resequencer->totals.received += !is_empty;
+	if (likely(resequencer->highest == resequencer->complete && !ahead && !resequencer->held &&
+		   !is_empty && ordering->released_count < WB_BURST)) {
+		resequencer->highest = ++resequencer->complete;
+		return release(ordering, m);
+	}
+
+	number = resequencer->complete + ahead;
+	resequencer->totals.reordered += ahead && !is_empty;
+	if ((int32_t)(number - resequencer->highest) >= 0)
+		resequencer->highest = number + 1;
+	flip_arrived(resequencer, number);
+	advance(resequencer);
+	if (is_empty) {
+		wb_burst_discard(burst, m, WB_DROP_NONE);
+	} else {
+		hold(resequencer, m, number);
+		HELD(m).arrived = burst->now;
+		resequencer->sequence.ingress = ordering->ingress;
+		resequencer->credit += resequencer->credit < MOST_CREDIT;
+		ordering->buffers++;
+		wb_stage_keep(burst);
+	}
+	release_held(resequencer, ordering, burst);
+}
+
+void wb_resequencer_acknowledge(struct wb_resequencer *resequencer, struct wb_burst *burst)
+{
+	struct rte_mbuf *m = wb_feedback_new(burst);
+	uint32_t base = RTE_ALIGN_FLOOR(resequencer->complete, 64);
+	struct wb_feedback *ack;
+	uint8_t *at;
+
+	resequencer->owes_ack = false;
+	if (!m)
+		return;
+	ack = (struct wb_feedback *)wb_frame_ip(m);
+	*ack = (struct wb_feedback){
+		.echo = resequencer->echo,
+		.word = rte_cpu_to_be_32((resequencer->accepted_word & ~WB_NUMBER_MASK) |
+					 (resequencer->complete & WB_NUMBER_MASK)),
+		.kind = WB_ACKNOWLEDGEMENT,
+		.mark_words = (resequencer->mark_count + 3) / 4,
+		.bitmap_words = resequencer->highest == resequencer->complete
+					? 0
+					: (resequencer->highest - base + 63) / 64,
+		.serial = rte_cpu_to_be_32(++resequencer->ack_serial),
+		.duplicates = rte_cpu_to_be_32(resequencer->duplicates)};
+	at = ack->lists;
+	for (unsigned i = 0; i < 4u * ack->mark_words; i++, at += sizeof(rte_be16_t))
+		memcpy(at,
+		       &(rte_be16_t){rte_cpu_to_be_16(
+			       i < resequencer->mark_count ? resequencer->marks[i] : WB_NO_MARK)},
+		       sizeof(rte_be16_t));
+	/* A full window's last word is also its first, but the sender has no numbers that far. */
+	for (unsigned i = 0; i < ack->bitmap_words; i++, at += sizeof(rte_le64_t)) {
+		uint64_t bits = resequencer->arrived[(base / 64 + i) % (WB_WINDOW / 64)];
+
+		memcpy(at, &(rte_le64_t){rte_cpu_to_le_64(bits)}, sizeof(rte_le64_t));
+	}
+	resequencer->mark_count = 0;
+	wb_feedback_send(burst, m, &resequencer->source, resequencer->ev);
+}
+
+void wb_resequencer_expire(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
+			   struct wb_burst *burst)
+{
+	uint64_t idle_at = resequencer->used_at + (resequencer->is_used ? IDLE : UNUSED_IDLE);
+
+	if (!resequencer->held && burst->now >= idle_at)
+		return wb_resequencer_close(resequencer, ordering, burst->node.counters);
+	/* So that a NIC's queue which others keep long does not stop it. */
+	resequencer->credit += !resequencer->credit;
+	release_held(resequencer, ordering, burst);
+	if (!resequencer->held)
+		wb_sequence_wake(&resequencer->sequence, burst, idle_at);
+}
+
+void wb_resequencer_close(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
+			  struct wb_counters *counters)
+{
+	while (resequencer->first)
+		wb_drop_held(counters, take_first(resequencer, ordering), WB_DROP_LATE);
+	for (unsigned i = 0; resequencer->owes_ack && i < ordering->owed_count; i++)
+		if (ordering->owed[i] == resequencer)
+			ordering->owed[i] = ordering->owed[--ordering->owed_count];
+	wb_sequence_remove(&ordering->resequencers, &resequencer->sequence);
+}

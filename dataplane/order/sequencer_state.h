@@ -1,0 +1,68 @@
+/* The sending end's state, which sequencer.c, transmit.c and recovery.c share. */
+#pragma once
+
+#include <waybill/peers.h>
+
+#include "backlog.h"
+#include "spray.h"
+
+#define WB_MOST_END_MARKERS 32
+
+struct wb_sequencer {
+	struct wb_sequence sequence;
+	enum wb_peer_mode mode;
+
+	/* Numbers count on past the 24 bits that travel. */
+	uint32_t channel_word; /* the channel, in its place in the header's word */
+	uint32_t acked, next;  /* the first that has not arrived, and the first not yet used */
+	struct wb_unacked *oldest, **end;
+	uint32_t unacked, unacked_bytes, window_bytes;
+	uint32_t due;       /* of those, how many are to be sent again */
+	uint32_t unasked;   /* packets since one asked for an acknowledgement */
+	uint64_t asked_at, sent_at;
+	uint64_t gap;       /* between packets, smoothed */
+	uint8_t class;      /* of its latest packet */
+	struct wb_backlog backlog;
+
+	/* Loss detection. */
+	uint64_t rtt, rtt_variation, least_rtt;
+	uint64_t timeout;   /* by which one path may be slower than another */
+	uint64_t frontier;  /* when the latest packet that is known to have arrived was sent */
+	uint32_t ack_serial, duplicates;
+	uint8_t timeout_shift; /* grows when repairs prove needless */
+	bool paths_reorder;    /* so a later packet on a path proves nothing */
+	bool last_loss_by_order;
+	uint64_t needless_at;
+
+	/* Polls and hellos. */
+	uint64_t token;
+	uint64_t used_at, heard_at, progress_at, polled_at;
+	uint8_t polls;      /* since the last acknowledgement */
+	uint8_t unanswered; /* since any message */
+	uint8_t hellos;     /* since the mode last changed */
+	uint64_t hello_due, opened_at, accepted_at;
+	uint32_t accepted_word;
+	/* The paths of the latest packets that went as in `qp`, as a ring. */
+	uint32_t plain_count;
+	uint16_t plain_evs[WB_MOST_END_MARKERS];
+
+	struct wb_prefix source, destination;
+	uint32_t most_unacked;
+	uint64_t sent, repaired, given_up;
+
+	struct wb_spray spray; /* last, since little of it is ever touched */
+};
+
+/* One use of a sequencer, with its policy in the table at hand. */
+struct wb_sending {
+	struct wb_sequencer *sequencer;
+	struct wb_ordering *ordering;
+	struct wb_burst *burst;
+	const struct wb_target *target;
+};
+
+/* Of a sequence that has gone quiet: how long until it is polled. */
+static inline uint64_t wb_poll_delay(const struct wb_sequencer *sequencer)
+{
+	return RTE_MAX(sequencer->timeout, 4 * sequencer->gap);
+}

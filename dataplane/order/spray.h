@@ -1,0 +1,84 @@
+/*
+ * Which path a sequence's next packet takes: round robin over the good ones, from a random start in
+ * each round, so that no pattern in the packets' sizes falls on the same paths.
+ */
+#pragma once
+
+#include "dataplane/path/health.h"
+#include "sequence.h"
+
+#define WB_SPRAYED_PATHS 256u /* of more, a sequence takes so many consecutive EVs */
+#define WB_ANY_EV UINT32_MAX
+
+struct wb_sprayed_path {
+	uint64_t left_until; /* after a loss */
+	uint32_t acked;      /* the latest number that is known to have arrived by it */
+	uint8_t failures;    /* lately */
+	uint8_t skips;       /* turns that it is to miss, for its marks */
+};
+
+struct wb_spray {
+	uint32_t total;        /* paths of the destination */
+	uint32_t first, count; /* the EVs in use */
+	/* Short packets go round by themselves, so that bytes are spread. */
+	struct wb_turn {
+		uint32_t ev, left;
+	} turns[2];
+	uint64_t random;
+	uint64_t all_lossy_until; /* no path is left before then */
+
+	struct wb_session *session; /* of probes; NULL if there is none */
+	uint64_t session_key, session_due;
+
+	struct wb_sprayed_path paths[WB_SPRAYED_PATHS]; /* use wb_sprayed_path() */
+};
+
+WB_INLINE struct wb_sprayed_path *wb_sprayed_path(struct wb_spray *spray, uint32_t ev)
+{
+	return &spray->paths[ev % WB_SPRAYED_PATHS];
+}
+
+/* Starts afresh on so many paths. No number from `next` on has been sent. */
+void wb_spray_reset(struct wb_spray *spray, uint32_t paths, uint64_t seed, uint32_t next);
+/* Keeps the destination's probe session alive, and finds it. */
+void wb_spray_find_session(struct wb_spray *spray, struct wb_burst *burst,
+			   const struct wb_target *target, const struct wb_prefix *destination);
+
+WB_INLINE uint32_t wb_spray_turn(struct wb_spray *spray, struct wb_turn *turn)
+{
+	if (unlikely(turn->left == 0))
+		*turn = (struct wb_turn){
+			spray->first + wb_spread(wb_hash_pair(wb_hash_pair(spray->random++, 0), 0),
+						 spray->count),
+			spray->count};
+	turn->left--;
+	turn->ev = turn->ev + 1 < spray->first + spray->count ? turn->ev + 1 : spray->first;
+	return turn->ev;
+}
+
+/* Goes on from `ev`, the path whose turn it is, to the best one that is not `other_than`. */
+uint32_t wb_spray_search(struct wb_spray *spray, const struct wb_burst *burst,
+			 const struct wb_path *paths, struct wb_turn *turn, uint32_t other_than);
+
+/* `paths` are the destination's. */
+WB_INLINE uint32_t wb_spray_next(struct wb_spray *spray, const struct wb_burst *burst,
+				 const struct wb_path *paths, bool is_short, uint32_t other_than)
+{
+	uint32_t ev = wb_spray_turn(spray, &spray->turns[is_short]);
+	const struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
+
+	if (likely(ev != other_than && path->left_until <= burst->now && !path->skips &&
+		   !paths[ev].denied && !WB_READ(burst->node.table->ingress[paths[ev].port].down) &&
+		   !(spray->session && WB_READ(spray->session->bad_paths))))
+		return ev;
+	return wb_spray_search(spray, burst, paths, &spray->turns[is_short], other_than);
+}
+
+void wb_spray_note_mark(struct wb_spray *spray, uint32_t ev);
+/* Leaves the path for long enough that probes can judge it. `timeout` is the sequence's. */
+void wb_spray_note_loss(struct wb_spray *spray, const struct wb_burst *burst, uint32_t ev,
+			uint64_t timeout);
+/* Takes back the paths that were left since then, for a packet that was only late. */
+void wb_spray_undo(struct wb_spray *spray, const struct wb_burst *burst, uint64_t since);
+/* How many paths are left now. Any thread may ask. */
+uint32_t wb_spray_left(const struct wb_spray *spray, uint64_t now);
