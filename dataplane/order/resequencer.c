@@ -2,11 +2,11 @@
 
 #include "dataplane/hold/signals.h"
 
-#define UNUSED_IDLE (2 * WB_SECOND)       /* of a channel that has carried nothing */
-#define IDLE (2 * WB_SEQUENCER_IDLE)      /* so that the sender forgets first */
-#define MARK_HISTORY 32                   /* packets, of which over half are "most" */
+#define UNUSED_IDLE (2 * WB_SECOND)  /* of a channel that has carried nothing */
+#define IDLE (2 * WB_SEQUENCER_IDLE) /* so that the sender forgets first */
+#define MARK_HISTORY 32              /* packets, of which over half are "most" */
 #define MOST_CREDIT 32
-#define NIC_QUEUE_BYTES 32768u            /* up to which a backlog is added to it */
+#define NIC_QUEUE_BYTES 32768u /* up to which a backlog is added to it */
 
 #define HELD(m) (wb_mbuf_fields(m)->held)
 
@@ -33,16 +33,18 @@ WB_INLINE bool is_releasable(const struct wb_resequencer *resequencer)
 }
 
 /* Gives up on what is missing before the first packet that is held. */
-static void skip_hole(struct wb_resequencer *resequencer)
+static void skip_hole(struct wb_resequencer *resequencer, struct wb_counters *counters)
 {
 	while (!is_releasable(resequencer)) {
 		resequencer->totals.skipped++;
+		counters->traffic_lost++;
 		resequencer->skipped_until = ++resequencer->complete;
 		advance(resequencer);
 	}
 }
 
-/* Searches from the nearer end: a fast path's packets go near the last, and a repair near the first. */
+/* Searches from the nearer end: a fast path's packets go near the last, and a repair near the
+ * first. */
 static void hold(struct wb_resequencer *resequencer, struct rte_mbuf *m, uint32_t number)
 {
 	struct rte_mbuf *before = resequencer->last, *after = NULL;
@@ -54,7 +56,8 @@ static void hold(struct wb_resequencer *resequencer, struct rte_mbuf *m, uint32_
 		     after = wb_mbuf_fields(after)->next)
 			before = after;
 	}
-	for (; before && (int32_t)(HELD(before).number - number) > 0; before = HELD(before).previous)
+	for (; before && (int32_t)(HELD(before).number - number) > 0;
+	     before = HELD(before).previous)
 		after = before;
 	wb_mbuf_fields(m)->next = after;
 	HELD(m).previous = before;
@@ -108,7 +111,8 @@ static uint64_t pacing_delay(const struct wb_ordering *ordering, const struct wb
 	const struct wb_queueing *queues = &table->image.ports.at[table->nic_port].queues;
 	uint64_t waiting = depth ? WB_READ(depth->bytes) + ordering->released_bytes : 0;
 
-	if (!table->is_placer || !queues->rate || waiting <= RTE_MIN(NIC_QUEUE_BYTES, queues->kmin / 2))
+	if (!table->is_placer || !queues->rate ||
+	    waiting <= RTE_MIN(NIC_QUEUE_BYTES, queues->kmin / 2))
 		return 0;
 	return 1 + waiting / 2 * CHAR_BIT * WB_SECOND / queues->rate;
 }
@@ -119,12 +123,12 @@ static void release_held(struct wb_resequencer *resequencer, struct wb_ordering 
 	uint64_t limit = wb_hold_limit(burst->node.table), delay = 0;
 
 	while (resequencer->first && ordering->released_count < WB_BURST) {
-		uint32_t room = RTE_MIN(WB_WINDOW,
-					wb_ordering_free_buffers(ordering, resequencer->first));
+		uint32_t room =
+			RTE_MIN(WB_WINDOW, wb_ordering_free_buffers(ordering, resequencer->first));
 		uint64_t deadline = HELD(resequencer->first).arrived + limit;
 
 		if (resequencer->held > room || deadline <= burst->now)
-			skip_hole(resequencer);
+			skip_hole(resequencer, burst->node.counters);
 		else if (!is_releasable(resequencer))
 			return wb_sequence_wake(&resequencer->sequence, burst, deadline);
 		else if (resequencer->credit)
@@ -153,7 +157,8 @@ static void note_mark(struct wb_resequencer *resequencer, const struct wb_burst 
 	resequencer->marked |= 1;
 	if (resequencer->has_one_path || !burst->node.table->image.header->mark_skip ||
 	    __builtin_popcountll(resequencer->marked << (64 - MARK_HISTORY)) > MARK_HISTORY / 2)
-		outer->v6.vtc_flow |= RTE_BE32(WB_LABEL_LAST_HOP); /* so that decap reports nothing */
+		outer->v6.vtc_flow |=
+			RTE_BE32(WB_LABEL_LAST_HOP); /* so that decap reports nothing */
 	else
 		wb_ip_set_ecn(outer, WB_IPV6, inner_class & WB_ECN_FIELD);
 	if (resequencer->mark_count < WB_MOST_MARKS && burst->node.table->image.header->mark_skip)

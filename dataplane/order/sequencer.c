@@ -22,10 +22,9 @@ static void set_mode(struct wb_sequencer *sequencer, enum wb_peer_mode mode, uin
 
 static void renew_token(struct wb_sequencer *sequencer, struct wb_ordering *ordering)
 {
-	sequencer->token =
-		wb_hash_pair(wb_hash_pair(ordering->tokens++, sequencer->sequence.key) +
-				     ordering->holding->secret,
-			     ordering->holding->secret);
+	sequencer->token = wb_hash_pair(wb_hash_pair(ordering->tokens++, sequencer->sequence.key) +
+						ordering->holding->secret,
+					ordering->holding->secret);
 }
 
 static struct wb_sequencer *open_sequencer(struct wb_ordering *ordering, struct wb_burst *burst,
@@ -33,8 +32,9 @@ static struct wb_sequencer *open_sequencer(struct wb_ordering *ordering, struct 
 {
 	const union wb_ip_header *ip = wb_frame_ip(m);
 	enum wb_family family = wb_ip_family(ip);
-	struct wb_sequencer *sequencer = wb_sequence_add(ordering, &ordering->sequencers, key, burst,
-							 offsetof(struct wb_sequencer, spray.paths));
+	struct wb_sequencer *sequencer =
+		wb_sequence_add(ordering, &ordering->sequencers, key, burst,
+				offsetof(struct wb_sequencer, spray.paths));
 
 	if (!sequencer)
 		return NULL;
@@ -93,18 +93,19 @@ void wb_sequencer_take(struct wb_ordering *ordering, struct wb_burst *burst, str
 		return wb_transmit_plain(&sending, m);
 	}
 	sending.sequencer->used_at = burst->now;
-	if (likely(sending.sequencer->mode == WB_PEER_ORDERED && !sending.sequencer->backlog.count &&
-		   wb_window_is_open(&sending, m)))
+	if (likely(sending.sequencer->mode == WB_PEER_ORDERED &&
+		   !sending.sequencer->backlog.count && wb_window_is_open(&sending, m)))
 		wb_transmit_new(&sending, m);
 	else
 		defer(&sending, m);
 }
 
 /* Of the packets that were first sent before that time. */
-static void give_up_older(struct wb_sequencer *sequencer, struct wb_ordering *ordering, uint64_t time)
+static void give_up_older(struct wb_sequencer *sequencer, struct wb_ordering *ordering,
+			  struct wb_counters *counters, uint64_t time)
 {
 	while (sequencer->oldest && sequencer->oldest->first_sent < time) {
-		sequencer->given_up += sequencer->oldest->inner_bytes > 0;
+		wb_unacked_give_up(sequencer, sequencer->oldest, counters);
 		wb_unacked_remove(ordering, sequencer, &sequencer->oldest);
 	}
 	if (!sequencer->oldest)
@@ -113,23 +114,18 @@ static void give_up_older(struct wb_sequencer *sequencer, struct wb_ordering *or
 
 /* With a new token, the next accept is for a new channel. */
 static void fall_back(struct wb_sequencer *sequencer, struct wb_ordering *ordering,
-		      enum wb_peer_mode mode, uint64_t now)
+		      const struct wb_burst *burst, enum wb_peer_mode mode)
 {
 	if (sequencer->mode == WB_PEER_ORDERED) {
-		give_up_older(sequencer, ordering, WB_NEVER);
+		give_up_older(sequencer, ordering, burst->node.counters, WB_NEVER);
 		renew_token(sequencer, ordering);
 	}
-	set_mode(sequencer, mode, now);
+	set_mode(sequencer, mode, burst->now);
 }
 
-/*
- * A far placer that has restarted may have delivered any packet that was sent before, so those are
- * given up. It has dropped the later ones, which are numbered afresh and sent again.
- */
-static void renumber(struct wb_sequencer *sequencer, struct wb_ordering *ordering, uint32_t word,
-		     uint64_t restarted)
+/* Whatever is still unacknowledged is numbered afresh, and is due. */
+static void renumber(struct wb_sequencer *sequencer, uint32_t word)
 {
-	give_up_older(sequencer, ordering, restarted);
 	sequencer->accepted_word = word;
 	sequencer->channel_word = word & ~WB_NUMBER_MASK;
 	sequencer->acked = sequencer->next = word & WB_NUMBER_MASK;
@@ -168,7 +164,13 @@ static void take_accept(struct wb_sequencer *sequencer, struct wb_ordering *orde
 	sequencer->unanswered = 0;
 	if (sequencer->mode == WB_PEER_ORDERED && word == sequencer->accepted_word)
 		return;
-	renumber(sequencer, ordering, word, now - RTE_MIN(rte_be_to_cpu_64(accept->uptime), now));
+	/*
+	 * A far placer that has restarted may have delivered any packet that was sent before then.
+	 * It has dropped the later ones, so those can be sent again.
+	 */
+	give_up_older(sequencer, ordering, burst->node.counters,
+		      now - RTE_MIN(rte_be_to_cpu_64(accept->uptime), now));
+	renumber(sequencer, word);
 	sequencer->accepted_at = sequencer->heard_at = sequencer->progress_at = now;
 	wb_recovery_start(sequencer, burst, now - RTE_MIN(accept->echo.time, now));
 	set_mode(sequencer, WB_PEER_ORDERED, now);
@@ -197,7 +199,8 @@ static uint64_t backed_off(uint64_t first, unsigned times, uint64_t longest)
 	return RTE_MAX(first, RTE_MIN(first << RTE_MIN(times, 16u), longest));
 }
 
-/* When the last packet is overdue, as in RFC 8985's tail loss probe; or the acknowledgements are. */
+/* When the last packet is overdue, as in RFC 8985's tail loss probe; or the acknowledgements are.
+ */
 static uint64_t poll_due(const struct wb_sequencer *sequencer)
 {
 	if (sequencer->polls)
@@ -237,7 +240,7 @@ enum wb_drop wb_sequencer_take_refusal(struct wb_ordering *ordering, struct wb_b
 	if (!sequencer)
 		return WB_DROP_BAD_FEEDBACK;
 	if (is_fresh(sequencer, echo)) {
-		fall_back(sequencer, ordering, WB_PEER_REFUSED, burst->now);
+		fall_back(sequencer, ordering, burst, WB_PEER_REFUSED);
 		wb_sequence_wake(&sequencer->sequence, burst, burst->now);
 	}
 	return WB_DROP_NONE;
@@ -269,8 +272,8 @@ static bool send_waiting(const struct wb_sending *sending)
 	     room--)
 		(is_plain(sequencer) ? wb_transmit_plain : wb_transmit_new)(
 			sending,
-			wb_stage_release(sending->burst,
-					 wb_backlog_take(backlog, sending->ordering, sending->burst)));
+			wb_stage_release(sending->burst, wb_backlog_take(backlog, sending->ordering,
+									 sending->burst)));
 	return room > 0;
 }
 
@@ -330,7 +333,7 @@ void wb_sequencer_expire(struct wb_sequencer *sequencer, struct wb_ordering *ord
 	if (sequencer->mode == WB_PEER_OPENING
 		    ? now >= sequencer->opened_at + OPENING_TIME
 		    : sequencer->unacked && now >= give_up_at(sequencer, burst->node.table))
-		fall_back(sequencer, ordering, WB_PEER_SILENT, now);
+		fall_back(sequencer, ordering, burst, WB_PEER_SILENT);
 	if (send_waiting(&sending))
 		due = (sequencer->mode == WB_PEER_ORDERED ? poll_peer : greet_peer)(&sending);
 	wb_sequence_wake(&sequencer->sequence, burst, RTE_MIN(due, idle_at));
@@ -339,7 +342,7 @@ void wb_sequencer_expire(struct wb_sequencer *sequencer, struct wb_ordering *ord
 void wb_sequencer_close(struct wb_sequencer *sequencer, struct wb_ordering *ordering,
 			struct wb_burst *burst, struct wb_counters *counters)
 {
-	give_up_older(sequencer, ordering, WB_NEVER);
+	give_up_older(sequencer, ordering, counters, WB_NEVER);
 	while (sequencer->backlog.count)
 		wb_drop_held(counters, wb_backlog_take(&sequencer->backlog, ordering, burst),
 			     WB_DROP_NO_ROUTE);

@@ -122,7 +122,8 @@ WB_INLINE bool asks_for_ack(const struct wb_sending *sending, const struct rte_m
 	struct wb_sequencer *sequencer = sending->sequencer;
 	uint64_t now = sending->burst->now;
 
-	sequencer->gap += RTE_MIN(now - sequencer->sent_at, WB_ASK_INTERVAL) / 8 - sequencer->gap / 8;
+	sequencer->gap +=
+		RTE_MIN(now - sequencer->sent_at, WB_ASK_INTERVAL) / 8 - sequencer->gap / 8;
 	sequencer->sent_at = now;
 	if (likely(++sequencer->unasked < WB_ASK_PACKETS &&
 		   now - sequencer->asked_at < WB_ASK_INTERVAL &&
@@ -140,14 +141,15 @@ void wb_transmit_new(const struct wb_sending *sending, struct rte_mbuf *m)
 	const struct wb_path *paths = paths_of(sending);
 	enum wb_family family = sequencer->destination.family;
 	uint32_t inner_bytes = m->pkt_len - WB_ETHER_BYTES, word;
-	uint32_t ev = wb_spray_next(&sequencer->spray, burst, paths, inner_bytes < WB_SHORT_DATAGRAM,
-				    WB_ANY_EV);
+	uint32_t ev = wb_spray_next(&sequencer->spray, burst, paths,
+				    inner_bytes < WB_SHORT_DATAGRAM, WB_ANY_EV);
 	struct wb_unacked *unacked;
 
 	if (unlikely(!fits(burst, &paths[ev], m)))
-		return (void)wb_depart(&(struct wb_packet){burst, m, family,
-							   .arrived_for = sequencer->destination.ip},
-				       paths[ev].port, ADDED_BYTES);
+		return (void)wb_depart(
+			&(struct wb_packet){burst, m, family,
+					    .arrived_for = sequencer->destination.ip},
+			paths[ev].port, ADDED_BYTES);
 	sequencer->class = wb_ip_class(wb_frame_ip(m), family);
 	wb_ip_count_hop(wb_frame_ip(m), family);
 	if (unlikely(!wb_frame_insert(m, 0, ADDED_BYTES)))
@@ -167,8 +169,8 @@ void wb_transmit_new(const struct wb_sending *sending, struct rte_mbuf *m)
 }
 
 /* It has the data's DSCP, so that it waits in the same queues, but is not ECN-capable. */
-static void transmit_empty(const struct wb_sending *sending, const struct wb_path *path, uint32_t ev,
-			   uint32_t number, struct wb_empty_payload payload)
+static void transmit_empty(const struct wb_sending *sending, const struct wb_path *path,
+			   uint32_t ev, uint32_t number, struct wb_empty_payload payload)
 {
 	struct wb_burst *burst = sending->burst;
 	struct rte_mbuf *m = burst->make(burst->context, NULL);
@@ -188,8 +190,9 @@ static void transmit_copy(const struct wb_sending *sending, const struct wb_path
 {
 	struct wb_burst *burst = sending->burst;
 	enum wb_family family = sending->sequencer->destination.family;
-	struct rte_mbuf *m = copy_from(burst, unacked->packet,
-				       unacked->packet->pkt_len - unacked->inner_bytes - WB_ETHER_BYTES);
+	struct rte_mbuf *m =
+		copy_from(burst, unacked->packet,
+			  unacked->packet->pkt_len - unacked->inner_bytes - WB_ETHER_BYTES);
 	uint8_t class;
 
 	if (!m)
@@ -220,9 +223,7 @@ void wb_transmit_again(const struct wb_sending *sending, struct wb_unacked *unac
 	if (unacked->packet) {
 		transmit_copy(sending, &paths[ev], ev, unacked);
 	} else {
-		sequencer->given_up += unacked->inner_bytes > 0;
-		sequencer->unacked_bytes -= unacked->inner_bytes;
-		unacked->inner_bytes = 0;
+		wb_unacked_give_up(sequencer, unacked, sending->burst->node.counters);
 		transmit_empty(sending, &paths[ev], ev, unacked->number,
 			       (struct wb_empty_payload){0});
 	}
@@ -260,7 +261,8 @@ void wb_transmit_hello(const struct wb_sending *sending)
 
 static void note_plain_ev(struct wb_sequencer *sequencer, uint32_t ev)
 {
-	for (uint32_t i = 0; i < RTE_MIN(sequencer->plain_count, (uint32_t)WB_MOST_END_MARKERS); i++)
+	for (uint32_t i = 0; i < RTE_MIN(sequencer->plain_count, (uint32_t)WB_MOST_END_MARKERS);
+	     i++)
 		if (sequencer->plain_evs[i] == ev)
 			return;
 	sequencer->plain_evs[sequencer->plain_count++ % WB_MOST_END_MARKERS] = (uint16_t)ev;

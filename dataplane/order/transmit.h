@@ -39,6 +39,17 @@ WB_INLINE void wb_unacked_drop_packet(struct wb_ordering *ordering, struct wb_un
 	unacked->packet = NULL;
 }
 
+/* Counts it as lost, unless it is empty, and makes it so. `counters` may be NULL. */
+static inline void wb_unacked_give_up(struct wb_sequencer *sequencer, struct wb_unacked *unacked,
+				      struct wb_counters *counters)
+{
+	sequencer->given_up += unacked->inner_bytes > 0;
+	if (counters)
+		counters->traffic_lost += unacked->inner_bytes > 0;
+	sequencer->unacked_bytes -= unacked->inner_bytes;
+	unacked->inner_bytes = 0;
+}
+
 /* Takes it out of its sequencer's list, to which `link` leads. The caller mends `end`. */
 WB_INLINE void wb_unacked_remove(struct wb_ordering *ordering, struct wb_sequencer *sequencer,
 				 struct wb_unacked **link)
