@@ -26,6 +26,19 @@ static WB_SCHEMA(schedule_schema, struct wb_schedule, WB_PROPERTY(struct wb_sche
 		 WB_PROPERTY(struct wb_schedule, steps), WB_PROPERTY(struct wb_schedule, lag),
 		 WB_PROPERTY(struct wb_schedule, mtu), WB_PROPERTY(struct wb_schedule, delay));
 
+WB_SCHEMA(wb_sim_link_schema, struct wb_sim_link,
+	  WB_PROPERTY(struct wb_sim_link, ends[0], .key = "from"),
+	  WB_PROPERTY(struct wb_sim_link, ends[1], .key = "to"),
+	  WB_PROPERTY(struct wb_sim_link, loss, .omit_empty = true),
+	  WB_PROPERTY(struct wb_sim_link, delay, .key = "delay_ns", .omit_empty = true),
+	  WB_PROPERTY(struct wb_sim_link, speed, .omit_empty = true));
+
+static WB_SCHEMA(conditions_schema, struct wb_sim_conditions,
+		 WB_LIST_PROPERTY(struct wb_sim_conditions, cuts, .schema = &wb_cut_schema),
+		 WB_LIST_PROPERTY(struct wb_sim_conditions, links, .schema = &wb_sim_link_schema),
+		 WB_PROPERTY(struct wb_sim_conditions, stagger),
+		 WB_PROPERTY(struct wb_sim_conditions, timeout));
+
 static WB_SCHEMA(request_schema, struct wb_sim_request,
 		 WB_LIST_PROPERTY(struct wb_sim_request, hosts, .schema = &host_schema),
 		 WB_LIST_PROPERTY(struct wb_sim_request, flows, .codec = &flow_codec),
@@ -35,7 +48,18 @@ static WB_SCHEMA(request_schema, struct wb_sim_request,
 		 WB_PROPERTY(struct wb_sim_request, seed),
 		 WB_PROPERTY(struct wb_sim_request, selective),
 		 WB_PROPERTY(struct wb_sim_request, stall_limit),
-		 WB_LIST_PROPERTY(struct wb_sim_request, cuts, .schema = &wb_cut_schema));
+		 WB_PROPERTY(struct wb_sim_request, probe_interval),
+		 WB_PROPERTY(struct wb_sim_request, opens_sequences),
+		 WB_PROPERTY(struct wb_sim_request, conditions, .schema = &conditions_schema));
+
+static WB_SCHEMA(placers_schema, struct wb_sim_placers,
+		 WB_PROPERTY(struct wb_sim_placers, reordered),
+		 WB_PROPERTY(struct wb_sim_placers, repaired),
+		 WB_PROPERTY(struct wb_sim_placers, duplicates),
+		 WB_PROPERTY(struct wb_sim_placers, given_up),
+		 WB_PROPERTY(struct wb_sim_placers, unsequenced),
+		 WB_PROPERTY(struct wb_sim_placers, most_held),
+		 WB_PROPERTY(struct wb_sim_placers, plain_peers));
 
 WB_SCHEMA(wb_sim_counts_schema, struct wb_sim_counts,
 	  WB_PROPERTY(struct wb_sim_counts, totals, .schema = &wb_totals_schema, .flatten = true),
@@ -44,7 +68,8 @@ WB_SCHEMA(wb_sim_counts_schema, struct wb_sim_counts,
 	  WB_PROPERTY(struct wb_sim_counts, trimmed), WB_PROPERTY(struct wb_sim_counts, delivered),
 	  WB_PROPERTY(struct wb_sim_counts, reordered),
 	  WB_PROPERTY(struct wb_sim_counts, retransmitted),
-	  WB_PROPERTY(struct wb_sim_counts, timeouts), WB_PROPERTY(struct wb_sim_counts, cnps));
+	  WB_PROPERTY(struct wb_sim_counts, timeouts), WB_PROPERTY(struct wb_sim_counts, cnps),
+	  WB_OPTIONAL_PROPERTY(struct wb_sim_counts, placers, .schema = &placers_schema));
 
 static WB_SCHEMA(result_schema, struct wb_sim_result,
 		 WB_PROPERTY(struct wb_sim_result, counts, .schema = &wb_sim_counts_schema),

@@ -1,4 +1,6 @@
 /* lab cut and lab mend. */
+#include <waybill/size.h>
+
 #include "control/args/verb.h"
 #include "control/lab/faults.h"
 #include "control/report/report.h"
@@ -22,18 +24,12 @@ static enum wb_status set_fault(struct wb_call *call, const struct wb_link_fault
 	return done ? WB_DONE : WB_BAD;
 }
 
-/* "5%", "5" or "0.05": a bare number below 1 is a fraction. The answer says how it was read. */
+/* The answer says how it was read. */
 static bool read_share(struct wb_call *call, const char *name, double *share)
 {
 	const char *text = wb_option(call, name);
-	double percent;
-	char *end;
 
-	if (!text)
-		return true;
-	percent = strtod(text, &end);
-	*share = *end || percent >= 1 ? percent / 100 : percent;
-	return (percent > 0 && percent <= 100 && (!*end || strcmp(end, "%") == 0)) ||
+	return !text || (wb_share_parse(text, share) && *share > 0) ||
 	       wb_fail(call->err, "--%s cannot be '%.32s'; give a share such as 5%%", name, text);
 }
 

@@ -25,5 +25,6 @@ cli_sources = files(
   'warn.c',
   'show.c',
   'sim.c',
+  'sim_options.c',
   'trace.c',
 )

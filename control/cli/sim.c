@@ -1,12 +1,11 @@
-#include <waybill/clock.h>
 #include <waybill/size.h>
 #include <waybill/user_file.h>
 
 #include "control/sim/page.h"
 #include "control/sim/report.h"
-#include "cut_option.h"
 #include "job_options.h"
 #include "operands.h"
+#include "sim_options.h"
 
 static bool parse(struct wb_call *call, struct wb_experiment *experiment, wb_strategy *strategy)
 {
@@ -22,9 +21,8 @@ static bool parse(struct wb_call *call, struct wb_experiment *experiment, wb_str
 		return wb_fail(
 			call->err,
 			"give --size the payload of each flow, from 1 byte to 8GiB, as in 4MiB");
-	if (!wb_option_duration(call, "delay", 1, &experiment->delay) ||
-	    !wb_option_job(call, experiment->fabric, &experiment->job, &experiment->seed) ||
-	    !wb_option_cuts(call, experiment->fabric, true, &experiment->cuts))
+	if (!wb_option_job(call, experiment->fabric, &experiment->job, &experiment->seed) ||
+	    !wb_option_conditions(call, experiment))
 		return false;
 	if (wb_option(call, "compare") && wb_option(call, "placement"))
 		return wb_fail(call->err,
@@ -49,8 +47,7 @@ static enum wb_status present(struct wb_call *call, const struct wb_experiment *
 
 static enum wb_status sim(struct wb_call *call, struct wb_config *config)
 {
-	struct wb_experiment experiment = {&config->fabric, .delay = WB_MICROSECOND,
-					   .verbose = wb_option(call, "verbose")};
+	struct wb_experiment experiment = {&config->fabric, .verbose = wb_option(call, "verbose")};
 	enum wb_status status = WB_BAD;
 	wb_strategy strategy = 0;
 
@@ -78,7 +75,18 @@ const struct wb_verb wb_sim_verb = {
 			 "run each of them, except where the NIC chooses the path"},
 			{"cut", "LINK[@TIME]", "take a link down, as in p0-leaf0:p0-spine1@100us",
 			 true},
-			{"delay", "TIME", "of each link (1us)"},
+			{"lossy", "LINK=SHARE",
+			 "have a link lose frames, as in p0-leaf0:p0-spine1=1%", true},
+			{"slow", "LINK=SPEED", "lower a link's speed, as in p0-leaf0:p0-spine1=25G",
+			 true},
+			{"delay", "[LINK=]TIME", "of each link (1us), or a longer one for one link",
+			 true},
+			{"stagger", "TIME", "start each host at a random time within this"},
+			{"timeout", "TIME", "after which a NIC sends again (4ms at 100G)"},
+			{"qp-hosts", "SHARE",
+			 "have this share of the hosts use qp, alongside the rest"},
+			{"cold", NULL,
+			 "with ordered, include the round trip that opens a sequence"},
 			{"report", "FILE",
 			 "write a web page of the links' loads and the flows' times"},
 			WB_VERBOSE_OPTION,

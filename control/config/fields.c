@@ -1,7 +1,6 @@
 #include "fields.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdio.h>
 
 #include <waybill/clock.h>
@@ -266,26 +265,10 @@ bool wb_read_block(const struct wb_yaml *value, const struct wb_field *field, vo
 bool wb_read_speed(const struct wb_yaml *value, const struct wb_field *field, void *out,
 		   struct wb_error *err)
 {
-	static const char units[] = "MGT";
-	static const char *const endings[] = {"", "b", "bE", "bps", "b/s", "bit", "bit/s"};
-	const char *unit;
-	double bits;
-	char *end;
-
 	if (!wb_expect_scalar(value, field->key, err))
 		return false;
-	bits = strtod(value->text, &end);
-	end += *end == ' ';
-	unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-	bits *= unit ? pow(1e3, (double)(unit - units + 2)) : 0;
-	for (size_t i = 0; unit && bits >= (double)WB_MIN_SPEED && bits <= (double)WB_MAX_SPEED &&
-			   i < WB_COUNT(endings);
-	     i++) {
-		if (strcmp(end + 1, endings[i]) == 0) {
-			*(uint64_t *)out = (uint64_t)llround(bits);
-			return true;
-		}
-	}
+	if (wb_speed_parse(value->text, out))
+		return true;
 	return wb_fail_at(err, value, "'%s' cannot be '%.64s'; use 1M to 10T, such as 400G",
 			  field->key, value->text);
 }

@@ -30,10 +30,11 @@ static void add_times(const struct wb_experiment *experiment, const uint64_t *ti
 	for (size_t i = 0; i < count; i++) {
 		double time = (double)times[i];
 
-		*WB_APPEND(run->flows) =
-			(struct wb_flow_time){wb_name_of_host(fabric, job->flows.at[i].src),
-					      wb_name_of_host(fabric, job->flows.at[i].dst),
-					      {microseconds(time), time > 0}};
+		*WB_APPEND(run->flows) = (struct wb_flow_time){
+			wb_name_of_host(fabric, job->flows.at[i].src),
+			wb_name_of_host(fabric, job->flows.at[i].dst),
+			{microseconds(time), time > 0},
+			wb_scenario_uses_qp(&experiment->options, job->flows.at[i].src)};
 		if (time > 0) {
 			sorted[finished++] = time;
 			run->mean_efficiency += fmin(ideal / time, 1) / (double)count;
@@ -65,14 +66,13 @@ bool wb_experiment_run(struct wb_experiment *experiment, wb_strategy strategy, s
 				   wb_strategy_names[strategy], experiment->verbose};
 	struct wb_sim_request request = {
 		.schedule = wb_schedule_for(fabric, job, experiment->size, experiment->delay),
-		.seed = experiment->seed,
-		.cuts = experiment->cuts};
+		.seed = experiment->seed};
 	struct wb_sim_result result = {0};
 	bool done;
 
 	if (strategy == WB_STRATEGY_PLAN)
 		wb_plan(fabric, job, experiment->seed);
-	wb_scenario_open(&scenario, fabric, job, strategy);
+	wb_scenario_open(&scenario, fabric, job, strategy, &experiment->options);
 	done = wb_scenario_fill_request(&scenario, &request, err) &&
 	       wb_runner_run(&runner, &wb_sim_job, &request, &result, err);
 	if (done) {
@@ -107,6 +107,7 @@ void wb_experiment_free(struct wb_experiment *experiment)
 		wb_schema_free(&wb_sim_counts_schema, &run->counts);
 	}
 	free(experiment->runs.at);
-	free(experiment->cuts.at);
+	free(experiment->options.conditions.cuts.at);
+	free(experiment->options.conditions.links.at);
 	free(experiment->job.flows.at);
 }

@@ -6,6 +6,7 @@
 struct wb_flow_time {
 	struct wb_text src, dst;
 	WB_OPTIONAL(double) time_us; /* absent if it never finished */
+	bool alongside; /* its source is one of those that use `qp` whatever the strategy */
 };
 
 struct wb_time_spread {
@@ -31,7 +32,7 @@ struct wb_experiment {
 	uint64_t size;  /* of each flow's payload */
 	uint64_t delay; /* of each link, in nanoseconds */
 	uint32_t seed;
-	wb_cuts cuts;
+	struct wb_scenario_options options;
 	bool verbose;
 
 	WB_LIST(struct wb_sim_run) runs;
@@ -41,7 +42,7 @@ struct wb_experiment {
 bool wb_experiment_run(struct wb_experiment *experiment, wb_strategy strategy,
 		       struct wb_error *err);
 bool wb_experiment_compare(struct wb_experiment *experiment, struct wb_error *err);
-/* Frees the job and the cuts too. */
+/* Frees the job and the options too. */
 void wb_experiment_free(struct wb_experiment *experiment);
 
 /* For qsort(), of doubles or of structs that start with one. */

@@ -31,8 +31,8 @@ static const char head[] =
 	"</style>\n";
 
 /* Okabe and Ito's, which the colour-blind can tell apart. */
-static const char *const palette[] = {"#009e73", "#0072b2", "#d55e00",
-				      "#cc79a7", "#e69f00", "#56b4e9"};
+static const char *const palette[] = {"#009e73", "#0072b2", "#d55e00", "#cc79a7",
+				      "#e69f00", "#56b4e9", "#000000"};
 
 static void put_text(FILE *out, const char *text)
 {
@@ -260,7 +260,7 @@ static void put_page(FILE *out, const struct wb_experiment *experiment)
 			run->placement, WIDTH,
 			(fabric->clos.planes * tiers_of(&fabric->clos) - 1) * TIER_HEIGHT + 20);
 		put_links(out, fabric, run);
-		put_cuts(out, fabric, &experiment->cuts);
+		put_cuts(out, fabric, &experiment->options.conditions.cuts);
 		for (uint32_t plane = 0; plane < fabric->clos.planes; plane++)
 			put_switches(out, fabric, plane);
 		fputs("</svg>\n", out);

@@ -29,7 +29,8 @@ static char *drops_cell(const void *row)
 
 static WB_SCHEMA(flow_time_schema, struct wb_flow_time, WB_PROPERTY(struct wb_flow_time, src),
 		 WB_PROPERTY(struct wb_flow_time, dst),
-		 WB_OPTIONAL_PROPERTY(struct wb_flow_time, time_us, .null_if_empty = true));
+		 WB_OPTIONAL_PROPERTY(struct wb_flow_time, time_us, .null_if_empty = true),
+		 WB_PROPERTY(struct wb_flow_time, alongside, .omit_empty = true));
 
 static WB_SCHEMA(spread_schema, struct wb_time_spread, WB_PROPERTY(struct wb_time_spread, min),
 		 WB_PROPERTY(struct wb_time_spread, median),
@@ -70,8 +71,19 @@ static WB_SCHEMA(report_schema, struct report, WB_PROPERTY(struct report, fabric
 		 WB_PROPERTY(struct report, experiment.job.flows.count, .key = "flow_count"),
 		 WB_PROPERTY(struct report, experiment.size, .key = "size"),
 		 WB_PROPERTY(struct report, experiment.seed, .key = "seed"),
-		 WB_LIST_PROPERTY(struct report, experiment.cuts, .key = "cuts",
+		 WB_LIST_PROPERTY(struct report, experiment.options.conditions.cuts, .key = "cuts",
 				  .schema = &wb_cut_schema),
+		 WB_LIST_PROPERTY(struct report, experiment.options.conditions.links,
+				  .key = "impaired_links", .schema = &wb_sim_link_schema,
+				  .omit_empty = true),
+		 WB_PROPERTY(struct report, experiment.options.conditions.stagger,
+			     .key = "stagger_ns", .omit_empty = true),
+		 WB_PROPERTY(struct report, experiment.options.conditions.timeout,
+			     .key = "timeout_ns", .omit_empty = true),
+		 WB_PROPERTY(struct report, experiment.options.qp_share, .key = "qp_hosts",
+			     .omit_empty = true),
+		 WB_PROPERTY(struct report, experiment.options.is_cold, .key = "cold",
+			     .omit_empty = true),
 		 WB_LIST_PROPERTY(struct report, experiment.runs, .key = "runs",
 				  .schema = &wb_sim_run_schema, .omit_empty = true),
 		 WB_OPTIONAL_PROPERTY(struct report, only_run, .schema = &wb_sim_run_schema,
@@ -99,6 +111,24 @@ char *wb_sim_title(const struct wb_experiment *experiment)
 			 wb_bytes_text(experiment->size).s, experiment->runs.at[0].ideal_us);
 }
 
+static void print_placers(const char *placement, const struct wb_sim_placers *placers)
+{
+	printf("With %s, the placers resequenced %s packets (%s held at most), repaired %s (%s "
+	       "duplicates) and gave up %s.\n",
+	       placement, wb_count_text(placers->reordered).s, wb_count_text(placers->most_held).s,
+	       wb_count_text(placers->repaired).s, wb_count_text(placers->duplicates).s,
+	       wb_count_text(placers->given_up).s);
+	if (placers->unsequenced)
+		printf("With %s, %s packets went as in qp, because there were too many "
+		       "sequences.\n",
+		       placement, wb_count_text(placers->unsequenced).s);
+	if (placers->plain_peers)
+		printf("With %s, the placers fell back to qp towards %s peer%s that did not "
+		       "answer.\n",
+		       placement, wb_count_text(placers->plain_peers).s,
+		       wb_plural(placers->plain_peers));
+}
+
 void wb_sim_print(const struct wb_experiment *experiment)
 {
 	char *title = wb_sim_title(experiment);
@@ -107,6 +137,8 @@ void wb_sim_print(const struct wb_experiment *experiment)
 	free(title);
 	wb_report_table(&wb_sim_run_schema, experiment->runs.at, experiment->runs.count);
 	WB_EACH(run, experiment->runs) {
+		if (run->counts.placers.present)
+			print_placers(run->placement, &run->counts.placers.value);
 		if (run->counts.trimmed)
 			printf("With %s, %s packets were trimmed.\n", run->placement,
 			       wb_count_text(run->counts.trimmed).s);

@@ -71,11 +71,12 @@ enum wb_placement wb_placement_of(wb_strategy strategy)
 }
 
 void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabric,
-		      const struct wb_training_job *job, wb_strategy strategy)
+		      const struct wb_training_job *job, wb_strategy strategy,
+		      const struct wb_scenario_options *options)
 {
 	struct wb_fabric *own = &scenario->fabric;
 
-	*scenario = (struct wb_scenario){*fabric, job, strategy};
+	*scenario = (struct wb_scenario){*fabric, job, strategy, options};
 	own->placement = wb_placement_of(strategy);
 	own->style = strategy == WB_STRATEGY_ADAPTIVE ? WB_STYLE_UN : own->style;
 	/* Simulated hosts use their default IPv6 addresses, and `devices` does not apply. */
@@ -105,6 +106,13 @@ void wb_scenario_close(struct wb_scenario *scenario)
 		free(scenario->peers[host].at);
 	free(scenario->peers);
 	free(scenario->pairs.at);
+}
+
+bool wb_scenario_uses_qp(const struct wb_scenario_options *options, uint32_t host)
+{
+	uint64_t millionths = (uint64_t)(options->qp_share * 1e6 + 0.5);
+
+	return (host + 1) * millionths / 1000000 > host * millionths / 1000000;
 }
 
 /* The host's index in the request, to which it is added if new. `indexes` holds index + 1.
@@ -146,13 +154,14 @@ static void add_flows(const struct wb_scenario *scenario, struct wb_sim_request 
 }
 
 /* Long enough for probes to find a cut, and for a sender to time out a few times. */
-static uint64_t stall_limit(const struct wb_fabric *fabric, const struct wb_schedule *schedule)
+static uint64_t stall_limit(const struct wb_sim_request *request)
 {
-	uint64_t slow_packets =
-		100000 * wb_roce_wire_bits(schedule->mtu) * WB_SECOND / fabric->speed;
+	uint64_t slow_packets = 100000 * wb_roce_wire_bits(request->schedule.mtu) * WB_SECOND /
+				wb_sim_lowest_speed(request);
 
-	return WB_SECOND / 4 + 20 * WB_MICROSECOND * fabric->probing.interval +
-	       10000 * schedule->delay + 5 * slow_packets;
+	return WB_SECOND / 4 + 20 * request->probe_interval +
+	       10000 * wb_sim_longest_delay(request) + 5 * slow_packets +
+	       request->conditions.stagger + 32 * request->conditions.timeout;
 }
 
 bool wb_scenario_fill_request(const struct wb_scenario *scenario, struct wb_sim_request *request,
@@ -176,7 +185,11 @@ bool wb_scenario_fill_request(const struct wb_scenario *scenario, struct wb_sim_
 	add_flows(scenario, request);
 	request->speed = scenario->fabric.speed;
 	request->selective = wb_placement_is(scenario->fabric.placement, WB_REORDERS);
-	request->stall_limit = stall_limit(&scenario->fabric, &request->schedule);
+	request->opens_sequences = wb_placement_is(scenario->fabric.placement, WB_SEQUENCED) &&
+				   !scenario->options->is_cold;
+	request->probe_interval = WB_MICROSECOND * scenario->fabric.probing.interval;
+	request->conditions = scenario->options->conditions;
+	request->stall_limit = stall_limit(request);
 	return true;
 }
 
@@ -199,22 +212,37 @@ static void adapt_host(struct wb_description *node)
 			.pfc = port->queues.pfc};
 }
 
+static void slow_down(struct wb_description *node, const struct wb_sim_link *link)
+{
+	for (size_t end = 0; link->speed && end < 2; end++)
+		WB_EACH(port, node->ports)
+			if (strcmp(node->name, link->ends[end].s) == 0 &&
+			    strcmp(port->peer_node, link->ends[!end].s) == 0)
+				port->queues.rate = link->speed;
+}
+
 struct wb_image *wb_scenario_compile(void *scenario, const struct wb_table_query *query,
 				     struct wb_error *err)
 {
 	const struct wb_scenario *own = scenario;
+	struct wb_fabric fabric = own->fabric;
 	struct wb_description node;
 	struct wb_image *image;
 	struct wb_id id;
+	bool uses_qp;
 
-	if (!wb_find_node(&own->fabric, query->node.s, &id, err))
+	if (!wb_find_node(&fabric, query->node.s, &id, err))
 		return NULL;
-	node = wb_fabric_describe_for(&own->fabric, id,
+	uses_qp = id.tier == WB_HOST && wb_scenario_uses_qp(own->options, id.index);
+	fabric.placement = uses_qp ? WB_PLACE_QP : fabric.placement;
+	node = wb_fabric_describe_for(&fabric, id,
 				      id.tier == WB_HOST ? &own->peers[id.index] : NULL);
 	if (id.tier == WB_HOST)
 		adapt_host(&node);
-	if (own->strategy == WB_STRATEGY_ADAPTIVE)
-		wb_make_adaptive(&own->fabric, id, &node);
+	WB_EACH(link, own->options->conditions.links)
+		slow_down(&node, link);
+	if (own->strategy == WB_STRATEGY_ADAPTIVE && !uses_qp)
+		wb_make_adaptive(&fabric, id, &node);
 	image = wb_compile(&node);
 	wb_description_free(&node);
 	return image;

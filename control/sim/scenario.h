@@ -29,22 +29,33 @@ static inline wb_strategy wb_strategy_of(enum wb_placement placement)
 /* The placement that the hosts use under the strategy. */
 enum wb_placement wb_placement_of(wb_strategy strategy);
 
+/* How a run departs from a perfect fabric, on which all hosts do the same. */
+struct wb_scenario_options {
+	struct wb_sim_conditions conditions;
+	double qp_share; /* of the hosts, which use `qp` whatever the strategy */
+	bool is_cold;    /* sequences are opened by the job's first packets */
+};
+
 struct wb_scenario {
 	struct wb_fabric fabric; /* shares its lists with the original, but for a plan's pins */
 	const struct wb_training_job *job;
 	wb_strategy strategy;
+	const struct wb_scenario_options *options;
 	WB_LIST(struct wb_scenario_pair) pairs;
 	wb_numbers *peers; /* of each host: its table needs no others */
 };
 
-/* For WB_STRATEGY_PLAN, plan the job first. The scenario borrows the fabric and the job.
- */
+/* For WB_STRATEGY_PLAN, plan the job first. The scenario borrows all that it is given. */
 void wb_scenario_open(struct wb_scenario *scenario, const struct wb_fabric *fabric,
-		      const struct wb_training_job *job, wb_strategy strategy);
+		      const struct wb_training_job *job, wb_strategy strategy,
+		      const struct wb_scenario_options *options);
 void wb_scenario_close(struct wb_scenario *scenario);
 
+/* Whether the host is among `qp_share`. Those are evenly spaced: of 25%, h3, h7 and so on. */
+bool wb_scenario_uses_qp(const struct wb_scenario_options *options, uint32_t host);
+
 /*
- * Completes a request that has its schedule, seed and cuts. The caller frees its hosts and flows.
+ * Completes a request that has its schedule and seed. The caller frees its hosts and flows.
  * False if the job is too large.
  */
 bool wb_scenario_fill_request(const struct wb_scenario *scenario, struct wb_sim_request *request,

@@ -11,7 +11,7 @@ struct wb_nic_link {
 	void *context;
 	const uint64_t *now; /* in nanoseconds */
 	uint64_t start;      /* when the job begins */
-	uint64_t delay;      /* of one hop, for the first retransmission timeout */
+	uint64_t delay;      /* of the longest hop, for the first retransmission timeout */
 	uint64_t seed;       /* of UDP source ports */
 
 	/* Calls `expire` at that time, or soon if it has passed; never from within this call. */

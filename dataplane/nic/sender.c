@@ -49,15 +49,20 @@ static void set_state(struct wb_nic_flow *flow, uint32_t psn, unsigned state)
 	slot->state = state;
 }
 
+static uint64_t fixed_timeout(const struct wb_transport *transport)
+{
+	if (transport->timeout)
+		return transport->timeout;
+	return TIMEOUT_BITS * WB_SECOND / RTE_MIN(transport->speed, 100 * WB_SECOND) +
+	       100 * transport->link.delay;
+}
+
 /* Selective retransmission goes by the round trips that it has seen. */
 static uint64_t timeout_of(const struct wb_nic_flow *flow)
 {
 	const struct wb_nic_sender *sender = &flow->sender;
-	uint64_t fixed =
-		TIMEOUT_BITS * WB_SECOND / RTE_MIN(flow->transport->speed, 100 * WB_SECOND) +
-		100 * flow->transport->link.delay;
 
-	return (sender->rtt ? 4 * sender->rtt + 5 * ASK_INTERVAL : fixed)
+	return (sender->rtt ? 4 * sender->rtt + 5 * ASK_INTERVAL : fixed_timeout(flow->transport))
 	       << RTE_MIN(sender->timeouts, (unsigned)MOST_BACKOFF);
 }
 
@@ -152,6 +157,15 @@ void wb_sender_kick(struct wb_nic_flow *flow)
 		return;
 	sender->is_busy = true;
 	link->set_timer(link->context, link->start + sender->may_send / 1000, send_packet, flow);
+}
+
+uint64_t wb_sender_silent_until(const struct wb_nic_flow *flow)
+{
+	const struct wb_nic_sender *sender = &flow->sender;
+
+	if (sender->is_busy)
+		return flow->transport->link.start + sender->may_send / 1000;
+	return sender->acked < sender->next ? sender->heard + timeout_of(flow) : UINT64_MAX;
 }
 
 /* A packet is lost once a later one has arrived, and it has had twice the longest round trip. */

@@ -79,6 +79,7 @@ struct wb_transport {
 	struct wb_nic_link link;
 	WB_LIST(struct wb_nic_flow) flows;
 	uint64_t chunk, speed;
+	uint64_t timeout;                         /* 0 for one that follows the speed */
 	uint32_t mtu, lag, step_packets, packets; /* of each flow */
 	uint32_t window;                          /* 0 with go-back-N */
 
@@ -99,6 +100,8 @@ void wb_transport_complete(struct wb_transport *transport, const void *port,
 
 /* sender.c. Has the flow send, if it now can. */
 void wb_sender_kick(struct wb_nic_flow *flow);
+/* The time until which it will send nothing unprompted: UINT64_MAX if it has nothing to send. */
+uint64_t wb_sender_silent_until(const struct wb_nic_flow *flow);
 void wb_sender_take_ack(struct wb_nic_flow *flow, uint32_t expected, const struct wb_ack *ack);
 
 /* receiver.c. `psn` may have WB_BTH_ACK_REQUEST, and `class` is the packet's traffic class. */

@@ -1,6 +1,8 @@
 dataplane_sources += files(
+  'counts.c',
   'events.c',
   'network.c',
   'nics.c',
+  'opening.c',
   'sim.c',
 )

@@ -8,6 +8,7 @@
 #define NIC 0
 #define ROOM WB_LEAST_MBUF_ROOM /* for any headers, and for a probe or an acknowledgement */
 #define FIRST_POOL 8191
+#define EARLIEST_START WB_SECOND /* not 0, which many a field takes for never */
 
 /* One port's end of a link. It is its tx port's context. */
 struct wb_cable {
@@ -15,6 +16,8 @@ struct wb_cable {
 	struct wb_delay_line line; /* the packets that are on their way to this end */
 	struct wb_network *network;
 	struct wb_arrival end;
+	uint64_t delay; /* these two are of what it sends */
+	double loss;
 };
 
 /* Pools cannot grow, so each new one is as large as all before it. */
@@ -70,7 +73,8 @@ static struct wb_node *add_cables(struct wb_network *network, struct wb_node *no
 	cables = *WB_APPEND(network->cables) =
 		wb_alloc(node->table->image.ports.count, sizeof(*cables));
 	for (uint32_t port = 0; port < node->table->image.ports.count; port++) {
-		cables[port] = (struct wb_cable){{reach_end}, .network = network, {node, port}};
+		cables[port] = (struct wb_cable){
+			{reach_end}, .network = network, {node, port}, network->delay};
 		node->tx_ports[port].context = &cables[port];
 	}
 	return node;
@@ -79,6 +83,24 @@ static struct wb_node *add_cables(struct wb_network *network, struct wb_node *no
 struct wb_node *wb_network_node(struct wb_network *network, const char *name)
 {
 	return add_cables(network, wb_topology_get(&network->topology, name));
+}
+
+double wb_network_random(struct wb_network *network)
+{
+	uint64_t draw = network->draws++;
+
+	return (double)(wb_hash_pair(wb_hash_pair(draw, network->seed), draw) >> 11) * 0x1p-53;
+}
+
+/* As in the lab, a frame that is lost counts as sent too. Nothing is lost before the job starts. */
+static bool is_lost(struct wb_cable *cable, struct wb_burst *burst, struct rte_mbuf *m)
+{
+	if (cable->loss == 0 || burst->now < cable->network->start ||
+	    wb_network_random(cable->network) >= cable->loss)
+		return false;
+	burst->node.counters->ports[cable->end.port].lost++;
+	wb_burst_discard(burst, m, WB_DROP_LINK_FAULT);
+	return true;
 }
 
 /* Store and forward: a frame arrives when its last bit does. */
@@ -90,15 +112,16 @@ static unsigned cross_link(struct wb_tx_port *tx_port, struct wb_worker *worker,
 	const struct wb_shaper *shaper = wb_shaper_of(&worker->burst->node, cable->end.port);
 	uint64_t sent = shaper ? wb_shaper_sent_by(shaper) : worker->burst->now;
 
-	for (unsigned i = 0; tx_port->node->table->is_placer && i < count; i++)
+	for (unsigned i = 0; network->nics && tx_port->node->table->is_placer && i < count; i++)
 		network->depart(network->nics, tx_port->node, packets[i]);
 	if (tx_port->node->table->ingress[cable->end.port].down ||
 	    !wb_topology_wire(&network->topology, tx_port))
 		return 0;
 	add_cables(network, tx_port->peer);
 	for (unsigned i = 0; i < count; i++)
-		send_to(tx_port->peer->tx_ports[tx_port->peer_port].context, packets[i],
-			sent + network->delay);
+		if (!is_lost(cable, worker->burst, packets[i]))
+			send_to(tx_port->peer->tx_ports[tx_port->peer_port].context, packets[i],
+				sent + cable->delay);
 	return count;
 }
 
@@ -107,7 +130,7 @@ static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
 {
 	const struct wb_network *network = ((struct wb_cable *)tx_port->context)->network;
 
-	for (unsigned i = 0; i < count; i++)
+	for (unsigned i = 0; network->nics && i < count; i++)
 		network->deliver(network->nics, tx_port->node, packets[i]);
 	rte_pktmbuf_free_bulk(packets, count);
 	return count;
@@ -123,19 +146,54 @@ void wb_network_send_next(struct wb_network *network, struct wb_node *host, stru
 	send_to(host->tx_ports[NIC].context, m, 0);
 }
 
-static void lose_carrier(void *ingress, struct rte_mbuf *unused)
+/* One end of a link. NULL if the job has failed, or the link is unplugged. */
+static struct wb_cable *cable_at(struct wb_network *network, const struct wb_text ends[2],
+				 size_t end)
 {
-	((struct wb_ingress *)ingress)->down = true;
-}
-
-void wb_network_cut(struct wb_network *network, const char *from, const char *to, uint64_t time)
-{
-	const struct wb_node *node = wb_network_node(network, from);
+	const struct wb_node *node = wb_network_node(network, ends[end].s);
 
 	for (size_t i = 0; node && i < node->table->image.ports.count; i++)
-		if (strcmp(node->table->image.ports.at[i].peer_node, to) == 0)
-			wb_events_add(&network->events, time, lose_carrier,
-				      &node->table->ingress[i], NULL);
+		if (strcmp(node->table->image.ports.at[i].peer_node, ends[!end].s) == 0)
+			return node->tx_ports[i].context;
+	return NULL;
+}
+
+static void lose_carrier(void *subject, struct rte_mbuf *unused)
+{
+	const struct wb_cable *cable = subject;
+
+	cable->end.node->table->ingress[cable->end.port].down = true;
+}
+
+static void schedule_cut(struct wb_network *network, const struct wb_cut *cut)
+{
+	for (size_t end = 0; end < 2; end++) {
+		struct wb_cable *cable = cable_at(network, cut->ends, end);
+
+		if (cable)
+			wb_events_add(&network->events, network->start + cut->time, lose_carrier,
+				      cable, NULL);
+	}
+}
+
+static void impair(struct wb_network *network, const struct wb_sim_link *link)
+{
+	for (size_t end = 0; end < 2; end++) {
+		struct wb_cable *cable = cable_at(network, link->ends, end);
+
+		if (cable) {
+			cable->loss = link->loss;
+			cable->delay = RTE_MAX(cable->delay, link->delay);
+		}
+	}
+}
+
+void wb_network_impair(struct wb_network *network, const struct wb_sim_conditions *conditions)
+{
+	WB_EACH(cut, conditions->cuts)
+		schedule_cut(network, cut);
+	WB_EACH(link, conditions->links)
+		impair(network, link);
 }
 
 bool wb_network_step(struct wb_network *network)
@@ -148,13 +206,34 @@ bool wb_network_step(struct wb_network *network)
 	return true;
 }
 
-bool wb_network_open(struct wb_network *network, struct wb_job *job, uint64_t delay, uint64_t seed)
+void wb_network_run_to_start(struct wb_network *network)
+{
+	struct wb_burst *burst = network->events.burst;
+
+	while (!network->topology.job->failed && wb_timers_due(&burst->timers) < network->start)
+		wb_network_step(network);
+	burst->now = network->start;
+}
+
+void wb_network_pause_probes(struct wb_network *network, uint64_t until)
+{
+	struct wb_timers *timers = &network->events.burst->timers;
+
+	network->prober->due = until;
+	wb_timer_arm(timers, &network->prober->timer, wb_deadline_at(timers, until));
+}
+
+bool wb_network_open(struct wb_network *network, struct wb_job *job,
+		     const struct wb_sim_request *request, uint64_t lead)
 {
 	struct wb_burst *burst = job->worker->burst;
 	struct wb_stages *stages = job->worker->stages;
 
-	*network = (struct wb_network){{burst}, .delay = delay, .seed = seed};
-	burst->now = WB_SIM_START;
+	*network = (struct wb_network){{burst},
+				       .start = RTE_MAX(EARLIEST_START, 2 * lead),
+				       .delay = request->schedule.delay,
+				       .seed = request->seed};
+	burst->now = network->start - lead;
 	stages->ports_take_no_time = false;
 	stages->holding.pool_grows = true;
 	stages->seed = stages->holding.secret = network->seed;

@@ -32,12 +32,13 @@ static void depart(void *transport, const struct wb_node *placer, const struct r
 	wb_transport_complete(transport, placer, m);
 }
 
-void wb_sim_attach_nics(struct wb_network *network, struct wb_transport *transport)
+void wb_sim_attach_nics(struct wb_network *network, struct wb_transport *transport,
+			uint64_t longest_delay)
 {
 	transport->link = (struct wb_nic_link){.context = network,
 					       .now = &network->events.burst->now,
-					       .start = WB_SIM_START,
-					       .delay = network->delay,
+					       .start = network->start,
+					       .delay = longest_delay,
 					       .seed = network->seed,
 					       .set_timer = set_timer,
 					       .allocate = allocate,

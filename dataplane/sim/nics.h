@@ -4,4 +4,5 @@
 #include "dataplane/nic/transport.h"
 #include "network.h"
 
-void wb_sim_attach_nics(struct wb_network *network, struct wb_transport *transport);
+void wb_sim_attach_nics(struct wb_network *network, struct wb_transport *transport,
+			uint64_t longest_delay);

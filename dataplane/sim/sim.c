@@ -1,10 +1,13 @@
 /* The job "sim", as waybill/sim.h describes it. */
 #include <waybill/sim.h>
 
+#include "counts.h"
 #include "nics.h"
+#include "opening.h"
 
 #define WINDOW 4096u            /* packets */
 #define PROGRESS_EVENTS 1000000 /* between two reports */
+#define SETTLING_ROUNDS 32      /* of probes, in which they find all that has changed */
 
 static struct wb_nic_host *load_hosts(struct wb_network *network,
 				      const struct wb_sim_request *request)
@@ -52,16 +55,17 @@ static void open_transport(struct wb_transport *transport, struct wb_network *ne
 		{wb_alloc(request->flows.count, sizeof(struct wb_nic_flow)), request->flows.count},
 		schedule->chunk,
 		request->speed,
+		request->conditions.timeout,
 		schedule->mtu,
 		schedule->lag,
 		.packets = (uint32_t)wb_schedule_packets(schedule),
-		.last_delivery = WB_SIM_START};
+		.last_delivery = network->start};
 	transport->step_packets = transport->packets / schedule->steps;
 	if (request->selective)
 		transport->window = RTE_MIN(transport->packets + 1, WINDOW);
 	for (size_t i = 0; i < transport->flows.count; i++)
 		add_flow(transport, hosts, &transport->flows.at[i], &request->flows.at[i]);
-	wb_sim_attach_nics(network, transport);
+	wb_sim_attach_nics(network, transport, wb_sim_longest_delay(request));
 }
 
 static void close_transport(struct wb_transport *transport)
@@ -74,81 +78,97 @@ static void close_transport(struct wb_transport *transport)
 	free(transport->flows.at);
 }
 
-static void schedule_cuts(struct wb_network *network, const wb_cuts *cuts)
+static void start_flows(struct wb_network *network, struct wb_transport *transport,
+			const struct wb_sim_request *request)
 {
-	WB_EACH(cut, *cuts)
-		for (size_t end = 0; end < 2; end++)
-			wb_network_cut(network, cut->ends[end].s, cut->ends[!end].s,
-				       WB_SIM_START + cut->time);
+	uint64_t *starts = wb_alloc(request->hosts.count, sizeof(*starts));
+
+	for (size_t i = 0; i < request->hosts.count; i++)
+		starts[i] = (uint64_t)(wb_network_random(network) *
+				       (double)request->conditions.stagger);
+	for (size_t i = 0; i < transport->flows.count; i++) {
+		transport->flows.at[i].sender.may_send = 1000 * starts[request->flows.at[i].src];
+		wb_sender_kick(&transport->flows.at[i]);
+	}
+	free(starts);
 }
 
-static void run(struct wb_network *network, struct wb_transport *transport, uint64_t stall_limit)
+/*
+ * While every NIC waits for a long timeout, nearly all events are probes that learn nothing. So
+ * those in the middle of the wait are left out. Returns when to look again.
+ */
+static uint64_t skip_idle_probes(struct wb_network *network, const struct wb_transport *transport,
+				 uint64_t settling)
+{
+	uint64_t now = wb_network_now(network), until = WB_NEVER;
+
+	if (now < transport->last_delivery + settling)
+		return transport->last_delivery + settling;
+	WB_EACH(flow, transport->flows)
+		until = RTE_MIN(until, wb_sender_silent_until(flow));
+	if (until == WB_NEVER || until < now + 2 * settling)
+		return now + settling;
+	wb_network_pause_probes(network, until - settling);
+	return until + settling;
+}
+
+static void run(struct wb_network *network, struct wb_transport *transport,
+		const struct wb_sim_request *request)
 {
 	struct wb_job *job = network->topology.job;
 	uint64_t all = transport->flows.count * transport->packets;
+	uint64_t settling = SETTLING_ROUNDS * request->probe_interval;
+	uint64_t idle_check = settling && request->conditions.timeout ? 0 : WB_NEVER;
 
-	WB_EACH(flow, transport->flows)
-		wb_sender_kick(flow);
 	for (uint64_t events = 1;
 	     transport->finished < transport->flows.count && !job->failed &&
-	     wb_network_now(network) - transport->last_delivery < stall_limit &&
+	     wb_network_now(network) - transport->last_delivery < request->stall_limit &&
 	     wb_network_step(network);
-	     events++)
+	     events++) {
+		if (wb_network_now(network) >= idle_check)
+			idle_check = skip_idle_probes(network, transport, settling);
 		if (events % PROGRESS_EVENTS == 0)
 			wb_job_progress(job, (struct wb_job_progress){
 						     transport->delivered,
 						     {100 * transport->delivered / all, true}});
-}
-
-static void report_node(const struct wb_node *node, struct wb_sim_counts *counts)
-{
-	const struct wb_counters *counters = wb_node_counters(node, 0);
-
-	wb_totals_add(&counts->totals, counters);
-	for (size_t i = 0; i < node->table->image.ports.count; i++) {
-		const struct wb_port_counters *port = &counters->ports[i];
-		struct wb_link_totals link = wb_topology_link_totals(node, i);
-
-		counts->marks += port->marked;
-		counts->pauses += port->pauses_sent;
-		counts->trimmed += port->trimmed;
-		link.marks.value = port->marked;
-		link.paused.value = port->pauses_received;
-		link.marks.present = link.paused.present = true;
-		if (node->table->image.ports.at[i].role != WB_ROLE_NIC && link.packets)
-			*WB_APPEND(counts->links) = link;
 	}
 }
 
-static void report(const struct wb_network *network, const struct wb_transport *transport,
-		   struct wb_sim_result *result)
+static void report_nics(const struct wb_transport *transport, struct wb_sim_result *result)
 {
 	result->counts = (struct wb_sim_counts){.delivered = transport->delivered,
 						.reordered = transport->reordered,
 						.retransmitted = transport->retransmitted,
 						.timeouts = transport->timeouts,
 						.cnps = transport->cnps};
-	WB_EACH(member, network->topology.members)
-		report_node(member->node, &result->counts);
 	WB_EACH(flow, transport->flows)
 		*WB_APPEND(result->times) =
-			flow->receiver.finished ? flow->receiver.finished - WB_SIM_START : 0;
+			flow->receiver.finished ? flow->receiver.finished - transport->link.start
+						: 0;
 }
 
-bool wb_sim(struct wb_job *job, const void *sim_request, void *result)
+bool wb_sim(struct wb_job *job, const void *sim_request, void *sim_result)
 {
 	const struct wb_sim_request *request = sim_request;
+	struct wb_sim_result *result = sim_result;
 	struct wb_network network;
 	struct wb_transport transport;
+	struct wb_sim_placers at_start;
 	struct wb_nic_host *hosts;
 
-	job->failed = !wb_network_open(&network, job, request->schedule.delay, request->seed);
+	job->failed = !wb_network_open(&network, job, request, wb_opening_time(request));
 	hosts = load_hosts(&network, request);
 	open_transport(&transport, &network, hosts, request);
-	schedule_cuts(&network, &request->cuts);
-	run(&network, &transport, request->stall_limit);
-	if (!job->failed)
-		report(&network, &transport, result);
+	wb_network_impair(&network, &request->conditions);
+	if (request->opens_sequences && !job->failed)
+		wb_open_sequences(&network, &transport);
+	at_start = wb_sim_counts_reset(&network);
+	start_flows(&network, &transport, request);
+	run(&network, &transport, request);
+	if (!job->failed) {
+		report_nics(&transport, result);
+		wb_sim_counts_add(&network, &at_start, &result->counts);
+	}
 	close_transport(&transport);
 	free(hosts);
 	wb_network_close(&network);

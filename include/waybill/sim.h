@@ -27,6 +27,23 @@ struct wb_schedule {
 	uint64_t delay; /* of each link */
 };
 
+/* A link that is worse than the others, in both directions. A member that is 0 is as theirs. */
+struct wb_sim_link {
+	struct wb_text ends[2];
+	double loss; /* the share of its frames */
+	uint64_t delay;
+	uint64_t speed; /* the tables have it too, as the rate of the two ports' queues */
+};
+typedef WB_LIST(struct wb_sim_link) wb_sim_links;
+
+/* What a job meets, beyond the fabric's file. */
+struct wb_sim_conditions {
+	wb_cuts cuts;
+	wb_sim_links links;
+	uint64_t stagger; /* each host starts at a random time within this */
+	uint64_t timeout; /* of the NICs; 0 for one that follows the links' speed */
+};
+
 struct wb_sim_request {
 	WB_LIST(struct wb_sim_host_spec) hosts;
 	WB_LIST(struct wb_sim_flow_spec) flows;
@@ -35,7 +52,16 @@ struct wb_sim_request {
 	uint64_t seed;
 	bool selective;       /* the NICs use selective retransmission, and not go-back-N */
 	uint64_t stall_limit; /* the run ends after so long with nothing delivered */
-	wb_cuts cuts;
+	uint64_t probe_interval;
+	bool opens_sequences; /* before the job starts */
+	struct wb_sim_conditions conditions;
+};
+
+/* What the placers did under `ordered`, in packets. waybill/peers.h has the meanings. */
+struct wb_sim_placers {
+	uint64_t reordered, repaired, duplicates, given_up, unsequenced;
+	uint32_t most_held;   /* by one placer, for one peer */
+	uint32_t plain_peers; /* to which a placer was sending as `qp` when the job ended */
 };
 
 struct wb_sim_counts {
@@ -43,6 +69,7 @@ struct wb_sim_counts {
 	wb_links_totals links;
 	uint64_t marks, pauses, trimmed;                              /* by the egress queues */
 	uint64_t delivered, reordered, retransmitted, timeouts, cnps; /* as the NICs saw them */
+	WB_OPTIONAL(struct wb_sim_placers) placers;                   /* if there were sequences */
 };
 
 struct wb_sim_result {
@@ -51,10 +78,28 @@ struct wb_sim_result {
 };
 
 extern const struct wb_job_type wb_sim_job;
-extern const struct wb_schema wb_sim_counts_schema;
+extern const struct wb_schema wb_sim_counts_schema, wb_sim_link_schema;
 
 /* Of each flow. */
 static inline uint64_t wb_schedule_packets(const struct wb_schedule *schedule)
 {
 	return (schedule->chunk + schedule->mtu - 1) / schedule->mtu * schedule->steps;
+}
+
+static inline uint64_t wb_sim_longest_delay(const struct wb_sim_request *request)
+{
+	uint64_t longest = request->schedule.delay;
+
+	WB_EACH(link, request->conditions.links)
+		longest = WB_MAX(longest, link->delay);
+	return longest;
+}
+
+static inline uint64_t wb_sim_lowest_speed(const struct wb_sim_request *request)
+{
+	uint64_t lowest = request->speed;
+
+	WB_EACH(link, request->conditions.links)
+		lowest = link->speed ? WB_MIN(lowest, link->speed) : lowest;
+	return lowest;
 }

@@ -12,7 +12,7 @@ from rig import ROOT, ask, read_pcap, refusal, roce, waybill, write_fabric, writ
 
 HOSTS_64 = ROOT / "conf" / "64-hosts.yaml"
 SMALL = {"spines": 4, "leaves": 4, "hosts_per_leaf": 4}
-PLACEMENTS = ["plan", "qp", "hash", "spray", "flowlet", "adaptive"]
+PLACEMENTS = ["plan", "qp", "hash", "spray", "flowlet", "ordered", "adaptive"]
 MIB = 1 << 20
 
 # Preamble and gap, Ethernet and FCS, two IPv6 headers, UDP, BTH and ICRC.
@@ -42,12 +42,12 @@ def times(result):
     return [flow["time_us"] for flow in result["flows"]]
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(21))
 def test_a_lone_flow_takes_its_time_on_the_wire(tmp_path, seed):
     rng = random.Random(seed)
     dst, links = rng.choice([(1, 2), (4, 4), (16, 6)])
     size, gbps, delay = rng.randint(MIB, 4 * MIB), rng.choice([25, 100, 400]), rng.choice([1, 5])
-    result = simulate(tmp_path, [(0, dst)], size, "--placement", PLACEMENTS[seed % 6],
+    result = simulate(tmp_path, [(0, dst)], size, "--placement", PLACEMENTS[seed % 7],
                       "--delay", f"{delay}us", clos={**SMALL, "pods": 2, "super_spines": 2},
                       speed=f"{gbps}G", style=rng.choice(["un", "ua"]))
     expected = wire_us(size, gbps) + crossing_us(links, gbps, delay)

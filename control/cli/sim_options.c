@@ -1,0 +1,138 @@
+#include "sim_options.h"
+
+#include <waybill/clock.h>
+#include <waybill/size.h>
+
+#include "control/fabric/names.h"
+#include "cut_option.h"
+
+#define LONGEST_TIMEOUT 60 /* seconds */
+
+static bool parse_delay(const char *text, uint64_t *delay)
+{
+	return wb_time_parse(text, delay) && *delay >= WB_MICROSECOND && *delay <= WB_SECOND;
+}
+
+static bool read_loss(const char *text, const struct wb_experiment *experiment,
+		      struct wb_sim_link *link)
+{
+	return wb_share_parse(text, &link->loss);
+}
+
+/* No link may be better than the others, or a job could beat its ideal. */
+static bool read_speed(const char *text, const struct wb_experiment *experiment,
+		       struct wb_sim_link *link)
+{
+	return wb_speed_parse(text, &link->speed) && link->speed <= experiment->fabric->speed;
+}
+
+static bool read_delay(const char *text, const struct wb_experiment *experiment,
+		       struct wb_sim_link *link)
+{
+	return parse_delay(text, &link->delay) && link->delay >= experiment->delay;
+}
+
+static const struct link_option {
+	const char *name;
+	bool (*read)(const char *text, const struct wb_experiment *experiment,
+		     struct wb_sim_link *link);
+	const char *wanted, *example;
+} link_options[] = {
+	{"lossy", read_loss, "a share up to 100%", "1%"},
+	{"slow", read_speed, "a speed from 1M up to the fabric's", "25G"},
+	{"delay", read_delay, "a time from the other links' up to 1s", "10us"},
+};
+
+/* The link's entry, which is added if new. NULL if the fabric has no such link. */
+static struct wb_sim_link *link_named(struct wb_experiment *experiment, const char *name,
+				      struct wb_error *err)
+{
+	wb_sim_links *links = &experiment->options.conditions.links;
+	struct wb_fabric_link link;
+	struct wb_sim_link fresh, *added;
+
+	if (!wb_find_link(experiment->fabric, name, &link, err))
+		return NULL;
+	fresh = (struct wb_sim_link){{wb_name_of_node(experiment->fabric, link.lower),
+				      wb_name_of_node(experiment->fabric, link.upper)}};
+	WB_EACH(known, *links)
+		if (strcmp(known->ends[0].s, fresh.ends[0].s) == 0 &&
+		    strcmp(known->ends[1].s, fresh.ends[1].s) == 0)
+			return known;
+	added = WB_APPEND(*links);
+	*added = fresh;
+	return added;
+}
+
+/* "LINK=VALUE". Of two values for one link, the later counts. */
+static bool parse_link(const struct link_option *option, const char *text,
+		       struct wb_experiment *experiment, struct wb_error *err)
+{
+	const char *equals = strchr(text, '=');
+
+	if (equals) {
+		char *name = wb_format("%.*s", (int)(equals - text), text);
+		struct wb_sim_link *link = link_named(experiment, name, err);
+
+		free(name);
+		if (!link || option->read(equals + 1, experiment, link))
+			return link != NULL;
+	}
+	return wb_fail(err,
+		       "--%s cannot be '%.96s'; give a link and %s, as in p0-leaf0:p0-spine1=%s",
+		       option->name, text, option->wanted, option->example);
+}
+
+static bool is_common_delay(const struct wb_given *given)
+{
+	return strcmp(given->name, "delay") == 0 && !strpbrk(given->value, ":=");
+}
+
+static bool parse_links(struct wb_call *call, struct wb_experiment *experiment)
+{
+	WB_EACH(given, call->options)
+		for (size_t i = 0; i < WB_COUNT(link_options) && !is_common_delay(given); i++)
+			if (strcmp(given->name, link_options[i].name) == 0 &&
+			    !parse_link(&link_options[i], given->value, experiment, call->err))
+				return false;
+	return true;
+}
+
+static bool parse_common_delay(struct wb_call *call, uint64_t *delay)
+{
+	unsigned count = 0;
+
+	*delay = WB_MICROSECOND;
+	WB_EACH(given, call->options) {
+		if (!is_common_delay(given))
+			continue;
+		if (count++)
+			return wb_fail(call->err,
+				       "--delay is given twice without a link; drop one");
+		if (!parse_delay(given->value, delay))
+			return wb_fail(call->err,
+				       "--delay cannot be '%.32s'; give a time from 1us to 1s",
+				       given->value);
+	}
+	return true;
+}
+
+bool wb_option_conditions(struct wb_call *call, struct wb_experiment *experiment)
+{
+	struct wb_scenario_options *options = &experiment->options;
+	struct wb_sim_conditions *conditions = &options->conditions;
+	const char *stagger = wb_option(call, "stagger"), *share = wb_option(call, "qp-hosts");
+
+	options->is_cold = wb_option(call, "cold");
+	if (stagger &&
+	    (!wb_time_parse(stagger, &conditions->stagger) || conditions->stagger > WB_SECOND))
+		return wb_fail(call->err,
+			       "--stagger cannot be '%.32s'; give a time such as 10us, up to 1s",
+			       stagger);
+	if (share && !wb_share_parse(share, &options->qp_share))
+		return wb_fail(call->err, "--qp-hosts cannot be '%.32s'; give a share such as 25%%",
+			       share);
+	return wb_option_duration(call, "timeout", LONGEST_TIMEOUT, &conditions->timeout) &&
+	       wb_option_cuts(call, experiment->fabric, true, &conditions->cuts) &&
+	       parse_common_delay(call, &experiment->delay) && parse_links(call, experiment);
+}
