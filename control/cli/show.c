@@ -91,7 +91,7 @@ static enum wb_status show_fleet(struct wb_call *call, struct wb_fleet *fleet)
 
 const struct wb_verb wb_show_verb = {
 	.name = "show",
-	.usage = "[nodes|ports|queues|sids|paths|flows|drops]",
+	.usage = "[nodes|ports|queues|sids|paths|flows|peers|drops]",
 	.summary = "Show what is running, and its counters",
 	.example = "waybill show ports --node p0-leaf0 --watch",
 	.most = 1,

@@ -78,6 +78,8 @@ static bool read_images(struct wb_snapshot *snapshot, struct wb_error *err)
 {
 	size_t size = 0;
 
+	if (snapshot->table)
+		return true;
 	snapshot->table = read_file(snapshot, "table", &size, err);
 	for (size_t at = 0; snapshot->table && at < size;) {
 		struct wb_image_view *image = WB_APPEND(snapshot->images);
@@ -88,6 +90,15 @@ static bool read_images(struct wb_snapshot *snapshot, struct wb_error *err)
 		at += image->header->length;
 	}
 	return snapshot->table != NULL;
+}
+
+const struct wb_image_view *wb_snapshot_image_of(const struct wb_snapshot *snapshot,
+						 const char *node)
+{
+	WB_EACH(image, snapshot->images)
+		if (strcmp(image->header->node, node) == 0)
+			return image;
+	return NULL;
 }
 
 static int in_order(const void *a, const void *b)
@@ -190,6 +201,38 @@ bool wb_snapshot_add_probes(struct wb_snapshot *snapshot)
 				 &snapshot->probes, 6 * WB_MAIN_TIMEOUT, &ignored);
 }
 
+static int by_node_and_address(const void *a, const void *b)
+{
+	const struct wb_peer *x = a, *y = b;
+
+	return strcmp(x->node.s, y->node.s) ?: wb_prefix_compare(&x->address, &y->address);
+}
+
+bool wb_snapshot_add_peers(struct wb_snapshot *snapshot, uint64_t timeout, struct wb_error *err)
+{
+	struct wb_peers *all = &snapshot->peers;
+
+	if (!wb_dataplane_call(snapshot->instance, &wb_peers_request, NULL, all, timeout, err))
+		return false;
+	if (all->peers.count)
+		qsort(all->peers.at, all->peers.count, sizeof(*all->peers.at), by_node_and_address);
+	/* A tc placer has no peers, and only its table tells whether it was meant to. */
+	return !counts_in_kernel(snapshot->state) || read_images(snapshot, err);
+}
+
+struct wb_live_peers wb_snapshot_peers_of(const struct wb_snapshot *snapshot, const char *node)
+{
+	struct wb_live_peers found = {0};
+
+	WB_EACH(peer, snapshot->peers.peers) {
+		if (strcmp(peer->node.s, node) == 0) {
+			found.at = found.at ?: peer;
+			found.count++;
+		}
+	}
+	return found;
+}
+
 struct wb_drop_sample wb_drop_sample_of(const struct wb_state *state,
 					const struct wb_node_state *node,
 					const struct wb_loss *loss)
@@ -207,6 +250,7 @@ struct wb_drop_sample wb_drop_sample_of(const struct wb_state *state,
 void wb_snapshot_free(struct wb_snapshot *snapshot)
 {
 	wb_schema_free(&wb_probe_status_schema, &snapshot->probes);
+	wb_schema_free(&wb_peers_schema, &snapshot->peers);
 	free(snapshot->state);
 	free(snapshot->table);
 	free(snapshot->images.at);

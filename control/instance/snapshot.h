@@ -2,6 +2,7 @@
 #pragma once
 
 #include <waybill/flow_file.h>
+#include <waybill/peers.h>
 #include <waybill/probes.h>
 #include <waybill/state.h>
 
@@ -11,13 +12,16 @@ struct wb_snapshot {
 	const struct wb_instance *instance;
 	struct wb_state *state;
 
-	/* Only after wb_snapshot_add_flows(). */
+	/* Only after wb_snapshot_add_flows(), or for a tc placer wb_snapshot_add_peers(). */
 	char *table;
 	WB_LIST(struct wb_image_view) images;
 	WB_LIST(struct wb_live_flow) flows;
 
 	/* Only after wb_snapshot_add_probes(). */
 	struct wb_probe_status probes;
+
+	/* Only after wb_snapshot_add_peers(). In order of node and address. */
+	struct wb_peers peers;
 };
 
 struct wb_live_flow {
@@ -29,6 +33,11 @@ struct wb_live_flow {
 
 struct wb_live_flows {
 	const struct wb_live_flow *at;
+	size_t count;
+};
+
+struct wb_live_peers {
+	const struct wb_peer *at;
 	size_t count;
 };
 
@@ -50,8 +59,14 @@ bool wb_snapshot_take(struct wb_snapshot *snapshot, const struct wb_instance *in
 bool wb_snapshot_add_flows(struct wb_snapshot *snapshot, struct wb_error *err);
 /* Asks for the probe sessions, without the loops. False if the dataplane does not answer. */
 bool wb_snapshot_add_probes(struct wb_snapshot *snapshot);
+/* Fails if the dataplane does not answer in `timeout` nanoseconds, or is too old to know peers. */
+bool wb_snapshot_add_peers(struct wb_snapshot *snapshot, uint64_t timeout, struct wb_error *err);
 void wb_snapshot_free(struct wb_snapshot *snapshot);
 
+/* NULL if the table has none for the node. */
+const struct wb_image_view *wb_snapshot_image_of(const struct wb_snapshot *snapshot,
+						 const char *node);
+struct wb_live_peers wb_snapshot_peers_of(const struct wb_snapshot *snapshot, const char *node);
 struct wb_live_flows wb_snapshot_flows_of(const struct wb_snapshot *snapshot,
 					  const struct wb_image_view *image);
 struct wb_drop_sample wb_drop_sample_of(const struct wb_state *state,

@@ -26,14 +26,6 @@ static struct egress egress_of(const struct wb_image_view *image,
 			       wb_ip_text(wb_path_address(path, &policy->target), WB_IPV6)};
 }
 
-static const struct wb_image_view *image_of(const struct wb_node_view *view)
-{
-	WB_EACH(image, view->snapshot->images)
-		if (strcmp(image->header->node, view->node->name) == 0)
-			return image;
-	return NULL;
-}
-
 struct flow_row {
 	const char *node;
 	struct wb_text src, dst;
@@ -78,7 +70,7 @@ static void add_flow(struct wb_rows *rows, const char *node, const struct wb_liv
 
 static void add_flows(const struct wb_node_view *view, struct wb_rows *rows)
 {
-	const struct wb_image_view *image = image_of(view);
+	const struct wb_image_view *image = wb_snapshot_image_of(view->snapshot, view->node->name);
 	struct wb_live_flows flows =
 		image ? wb_snapshot_flows_of(view->snapshot, image) : (struct wb_live_flows){0};
 	struct wb_live_policies policies;
@@ -95,7 +87,8 @@ static void add_flows(const struct wb_node_view *view, struct wb_rows *rows)
 const struct wb_topic wb_flows_topic = {
 	.name = "flows",
 	.key = "flows",
-	.none = "No queue pair has been placed lately. Only RoCE in qp placement is listed.",
+	.none = "No queue pair has been placed lately. Only RoCE in qp placement is listed;\n"
+		"in ordered a queue pair has no path of its own, so see `waybill show peers`.",
 	.schema = &flow_schema,
 	.add_rows = add_flows,
 	.needs_flows = true,
@@ -168,7 +161,7 @@ static void add_path(struct wb_rows *rows, const struct wb_image_view *image,
 static void add_paths(const struct wb_node_view *view, struct wb_rows *rows)
 {
 	const struct wb_snapshot *snapshot = view->snapshot;
-	const struct wb_image_view *image = image_of(view);
+	const struct wb_image_view *image = wb_snapshot_image_of(view->snapshot, view->node->name);
 	struct wb_live_policies policies;
 	uint32_t **counts;
 	bool all;

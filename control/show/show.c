@@ -2,12 +2,13 @@
 
 #include <waybill/process.h>
 
+#include "control/health/running_fabric.h"
 #include "control/report/print.h"
 #include "control/report/report.h"
 
 const struct wb_topic *const wb_topics[] = {
-	&wb_ports_topic, &wb_queues_topic, &wb_sids_topic, &wb_paths_topic,
-	&wb_flows_topic, &wb_drops_topic,  NULL,
+	&wb_ports_topic, &wb_queues_topic, &wb_sids_topic,  &wb_paths_topic,
+	&wb_flows_topic, &wb_peers_topic,  &wb_drops_topic, NULL,
 };
 
 #define T struct wb_instance_row
@@ -48,10 +49,10 @@ static struct wb_instance_row describe_instance(const struct wb_instance *instan
 }
 
 static void add_node(struct wb_show *show, const struct wb_snapshot *snapshot,
-		     const struct wb_node_state *node)
+		     const struct wb_node_state *node, const struct wb_fabric *fabric)
 {
 	const struct wb_node_view view = {snapshot, node, wb_state_ports(snapshot->state, node),
-					  wb_state_sum(snapshot->state, node)};
+					  wb_state_sum(snapshot->state, node), fabric};
 
 	/* In-memory wires count as in and out only when a single node is shown. */
 	for (uint32_t i = 0; i < node->ports; i++) {
@@ -63,6 +64,7 @@ static void add_node(struct wb_show *show, const struct wb_snapshot *snapshot,
 		}
 	}
 	wb_totals_add(&show->totals, view.counters);
+	wb_fallbacks_add(&show->fallbacks, &view);
 	if (show->topic)
 		show->topic->add_rows(&view, &show->rows);
 	free(view.counters);
@@ -71,12 +73,39 @@ static void add_node(struct wb_show *show, const struct wb_snapshot *snapshot,
 static bool take_snapshot(struct wb_snapshot *snapshot, const struct wb_instance *instance,
 			  const struct wb_topic *topic, struct wb_error *err)
 {
+	struct wb_error ignored;
+
 	if (!wb_snapshot_take(snapshot, instance, err) ||
 	    (topic && topic->needs_flows && !wb_snapshot_add_flows(snapshot, err)))
 		return false;
 	if (topic && topic->needs_probes)
 		wb_snapshot_add_probes(snapshot);
-	return true;
+	/* The overview lists a dataplane that is frozen or older too. */
+	if (!topic)
+		wb_snapshot_add_peers(snapshot, WB_MAIN_TIMEOUT, &ignored);
+	return !topic || !topic->needs_peers ||
+	       wb_snapshot_add_peers(snapshot, WB_MAIN_TIMEOUT, err);
+}
+
+/* Returns how many of them are shown. */
+static size_t add_nodes(struct wb_show *show, const struct wb_snapshot *snapshot)
+{
+	struct wb_config config;
+	bool has_fabric = show->topic && show->topic->needs_peers &&
+			  wb_running_fabric(snapshot->instance, &config);
+	size_t shown = 0;
+
+	WB_EACH_NODE_STATE(node, snapshot->state) {
+		if (!show->node || strcmp(show->node, node->name) == 0) {
+			add_node(show, snapshot, node, has_fabric ? &config.fabric : NULL);
+			shown++;
+		}
+	}
+	if (shown)
+		show->fallbacks.unsequenced += snapshot->peers.unsequenced;
+	if (has_fabric)
+		wb_config_free(&config);
+	return shown;
 }
 
 static bool add_instance(struct wb_show *show, const struct wb_instance *instance,
@@ -97,12 +126,7 @@ static bool add_instance(struct wb_show *show, const struct wb_instance *instanc
 	WB_SET(row->workers, snapshot->state->writers - 1);
 	WB_SET(row->refusals, snapshot->state->refusals);
 	row->refusal = snapshot->state->refusal;
-	WB_EACH_NODE_STATE(node, snapshot->state) {
-		if (!show->node || strcmp(show->node, node->name) == 0) {
-			add_node(show, snapshot, node);
-			++*nodes_shown;
-		}
-	}
+	*nodes_shown += add_nodes(show, snapshot);
 	return true;
 }
 
@@ -142,8 +166,9 @@ static void print_overview(const struct wb_show *show)
 	wb_report_table(&instance_schema, show->instances.at, show->instances.count);
 	WB_EACH(row, show->instances)
 		print_notices(row);
+	wb_fallbacks_print_line(&show->fallbacks);
 	printf("\n%s packets in and %s made here; %s out, %s taken here and %s dropped.\n"
-	       "`waybill show ports|queues|sids|paths|flows|drops` tells more.\n",
+	       "`waybill show ports|queues|sids|paths|flows|peers|drops` tells more.\n",
 	       wb_count_text(show->in).s, wb_count_text(show->totals.generated).s,
 	       wb_count_text(show->out).s, wb_count_text(show->totals.consumed).s,
 	       wb_count_text(wb_totals_dropped(&show->totals)).s);
@@ -157,12 +182,16 @@ void wb_show_print(const struct wb_show *show)
 		wb_report_table(show->topic->schema, show->rows.at, show->rows.count);
 	else
 		puts(show->topic->none);
+	if (show->topic && show->topic->needs_peers)
+		wb_fallbacks_print(&show->fallbacks);
 }
 
 /* The schema is made here, because the rows' key and type depend on the topic. */
 void wb_show_print_json(const struct wb_show *show)
 {
 	const struct wb_topic *topic = show->topic;
+	const struct wb_property fallbacks = WB_PROPERTY(struct wb_show, fallbacks, .key = "as_qp",
+							 .schema = &wb_fallbacks_schema);
 	const struct wb_property properties[] = {
 		WB_LIST_PROPERTY(struct wb_show, instances, .schema = &instance_schema),
 		WB_PROPERTY(struct wb_show, in),
@@ -171,7 +200,8 @@ void wb_show_print_json(const struct wb_show *show)
 		topic ? (struct wb_property){topic->key, offsetof(struct wb_show, rows),
 					     topic->schema->size, WB_KIND_OTHER, .is_list = true,
 					     .schema = topic->schema}
-		      : (struct wb_property){0},
+		      : fallbacks,
+		topic && topic->needs_peers ? fallbacks : (struct wb_property){0},
 		{0},
 	};
 
@@ -185,5 +215,6 @@ void wb_show_free(struct wb_show *show)
 	free(show->snapshots.at);
 	free(show->instances.at);
 	free(show->rows.at);
+	free(show->fallbacks.tc_placers.at);
 	wb_instances_free(&show->running);
 }

@@ -4,7 +4,7 @@
 #include <waybill/totals.h>
 
 #include "control/instance/liveness.h"
-#include "topic.h"
+#include "peers.h"
 
 struct wb_instance_row {
 	const char *name;
@@ -29,6 +29,7 @@ struct wb_show {
 	uint64_t in, out; /* packets */
 	struct wb_totals totals;
 	struct wb_rows rows;
+	struct wb_fallbacks fallbacks; /* for the overview and `peers` */
 
 	/* What the rows point into. */
 	wb_instances running;
