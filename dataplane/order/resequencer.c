@@ -181,7 +181,7 @@ WB_INLINE enum wb_drop fault_of(struct wb_resequencer *resequencer, int32_t ahea
 		return WB_DROP_NONE;
 	if (abs(ahead) >= (int32_t)(4 * WB_WINDOW) || ahead >= (int32_t)WB_WINDOW)
 		return WB_DROP_NO_SEQUENCE;
-	if ((int32_t)(number - resequencer->skipped_until) < 0)
+	if (resequencer->skipped_until - 1 - number < 4 * WB_WINDOW)
 		return WB_DROP_LATE;
 	resequencer->duplicates++;
 	resequencer->totals.duplicates++;
