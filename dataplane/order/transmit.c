@@ -60,7 +60,10 @@ static struct rte_mbuf *copy_from(struct wb_burst *burst, const struct rte_mbuf 
 
 	if (!copy || rte_pktmbuf_tailroom(copy) < bytes) {
 		rte_pktmbuf_free(copy);
-		return rte_pktmbuf_copy(m, m->pool, offset, UINT32_MAX);
+		copy = rte_pktmbuf_copy(m, m->pool, offset, UINT32_MAX);
+		if (copy) /* The original may be in a queue, and in its account. */
+			copy->ol_flags &= ~WB_MBUF_F_PFC_CHARGED;
+		return copy;
 	}
 	memcpy(wb_frame(copy), rte_pktmbuf_mtod_offset(m, const void *, offset), bytes);
 	copy->data_len = (uint16_t)bytes;
