@@ -35,7 +35,11 @@ static struct wb_resequencer *channel_for(struct wb_ordering *ordering, struct w
 	struct wb_resequencer *resequencer;
 	uint32_t vacant = WB_CHANNELS;
 
-	for (uint32_t channel = WB_CHANNELS; channel-- > 0;) {
+	/* From a random one on, so that the last process's packets seldom have a channel here. */
+	for (uint32_t i = WB_CHANNELS; i-- > 0;) {
+		uint32_t channel = wb_word_channel((uint32_t)ordering->holding->secret +
+						   (i << WB_CHANNEL_SHIFT));
+
 		resequencer = find(ordering, placer_key, channel);
 		if (!resequencer)
 			vacant = channel;
