@@ -53,7 +53,6 @@ static void measure(struct wb_sequencer *sequencer, const struct wb_burst *burst
 	sequencer->rtt += rtt / 8 - sequencer->rtt / 8;
 	sequencer->least_rtt = RTE_MIN(sequencer->least_rtt, rtt);
 	set_timeout(sequencer);
-	set_window(sequencer, burst->node.table);
 }
 
 /*
@@ -163,6 +162,8 @@ bool wb_recovery_take_ack(struct wb_sequencer *sequencer, struct wb_ordering *or
 	latest = RTE_MIN(RTE_MAX(latest, ack->echo.time), burst->now);
 	if (latest > sequencer->frontier)
 		measure(sequencer, burst, latest);
+	if (advance)
+		set_window(sequencer, burst->node.table);
 	note_marks(sequencer, ack);
 	note_duplicates(sequencer, burst, rte_be_to_cpu_32(ack->duplicates));
 	detect_losses(sequencer, burst);

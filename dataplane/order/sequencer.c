@@ -246,7 +246,10 @@ enum wb_drop wb_sequencer_take_refusal(struct wb_ordering *ordering, struct wb_b
 	return WB_DROP_NONE;
 }
 
-/* By then the far placer has released whatever it held, so no later packet overtakes that. */
+/*
+ * The window closes halfway there. So by then the far placer has released whatever it held, and no
+ * plain packet overtakes that.
+ */
 static uint64_t give_up_at(const struct wb_sequencer *sequencer, const struct wb_table *table)
 {
 	return sequencer->progress_at + 2 * wb_hold_limit(table) +
@@ -281,10 +284,13 @@ static bool send_waiting(const struct wb_sending *sending)
 static uint64_t poll_peer(const struct wb_sending *sending)
 {
 	struct wb_sequencer *sequencer = sending->sequencer;
-	uint64_t now = sending->burst->now;
+	const struct wb_table *table = sending->burst->node.table;
+	uint64_t now = sending->burst->now, stop_at = sequencer->progress_at + wb_hold_limit(table);
 
 	if (!sequencer->unacked)
 		return sequencer->backlog.count ? now + sequencer->timeout : WB_NEVER;
+	if (now >= stop_at)
+		sequencer->window_bytes = 0;
 	if (now >= poll_due(sequencer)) {
 		wb_transmit_poll(sending);
 		if (sequencer->polls >= POLLS_BEFORE_HELLO)
@@ -296,7 +302,7 @@ static uint64_t poll_peer(const struct wb_sending *sending)
 			wb_backlog_stop_pausing(&sequencer->backlog, sending->ordering,
 						sending->burst);
 	}
-	return RTE_MIN(poll_due(sequencer), give_up_at(sequencer, sending->burst->node.table));
+	return RTE_MIN(poll_due(sequencer), now < stop_at ? stop_at : give_up_at(sequencer, table));
 }
 
 /* Once packets go as in `qp`, only they keep the hellos going. */
