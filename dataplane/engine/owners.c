@@ -150,8 +150,9 @@ static void fire_sequence(struct wb_timer *timer, struct wb_worker *worker)
 	struct wb_ordering *ordering = worker->stages->orderings[worker->index];
 	struct wb_port_place in = sequence->ingress->places[wb_stages_in_use(worker->stages)];
 
-	if (!in.node)
-		return wb_order_evict(ordering, worker->burst, sequence);
+	if (!in.node || !in.node->has_sequences)
+		return wb_order_evict(ordering, worker->burst, sequence,
+				      in.node ? wb_node_counters(in.node, worker->index) : NULL);
 	wb_worker_enter(worker, (struct wb_arrival){in.node, in.port});
 	wb_order_expire(ordering, worker->burst, sequence);
 	wb_tag_tx_batches(worker->burst);

@@ -139,11 +139,11 @@ void wb_order_expire(struct wb_ordering *ordering, struct wb_burst *burst,
 }
 
 void wb_order_evict(struct wb_ordering *ordering, struct wb_burst *burst,
-		    struct wb_sequence *sequence)
+		    struct wb_sequence *sequence, struct wb_counters *counters)
 {
 	if (sequence->sends)
-		wb_sequencer_close((struct wb_sequencer *)sequence, ordering, burst, NULL);
+		wb_sequencer_close((struct wb_sequencer *)sequence, ordering, burst, counters);
 	else
-		wb_resequencer_close((struct wb_resequencer *)sequence, ordering, NULL);
+		wb_resequencer_close((struct wb_resequencer *)sequence, ordering, counters);
 	share_buffers(ordering);
 }

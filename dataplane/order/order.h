@@ -33,6 +33,6 @@ void wb_order_take(struct wb_ordering *ordering, struct wb_burst *burst,
 /* The sequence's timer has fired, and the burst is at its node and port. */
 void wb_order_expire(struct wb_ordering *ordering, struct wb_burst *burst,
 		     struct wb_sequence *sequence);
-/* Its timer has fired, and its node has gone. */
+/* Its timer has fired, and its node has no policy left; or has gone, and `counters` is NULL. */
 void wb_order_evict(struct wb_ordering *ordering, struct wb_burst *burst,
-		    struct wb_sequence *sequence);
+		    struct wb_sequence *sequence, struct wb_counters *counters);
