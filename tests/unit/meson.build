@@ -9,6 +9,9 @@ model = declare_dependency(
 virtual = declare_dependency(
   link_with: static_library('virtual', 'virtual.c', dependencies: [cmocka, control, dataplane]))
 
+placers = declare_dependency(
+  link_with: static_library('placers', 'placers.c', dependencies: [cmocka, control, dataplane]))
+
 if has_tc
   kernel = declare_dependency(sources: 'kernel.c', dependencies: model,
     compile_args: '-DSOURCE_DIR="@0@"'.format(meson.project_source_root()))
@@ -19,7 +22,7 @@ foreach name : run_command(list_suites, meson.current_source_dir(), check: true)
     test(name, shell, args: skip_because + 'the tc placer is not built', suite: 'unit')
   else
     test(name, executable('test_' + name, 'test_' + name + '.c',
-        dependencies: name.startswith('tc') ? kernel : [model, virtual]),
+        dependencies: name.startswith('tc') ? kernel : [model, placers, virtual]),
       suite: 'unit', timeout: 300)
   endif
 endforeach
