@@ -52,6 +52,7 @@ WB_SCHEMA(wb_replay_flow_schema, struct wb_replay_flow,
 	  WB_OPTIONAL_PROPERTY(struct wb_replay_flow, icrc_unchecked),
 	  WB_OPTIONAL_PROPERTY(struct wb_replay_flow, ev, .heading = "EV", .cell = ev_cell),
 	  WB_OPTIONAL_PROPERTY(struct wb_replay_flow, several_evs),
+	  WB_OPTIONAL_PROPERTY(struct wb_replay_flow, paths),
 	  WB_LIST_PROPERTY(struct wb_replay_flow, hops, .omit_empty = true));
 
 WB_SCHEMA(wb_replay_flows_schema, struct wb_replay_flows,

@@ -40,6 +40,7 @@ static const char *const drop_names[] = {"none",
 						 NULL};
 
 WB_SCHEMA(wb_trace_schema, struct wb_trace, WB_PROPERTY(struct wb_trace, delivered),
+	  WB_PROPERTY(struct wb_trace, repair, .omit_empty = true),
 	  WB_LIST_PROPERTY(struct wb_trace, hops, .schema = &wb_trace_hop_schema),
 	  WB_OPTIONAL_PROPERTY(struct wb_trace, ev),
 	  WB_OPTIONAL_PROPERTY(struct wb_trace, drop, .names = drop_names));

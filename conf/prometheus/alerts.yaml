@@ -80,10 +80,19 @@ groups:
         annotations:
           summary: "{{ $labels.node }} keeps losing traffic. Run waybill doctor."
 
-      # Hosts chatter, and probes die on links that are drained.
+      # The second test hides the jump in a sum when one of its peers is forgotten.
+      - alert: WaybillPacketsGivenUp
+        expr: >
+          increase(waybill_peer_given_up_packets_total[5m]) > 0
+          and ignoring (peer) increase(waybill_lost_packets_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} could not repair packets to or from {{ $labels.peer }}. Run waybill doctor."
+
+      # Hosts chatter, probes die on links that are drained, and a duplicate's twin has arrived.
       - alert: WaybillDropping
         expr: >
-          rate(waybill_dropped_packets_total[5m]) > 10
+          rate(waybill_dropped_packets_total{reason!="duplicate"}[5m]) > 10
           unless ignoring (reason) rate(waybill_lost_packets_total[5m]) == 0
         for: 5m
         labels: {severity: warning}

@@ -37,6 +37,10 @@ tests:
       - {series: 'waybill_dropped_packets_total{node="h1", reason="link_down"}', values: 0+6000x20}
       - {series: 'waybill_dropped_packets_total{node="h0", reason="too_big"}', values: 0+6000x20}
       - {series: 'waybill_dropped_packets_total{node="h0", reason="not_ip"}', values: 0+60x20}
+      - {series: 'waybill_dropped_packets_total{node="h2", reason="duplicate"}', values: 0+6000x20}
+      - {series: 'waybill_peer_given_up_packets_total{node="h2", peer="192.0.2.1"}', values: 0x18 2 2}
+      - {series: 'waybill_peer_given_up_packets_total{node="h2", peer="192.0.2.2"}', values: 7x20}
+      - {series: 'waybill_peer_given_up_packets_total{node="h1", peer="*"}', values: 9x18 4 4}
       - {series: 'waybill_port_missed_packets_total{node="h0", port="nic"}', values: 0+5x20}
       - {series: 'waybill_port_missed_packets_total{node="h1", port="nic"}', values: 0x17 9x2}
       - {series: 'waybill_queue_pauses_ignored_total{node="h0", port="p0"}', values: 0x18 3 3}
@@ -50,7 +54,7 @@ tests:
       - {series: 'waybill_config_info{job="waybill-2", name="h0", digest="c"}', values: 1x20}
       - {series: 'waybill_config_info{job="waybill-2", name="h1", digest="c"}', values: 1x20}
     promql_expr_test:
-      - expr: count by (alertname, instance, job, name, node, port, reason) (ALERTS{alertstate="firing"})
+      - expr: count by (alertname, instance, job, name, node, peer, port, reason) (ALERTS{alertstate="firing"})
         eval_time: 20m
         exp_samples:
           - {value: 1, labels: '{alertname="WaybillDaemonDown", job="waybill", instance="a"}'}
@@ -66,6 +70,7 @@ tests:
           - {value: 1, labels: '{alertname="WaybillLinkBad", name="h0"}'}
           - {value: 1, labels: '{alertname="WaybillTrafficUnwatched", name="h0"}'}
           - {value: 1, labels: '{alertname="WaybillLosingTraffic", node="h2"}'}
+          - {value: 1, labels: '{alertname="WaybillPacketsGivenUp", node="h2", peer="192.0.2.1"}'}
           - {value: 1, labels: '{alertname="WaybillDropping", node="h0", reason="too_big"}'}
           - {value: 1, labels: '{alertname="WaybillOverloaded", node="h0", port="nic"}'}
           - {value: 1, labels: '{alertname="WaybillPauseStorm", node="h0", port="p0"}'}

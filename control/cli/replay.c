@@ -60,10 +60,8 @@ static bool take_options(struct wb_call *call, struct wb_config *config)
 	    ((wb_option(call, "assign") || wb_option(call, "probes") || wb_option(call, "cut")) &&
 	     !wb_need_fabric(call, config)))
 		return false;
-	config->fabric.placement = placement;
-	if (wb_option(call, "placement"))
-		WB_EACH(set, config->node.sets)
-			set->placement = placement;
+	if (wb_option(call, "placement") && !wb_config_set_placement(config, placement, call->err))
+		return false;
 	return !wb_option(call, "node") ||
 	       wb_config_select(config, wb_option(call, "node"), call->err);
 }

@@ -41,7 +41,8 @@ static enum wb_status trace(struct wb_call *call, struct wb_config *config)
 		else if (options.all_evs)
 			wb_report_json(wb_trace_job.result, &result);
 		else
-			wb_report_json(&wb_trace_schema, &result.traces.at[0]);
+			wb_report_json(&wb_trace_schema,
+				       &result.traces.at[result.traces.count - 1]);
 		status = result.delivered ? WB_DONE : WB_NO;
 	}
 	wb_schema_free(wb_trace_job.result, &result);
@@ -58,7 +59,8 @@ const struct wb_verb wb_trace_verb = {
 	.most = 3,
 	.options =
 		(const struct wb_option[]){
-			{"ev", "N", "take this path, not that of the host's first queue pair"},
+			{"ev", "N",
+			 "take this path, not the one that the host's first packet gets"},
 			{"all", NULL, "take every path in turn"},
 			{"cut", "A:B", "pretend that this link is down; may be repeated",
 			 .repeats = true},

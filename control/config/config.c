@@ -75,6 +75,18 @@ bool wb_config_select(struct wb_config *config, const char *node, struct wb_erro
 	return true;
 }
 
+bool wb_config_set_placement(struct wb_config *config, enum wb_placement placement,
+			     struct wb_error *err)
+{
+	config->fabric.placement = placement;
+	WB_EACH(set, config->node.sets) {
+		set->placement = placement;
+		if (!wb_placement_fits_paths(&config->node, set, err))
+			return false;
+	}
+	return !config->is_fabric || wb_placement_fits_mtu(placement, config->fabric.mtu, err);
+}
+
 struct wb_image *wb_config_compile(const struct wb_config *config, const char *node,
 				   struct wb_error *err)
 {

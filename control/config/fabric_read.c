@@ -119,7 +119,8 @@ static bool check_mtu(const struct fabric_keys *keys, const struct wb_yaml *root
 		      struct wb_error *err)
 {
 	/* What is left inside the tunnel must be a legal IPv6 link as well. */
-	uint32_t needed = WB_MAX(keys->roce_mtu + WB_ROCE_OVERHEAD, WB_MIN_MTU + WB_OUTER_BYTES);
+	uint32_t needed = WB_MAX(wb_mtu_for_roce(keys->roce_mtu, keys->fabric.placement),
+				 WB_MIN_MTU + WB_OUTER_BYTES);
 
 	if (keys->roce_mtu & (keys->roce_mtu - 1))
 		return wb_fail_at(err, wb_yaml_near(root, "roce_mtu"),
@@ -131,7 +132,8 @@ static bool check_mtu(const struct fabric_keys *keys, const struct wb_yaml *root
 			"an MTU of %u cannot carry an encapsulated RoCE packet; raise 'mtu' to "
 			"%u or more",
 			keys->fabric.mtu, needed);
-	return true;
+	return wb_placement_fits_mtu(keys->fabric.placement, keys->fabric.mtu, err) ||
+	       locate_error(err, wb_yaml_near(root, "mtu"));
 }
 
 static bool read_host(struct wb_fabric *fabric, const struct wb_yaml *name,

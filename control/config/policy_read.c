@@ -1,6 +1,7 @@
 /* The node file's policies and path sets. */
 #include <waybill/usid.h>
 
+#include "control/table/roce_mtu.h"
 #include "node_reader.h"
 #include "pin_keys.h"
 
@@ -193,6 +194,9 @@ static bool add_set(struct wb_node_reader *reader, const struct wb_yaml *entry,
 	WB_EACH(path, keys->paths)
 		if (!read_path(reader, *path, partial))
 			return false;
+	if (!wb_placement_fits_paths(reader->node, &keys->set, reader->err))
+		return wb_fail_at(reader->err, wb_yaml_near(entry, "placement"), "%s",
+				  reader->err->text);
 	*WB_APPEND(reader->node->sets) = keys->set;
 	return true;
 }

@@ -6,8 +6,9 @@
 #include "control/report/print.h"
 #include "control/report/report.h"
 
-#define REORDERING_WARNING \
-	"warning: ordinary RoCE cannot take spraying, since it treats reordering as loss"
+#define REORDERING_WARNING                                                                  \
+	"warning: ordinary RoCE cannot take spraying, since it treats reordering as loss; " \
+	"use ordered placement"
 
 struct fabric_summary {
 	const char *fabric, *style;
@@ -117,6 +118,10 @@ static void print_fabric(const struct wb_fabric *fabric, const struct fabric_sum
 	wb_grid_row(&grid, "placement\t%s", wb_placement_names[fabric->placement]);
 	if (wb_placement_is(fabric->placement, WB_REORDERS))
 		wb_grid_row(&grid, "\t%s", REORDERING_WARNING);
+	else if (wb_placement_is(fabric->placement, WB_STICKY) && !fabric->pins.count &&
+		 summary->paths > 1)
+		wb_grid_row(&grid,
+			    "\ta queue pair takes one path; with ordered it would take them all");
 	if (fabric->pins.count)
 		wb_grid_row(&grid, "pinned pairs\t%s%s", wb_count_text(fabric->pins.count).s,
 			    wb_placement_is(fabric->placement, WB_STICKY)

@@ -5,6 +5,10 @@
 
 #include <waybill/memory.h>
 
+#define WB_UNORDERED_NOTE                                                                       \
+	"not exported: ordering and repair; this host runs ordered as it does qp, and placers " \
+	"serve it as qp"
+
 struct wb_note {
 	const char *text;
 	char *subjects; /* the first few, joined by commas */

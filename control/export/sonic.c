@@ -225,10 +225,14 @@ static void add_routes(const struct database *db)
 			    !wb_router_has_route(db->router, block))
 				start_route(db, block, 0);
 	}
-	WB_EACH(policy, node->policies)
+	WB_EACH(policy, node->policies) {
 		wb_note(db->router->notes, wb_prefix_text(&policy->prefix).s,
 			"not exported: the policy, with its paths and placement, since CONFIG_DB "
 			"has no table that encapsulates packets");
+		if (wb_placement_is(node->sets.at[policy->set].placement, WB_SEQUENCED))
+			wb_note(db->router->notes, wb_prefix_text(&policy->prefix).s,
+				WB_UNORDERED_NOTE);
+	}
 }
 
 /* JSON has no comments, but `config load` skips a table whose name lacks a capital at its start. */

@@ -84,6 +84,8 @@ static void note_losses(const struct wb_router *router, const struct wb_policy *
 	wb_note(router->notes, subject,
 		"not exported: placement, and the EV in the flow label; the kernel hashes flows "
 		"over the paths");
+	if (wb_placement_is(set->placement, WB_SEQUENCED))
+		wb_note(router->notes, prefix.s, WB_UNORDERED_NOTE);
 	if (set->pins.count)
 		wb_note(router->notes, prefix.s,
 			"not exported: the order of pins; flows are hashed over the pinned paths");

@@ -189,11 +189,7 @@ union wb_ip wb_fabric_path_address(const struct wb_fabric *fabric, uint32_t src,
 
 uint32_t wb_fabric_roce_mtu(const struct wb_fabric *fabric)
 {
-	uint32_t mtu = 4096;
-
-	while (mtu + WB_ROCE_OVERHEAD > fabric->mtu)
-		mtu /= 2;
-	return mtu;
+	return wb_largest_roce_mtu(fabric->mtu, fabric->placement);
 }
 
 struct wb_prefix wb_fabric_usid_prefix(const struct wb_fabric *fabric, uint16_t usid)

@@ -1,13 +1,10 @@
 /* A fabric: its shape, its settings, and its hosts' addresses. */
 #pragma once
 
-#include "control/table/description.h"
+#include "control/table/roce_mtu.h"
 #include "link_set.h"
 #include "numbering.h"
 #include "patterns.h"
-
-/* Outer and inner IPv6 headers, UDP, BTH, RETH and ICRC. */
-#define WB_ROCE_OVERHEAD (WB_OUTER_BYTES + 40 + 8 + 12 + 16 + 4)
 
 struct wb_host_address {
 	struct wb_prefix address;

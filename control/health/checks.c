@@ -3,8 +3,7 @@
 #include "control/fabric/names.h"
 #include "control/instance/rpc.h"
 
-#define DROP_WINDOW (10 * WB_SECOND) /* for which a drop is still reported */
-#define MAX_BAD_PATHS 32             /* that one instance reports */
+#define MAX_BAD_PATHS 32 /* that one instance reports */
 
 struct check {
 	wb_findings *findings;
@@ -78,7 +77,7 @@ static bool is_transient(enum wb_drop reason)
 	return reason == WB_DROP_LINK_DOWN || reason == WB_DROP_LINK_FAULT ||
 	       reason == WB_DROP_QUEUE_FULL || reason == WB_DROP_HANDOFF_FULL ||
 	       reason == WB_DROP_NO_BUFFER || reason == WB_DROP_TOO_BIG ||
-	       reason == WB_DROP_OVERSIZE;
+	       reason == WB_DROP_OVERSIZE || reason == WB_DROP_WINDOW_FULL;
 }
 
 static void check_drops(const struct check *check, const struct wb_node_state *node)
@@ -88,7 +87,7 @@ static void check_drops(const struct check *check, const struct wb_node_state *n
 		struct wb_finding *finding;
 
 		if (!loss || loss->generation != check->state->generation ||
-		    loss->time + (is_transient(reason) ? 0 : DROP_WINDOW) < check->began)
+		    loss->time + (is_transient(reason) ? 0 : WB_LOSS_WINDOW) < check->began)
 			continue;
 		finding = wb_finding_of_node(check->findings, WB_FAULT_DROPPING, node->name,
 					     "Node %s drops traffic as %s", node->name,
@@ -163,11 +162,7 @@ static void check_path(struct check *check, const struct wb_path_status *path, u
 		wb_finding_explain(finding, "EV %u passes only %u bytes", path->ev,
 				   path->mtu.value);
 	walk = wb_clos_walk(clos, src, dst, path->ev);
-	for (unsigned hop = 1; hop < walk.count; hop++) {
-		wb_strings_add(&finding->explained_by, wb_name_of_node(fabric, walk.hops[hop]).s);
-		wb_strings_add(&finding->explained_by,
-			       wb_name_of_link(fabric, wb_walk_link(&walk, hop - 1)).s);
-	}
+	wb_finding_blame_walk(finding, fabric, &walk);
 }
 
 static void check_session(struct check *check, const struct wb_session_status *session)

@@ -2,6 +2,7 @@
 
 #include "checks.h"
 #include "control/fabric/names.h"
+#include "peer_checks.h"
 #include "probe_test.h"
 
 #define MAX_ROUNDS 160
@@ -35,8 +36,11 @@ static struct wb_snapshot snapshot_of(const struct wb_instance *instance)
 	struct wb_error ignored;
 
 	if (instance->dataplane && wb_liveness_check(instance).status != WB_FROZEN &&
-	    wb_snapshot_take(&snapshot, instance, &ignored))
+	    wb_snapshot_take(&snapshot, instance, &ignored)) {
+		/* A dataplane that does not know this request has no peers. */
+		wb_snapshot_add_peers(&snapshot, WB_MAIN_TIMEOUT, &ignored);
 		return snapshot;
+	}
 	wb_snapshot_free(&snapshot);
 	return (struct wb_snapshot){0};
 }
@@ -50,7 +54,7 @@ static uint32_t rounds_for(const struct wb_fabric *fabric)
 }
 
 static void add_measurements(struct wb_health_report *report, const struct wb_instance *instance,
-			     const struct wb_snapshot *before)
+			     const struct wb_fabric *fabric, const struct wb_snapshot *before)
 {
 	struct wb_snapshot after = snapshot_of(instance);
 
@@ -59,6 +63,7 @@ static void add_measurements(struct wb_health_report *report, const struct wb_in
 		add_port_counters(&report->ports, after.state, 1);
 		wb_snapshot_add_probes(&after);
 		wb_find_imbalances(&report->imbalances, &after);
+		wb_check_peers(&report->findings, fabric, before, &after);
 	}
 	wb_snapshot_free(&after);
 }
@@ -77,7 +82,7 @@ bool wb_health_report_collect(struct wb_health_report *report, const wb_instance
 				   &report->loops, err);
 	for (size_t i = 0; i < instances->count; i++) {
 		if (tested) {
-			add_measurements(report, &instances->at[i], &before[i]);
+			add_measurements(report, &instances->at[i], fabric, &before[i]);
 			wb_check_instance(&report->findings, &instances->at[i], fabric, &before[i],
 					  began);
 		}

@@ -84,7 +84,8 @@ static bool is_explained(const struct merger *merger, const struct wb_finding *f
 		if (wb_intern_find(&merger->blamed, *name, strlen(*name), &unused))
 			return true;
 	/* A path's state can be a second old, so a fresh test of all its links overrides it. */
-	return finding->explained_by.count && finding->node.s[0] && merger->all_links_tested;
+	return finding->fault == WB_FAULT_BAD_PATH && finding->explained_by.count &&
+	       merger->all_links_tested;
 }
 
 static void merge(struct merger *merger, const struct wb_finding *finding)

@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "control/fabric/names.h"
+
 static const char *const fault_names[] = {
 	[WB_FAULT_DEAD] = "dead",
 	[WB_FAULT_LOSSY] = "lossy",
@@ -14,6 +16,8 @@ static const char *const fault_names[] = {
 	[WB_FAULT_OVERLOADED] = "overloaded",
 	[WB_FAULT_UNREACHABLE] = "unreachable",
 	[WB_FAULT_BAD_PATH] = "bad_path",
+	[WB_FAULT_GIVING_UP] = "giving_up",
+	[WB_FAULT_LOSSY_PATH] = "lossy_path",
 	[WB_FAULT_OTHER_FILE] = "other_file",
 	[WB_FAULT_OTHER_DRAINS] = "other_drains",
 	[WB_FAULT_STALE_TABLE] = "stale_table",
@@ -123,6 +127,16 @@ void wb_finding_explain(struct wb_finding *finding, const char *format, ...)
 	va_start(args, format);
 	*WB_APPEND(finding->evidence) = format_text(format, args);
 	va_end(args);
+}
+
+void wb_finding_blame_walk(struct wb_finding *finding, const struct wb_fabric *fabric,
+			   const struct wb_walk *walk)
+{
+	for (unsigned hop = 1; hop < walk->count; hop++) {
+		wb_strings_add(&finding->explained_by, wb_name_of_node(fabric, walk->hops[hop]).s);
+		wb_strings_add(&finding->explained_by,
+			       wb_name_of_link(fabric, wb_walk_link(walk, hop - 1)).s);
+	}
 }
 
 void wb_findings_free(wb_findings *findings)

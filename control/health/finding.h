@@ -1,8 +1,11 @@
 /* A finding is one fault that `doctor` reports, with the evidence for it. */
 #pragma once
 
+#include "control/fabric/fabric.h"
 #include "control/instance/liveness.h"
 #include "control/instance/snapshot.h"
+
+#define WB_LOSS_WINDOW (10 * WB_SECOND) /* for which lost traffic is still reported */
 
 /* docs/health.md describes each. */
 enum wb_fault_kind {
@@ -19,6 +22,8 @@ enum wb_fault_kind {
 	WB_FAULT_OVERLOADED,
 	WB_FAULT_UNREACHABLE,
 	WB_FAULT_BAD_PATH,
+	WB_FAULT_GIVING_UP,
+	WB_FAULT_LOSSY_PATH,
 	WB_FAULT_OTHER_FILE,
 	WB_FAULT_OTHER_DRAINS,
 	WB_FAULT_STALE_TABLE,
@@ -68,4 +73,7 @@ struct wb_finding *wb_finding_other_file(wb_findings *findings, const char *node
 /* Adds a line of evidence. */
 __attribute__((format(printf, 2, 3))) void wb_finding_explain(struct wb_finding *finding,
 							      const char *format, ...);
+/* Adds the path's links, and its nodes after the first, to `explained_by`. */
+void wb_finding_blame_walk(struct wb_finding *finding, const struct wb_fabric *fabric,
+			   const struct wb_walk *walk);
 void wb_findings_free(wb_findings *findings);

@@ -7,6 +7,7 @@ control_sources += files(
   'finding.c',
   'imbalance.c',
   'localize.c',
+  'peer_checks.c',
   'ping.c',
   'probe_test.c',
   'report.c',

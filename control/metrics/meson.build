@@ -2,6 +2,7 @@ control_sources += files(
   'address.c',
   'exposition.c',
   'metrics.c',
+  'peers.c',
   'probes.c',
   'server.c',
 )

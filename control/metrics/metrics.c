@@ -46,7 +46,7 @@ static const struct counter node_counters[] = {
 	{{"unplaced_packets_total", "Packets hashed because the flow table was full"},
 	 OF_NODE(flows_unplaced)},
 	{{"lost_packets_total",
-	  "Dropped packets that were traffic, and not probes or control packets"},
+	  "Packets of traffic that were dropped, or given up by ordered placement"},
 	 OF_NODE(traffic_lost)},
 	{{"path_failures_total", "Times that a path in use went bad"}, OF_NODE(path_failures)},
 	{{"flows_moved_total", "Times that a queue pair left a path that had become unusable"},
@@ -166,16 +166,22 @@ static void add_dataplane(struct wb_scrape *scrape, const struct wb_instance *in
 					    deadline - WB_MIN(now, deadline), &ignored);
 	/* A snapshot of a tc placer makes a request too, which would only time out again. */
 	bool has_state = has_probes && wb_snapshot_take(&snapshot, instance, &ignored);
+	bool has_peers =
+		has_state &&
+		wb_snapshot_add_peers(&snapshot, deadline - WB_MIN(wb_now(), deadline), &ignored);
 
 	snapshot.probes = probes;
 	add_source(scrape, "probes", has_probes);
 	add_source(scrape, "counters", has_state);
+	add_source(scrape, "peers", has_peers);
 	if (has_state) {
 		add_state(scrape, snapshot.state);
 		add_balance(scrape, &snapshot);
 	}
 	if (has_probes)
 		wb_scrape_probes(scrape, &snapshot.probes);
+	if (has_peers)
+		wb_scrape_peers(scrape, &snapshot.peers);
 	wb_snapshot_free(&snapshot);
 }
 

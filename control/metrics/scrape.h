@@ -1,6 +1,7 @@
 /* One instance's part of a page of metrics. */
 #pragma once
 
+#include <waybill/peers.h>
 #include <waybill/probes.h>
 
 #include "control/fabric/fabric.h"
@@ -26,3 +27,4 @@ static inline const char *wb_node_label(const struct wb_scrape *scrape, const ch
 
 /* Adds the metrics of paths, destinations and links. */
 void wb_scrape_probes(struct wb_scrape *scrape, const struct wb_probe_status *probes);
+void wb_scrape_peers(struct wb_scrape *scrape, const struct wb_peers *all);

@@ -86,7 +86,7 @@ static char *path_cell(const void *row)
 	const struct flow_row *own = row;
 
 	if (own->flow.several_evs.value)
-		return wb_format("several");
+		return wb_format("spread over %u paths", own->flow.paths.value);
 	if (!own->flow.hops.count)
 		return wb_format("%s", own->in_fabric ? "none" : "");
 	return wb_hops_text(own->flow.hops.at, own->flow.hops.count);

@@ -76,6 +76,14 @@ static struct wb_image *compile(void *config, const struct wb_table_query *query
 	return wb_config_compile(config, query->node.s, err);
 }
 
+/* Its own placement drops such a packet, whatever the path, and another would not. */
+static bool is_too_big_to_sequence(const struct wb_fabric *fabric,
+				   const struct wb_trace_options *options)
+{
+	return wb_placement_is(fabric->placement, WB_SEQUENCED) &&
+	       options->length + WB_OUTER_BYTES + WB_SEQUENCE_BYTES > fabric->mtu;
+}
+
 bool wb_trace_run(struct wb_config *config, const struct wb_trace_options *options,
 		  struct wb_trace_result *result, struct wb_error *err)
 {
@@ -88,7 +96,7 @@ bool wb_trace_run(struct wb_config *config, const struct wb_trace_options *optio
 	if (!choose_addresses(fabric, options, &request, err))
 		return false;
 	/* To force an EV, act as a NIC that chooses it by its UDP source port. */
-	if (options->all_evs || options->ev.present)
+	if ((options->all_evs || options->ev.present) && !is_too_big_to_sequence(fabric, options))
 		fabric->placement = WB_PLACE_ENTROPY;
 	if (options->all_evs)
 		add_all_evs(fabric, options->src, options->dst, &request);
@@ -105,7 +113,8 @@ void wb_trace_print(const struct wb_trace_result *result)
 {
 	WB_EACH(trace, result->traces) {
 		if (trace > result->traces.at)
-			putchar('\n');
+			puts(trace->repair ? "\nThe placer finds the loss, and sends it again:"
+					   : "");
 		wb_report_table(&wb_trace_hop_schema, trace->hops.at, trace->hops.count);
 		if (trace->delivered)
 			printf("Delivered, on EV %u.\n", trace->ev.value);

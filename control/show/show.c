@@ -53,6 +53,7 @@ static void add_node(struct wb_show *show, const struct wb_snapshot *snapshot,
 {
 	const struct wb_node_view view = {snapshot, node, wb_state_ports(snapshot->state, node),
 					  wb_state_sum(snapshot->state, node), fabric};
+	const struct wb_live_peers peers = wb_snapshot_peers_of(snapshot, node->name);
 
 	/* In-memory wires count as in and out only when a single node is shown. */
 	for (uint32_t i = 0; i < node->ports; i++) {
@@ -64,6 +65,8 @@ static void add_node(struct wb_show *show, const struct wb_snapshot *snapshot,
 		}
 	}
 	wb_totals_add(&show->totals, view.counters);
+	WB_EACH(peer, peers)
+		show->given_up += peer->given_up;
 	wb_fallbacks_add(&show->fallbacks, &view);
 	if (show->topic)
 		show->topic->add_rows(&view, &show->rows);
@@ -80,8 +83,8 @@ static bool take_snapshot(struct wb_snapshot *snapshot, const struct wb_instance
 		return false;
 	if (topic && topic->needs_probes)
 		wb_snapshot_add_probes(snapshot);
-	/* The overview lists a dataplane that is frozen or older too. */
-	if (!topic)
+	/* These two have to show a dataplane that is frozen or older too. */
+	if (!topic || topic == &wb_drops_topic)
 		wb_snapshot_add_peers(snapshot, WB_MAIN_TIMEOUT, &ignored);
 	return !topic || !topic->needs_peers ||
 	       wb_snapshot_add_peers(snapshot, WB_MAIN_TIMEOUT, err);
@@ -184,6 +187,10 @@ void wb_show_print(const struct wb_show *show)
 		puts(show->topic->none);
 	if (show->topic && show->topic->needs_peers)
 		wb_fallbacks_print(&show->fallbacks);
+	else if (show->given_up)
+		printf("\nOrdered placement has given up %s packet%s that it could not repair; "
+		       "`waybill show peers` says whose.\n",
+		       wb_count_text(show->given_up).s, wb_plural(show->given_up));
 }
 
 /* The schema is made here, because the rows' key and type depend on the topic. */
@@ -196,6 +203,7 @@ void wb_show_print_json(const struct wb_show *show)
 		WB_LIST_PROPERTY(struct wb_show, instances, .schema = &instance_schema),
 		WB_PROPERTY(struct wb_show, in),
 		WB_PROPERTY(struct wb_show, out),
+		WB_PROPERTY(struct wb_show, given_up, .omit_empty = true),
 		WB_PROPERTY(struct wb_show, totals, .schema = &wb_totals_schema, .flatten = true),
 		topic ? (struct wb_property){topic->key, offsetof(struct wb_show, rows),
 					     topic->schema->size, WB_KIND_OTHER, .is_list = true,

@@ -28,6 +28,7 @@ struct wb_show {
 	WB_LIST(struct wb_instance_row) instances;
 	uint64_t in, out; /* packets */
 	struct wb_totals totals;
+	uint64_t given_up; /* by ordered placement; with the topics that read the peers */
 	struct wb_rows rows;
 	struct wb_fallbacks fallbacks; /* for the overview and `peers` */
 

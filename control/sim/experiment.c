@@ -73,7 +73,8 @@ bool wb_experiment_run(struct wb_experiment *experiment, wb_strategy strategy, s
 	if (strategy == WB_STRATEGY_PLAN)
 		wb_plan(fabric, job, experiment->seed);
 	wb_scenario_open(&scenario, fabric, job, strategy, &experiment->options);
-	done = wb_scenario_fill_request(&scenario, &request, err) &&
+	done = wb_placement_fits_mtu(scenario.fabric.placement, fabric->mtu, err) &&
+	       wb_scenario_fill_request(&scenario, &request, err) &&
 	       wb_runner_run(&runner, &wb_sim_job, &request, &result, err);
 	if (done) {
 		struct wb_sim_run *run = WB_APPEND(experiment->runs);

@@ -1,4 +1,5 @@
 control_sources += files(
   'compile.c',
   'description.c',
+  'roce_mtu.c',
 )

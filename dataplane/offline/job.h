@@ -10,6 +10,8 @@ struct wb_stamp {
 	uint64_t time;
 	uint64_t number; /* of the record that it came from or was caused by, counting from 1 */
 	const struct rte_mbuf *original;
+	uint32_t flow;  /* in a fabric's replay, as wb_flow_stats_count() returned it */
+	bool is_repair; /* `original` is then this copy */
 };
 
 struct wb_job {

@@ -11,12 +11,12 @@ static struct wb_resequencer *find(const struct wb_ordering *ordering, uint64_t 
 static struct wb_resequencer *open_channel(struct wb_ordering *ordering, struct wb_burst *burst,
 					   uint64_t placer_key, uint32_t channel)
 {
-	struct wb_resequencer *resequencer =
-		wb_sequence_add(ordering, &ordering->resequencers,
-				wb_resequencer_key(placer_key, channel), burst, sizeof(*resequencer));
-	uint32_t first = ((uint32_t)ordering->holding->secret +
-			  FIRST_NUMBER_STEP * ordering->channels++) &
-			 WB_NUMBER_MASK;
+	struct wb_resequencer *resequencer = wb_sequence_add(
+		ordering, &ordering->resequencers, wb_resequencer_key(placer_key, channel), burst,
+		sizeof(*resequencer));
+	uint32_t first =
+		((uint32_t)ordering->holding->secret + FIRST_NUMBER_STEP * ordering->channels++) &
+		WB_NUMBER_MASK;
 
 	if (resequencer) {
 		resequencer->accepted_word = channel << WB_CHANNEL_SHIFT | first;
@@ -46,7 +46,8 @@ static struct wb_resequencer *channel_for(struct wb_ordering *ordering, struct w
 		else if (resequencer->echo.token == hello->echo.token)
 			return resequencer;
 	}
-	resequencer = vacant < WB_CHANNELS ? open_channel(ordering, burst, placer_key, vacant) : NULL;
+	resequencer =
+		vacant < WB_CHANNELS ? open_channel(ordering, burst, placer_key, vacant) : NULL;
 	if (resequencer) {
 		resequencer->echo = (struct wb_echo){hello->echo.key, hello->echo.token};
 		resequencer->placer = placer;
@@ -75,7 +76,8 @@ enum wb_drop wb_channel_accept(struct wb_ordering *ordering, struct wb_burst *bu
 		.echo = hello->echo,
 		.word = rte_cpu_to_be_32(resequencer->accepted_word),
 		.kind = WB_ACCEPT,
-		.uptime = rte_cpu_to_be_64(burst->now - RTE_MIN(ordering->holding->started, burst->now))};
+		.uptime = rte_cpu_to_be_64(burst->now -
+					   RTE_MIN(ordering->holding->started, burst->now))};
 	wb_feedback_send(burst, m, &hello->source, hello->ev);
 	return WB_DROP_NONE;
 }
@@ -89,11 +91,14 @@ void wb_channel_take_over(struct wb_resequencer *resequencer, struct wb_ordering
 	for (uint32_t channel = 0; channel < WB_CHANNELS; channel++) {
 		struct wb_resequencer *earlier = find(ordering, placer_key, channel);
 
-		if (!earlier || earlier == resequencer || earlier->echo.key != resequencer->echo.key)
+		if (!earlier || earlier == resequencer ||
+		    earlier->echo.key != resequencer->echo.key)
 			continue;
 		if (earlier->is_used) {
 			resequencer->totals = earlier->totals;
 			resequencer->totals.skipped += earlier->held;
+			if (earlier->held)
+				resequencer->totals.skipped_at = earlier->used_at;
 		}
 		wb_resequencer_close(earlier, ordering, burst->node.counters);
 	}

@@ -37,6 +37,7 @@ static void skip_hole(struct wb_resequencer *resequencer, struct wb_counters *co
 {
 	while (!is_releasable(resequencer)) {
 		resequencer->totals.skipped++;
+		resequencer->totals.skipped_at = HELD(resequencer->first).arrived;
 		counters->traffic_lost++;
 		resequencer->skipped_until = ++resequencer->complete;
 		advance(resequencer);

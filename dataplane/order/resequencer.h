@@ -37,6 +37,7 @@ struct wb_resequencer {
 	struct wb_resequencer_totals {
 		uint32_t most_held;
 		uint64_t received, reordered, duplicates, skipped;
+		uint64_t skipped_at; /* when the latest of those was missed */
 	} totals;
 
 	uint64_t arrived[WB_WINDOW / 64]; /* from `complete` on, by number modulo the window */

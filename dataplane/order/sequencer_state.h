@@ -17,17 +17,17 @@ struct wb_sequencer {
 	uint32_t acked, next;  /* the first that has not arrived, and the first not yet used */
 	struct wb_unacked *oldest, **end;
 	uint32_t unacked, unacked_bytes, window_bytes;
-	uint32_t due;       /* of those, how many are to be sent again */
-	uint32_t unasked;   /* packets since one asked for an acknowledgement */
+	uint32_t due;     /* of those, how many are to be sent again */
+	uint32_t unasked; /* packets since one asked for an acknowledgement */
 	uint64_t asked_at, sent_at;
-	uint64_t gap;       /* between packets, smoothed */
-	uint8_t class;      /* of its latest packet */
+	uint64_t gap;  /* between packets, smoothed */
+	uint8_t class; /* of its latest packet */
 	struct wb_backlog backlog;
 
 	/* Loss detection. */
 	uint64_t rtt, rtt_variation, least_rtt;
-	uint64_t timeout;   /* by which one path may be slower than another */
-	uint64_t frontier;  /* when the latest packet that is known to have arrived was sent */
+	uint64_t timeout;  /* by which one path may be slower than another */
+	uint64_t frontier; /* when the latest packet that is known to have arrived was sent */
 	uint32_t ack_serial, duplicates;
 	uint8_t timeout_shift; /* grows when repairs prove needless */
 	bool paths_reorder;    /* so a later packet on a path proves nothing */
@@ -49,6 +49,7 @@ struct wb_sequencer {
 	struct wb_prefix source, destination;
 	uint32_t most_unacked;
 	uint64_t sent, repaired, given_up;
+	uint64_t given_up_at; /* when the latest of those was last sent */
 
 	struct wb_spray spray; /* last, since little of it is ever touched */
 };

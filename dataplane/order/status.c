@@ -36,6 +36,16 @@ static struct wb_peer *peer_of(struct listing *listing, const struct wb_sequence
 	return &listing->list->peers.at[index];
 }
 
+static void add_given_up(const struct listing *listing, struct wb_peer *peer, uint64_t count,
+			 uint64_t time)
+{
+	uint64_t ago = listing->now - RTE_MIN(time, listing->now);
+
+	peer->given_up += count;
+	if (count && (!peer->given_up_ago_ns.present || ago < peer->given_up_ago_ns.value))
+		WB_SET(peer->given_up_ago_ns, ago);
+}
+
 static void add_sequencer(struct listing *listing, const struct wb_sequencer *sequencer)
 {
 	struct wb_peer *peer = peer_of(listing, &sequencer->sequence, sequencer->destination);
@@ -49,20 +59,22 @@ static void add_sequencer(struct listing *listing, const struct wb_sequencer *se
 	peer->most_unacked += WB_READ(sequencer->most_unacked);
 	peer->waiting += WB_READ(sequencer->backlog.count);
 	peer->repaired += WB_READ(sequencer->repaired);
-	peer->given_up += WB_READ(sequencer->given_up);
+	add_given_up(listing, peer, WB_READ(sequencer->given_up), WB_READ(sequencer->given_up_at));
 	if (mode != WB_PEER_ORDERED)
 		return;
 	peer->paths = RTE_MAX(peer->paths, WB_READ(sequencer->spray.count));
-	peer->paths_left = RTE_MAX(peer->paths_left, wb_spray_left(&sequencer->spray, listing->now));
+	peer->paths_left =
+		RTE_MAX(peer->paths_left, wb_spray_left(&sequencer->spray, listing->now));
 	peer->rtt_ns.value = RTE_MAX(peer->rtt_ns.value, WB_READ(sequencer->rtt));
 	peer->rtt_ns.present = true;
 }
 
 static void add_resequencer(struct listing *listing, const struct wb_resequencer *resequencer)
 {
-	struct wb_peer *peer = WB_READ(resequencer->is_used)
-				       ? peer_of(listing, &resequencer->sequence, resequencer->source)
-				       : NULL;
+	struct wb_peer *peer =
+		WB_READ(resequencer->is_used)
+			? peer_of(listing, &resequencer->sequence, resequencer->source)
+			: NULL;
 
 	if (!peer)
 		return;
@@ -71,7 +83,8 @@ static void add_resequencer(struct listing *listing, const struct wb_resequencer
 	peer->most_held += WB_READ(resequencer->totals.most_held);
 	peer->reordered += WB_READ(resequencer->totals.reordered);
 	peer->duplicates += WB_READ(resequencer->totals.duplicates);
-	peer->given_up += WB_READ(resequencer->totals.skipped);
+	add_given_up(listing, peer, WB_READ(resequencer->totals.skipped),
+		     WB_READ(resequencer->totals.skipped_at));
 }
 
 static const void *entry_at(const struct wb_sequence_table *table, uint32_t index)

@@ -44,6 +44,8 @@ static inline void wb_unacked_give_up(struct wb_sequencer *sequencer, struct wb_
 				      struct wb_counters *counters)
 {
 	sequencer->given_up += unacked->inner_bytes > 0;
+	if (unacked->inner_bytes)
+		sequencer->given_up_at = unacked->sent;
 	if (counters)
 		counters->traffic_lost += unacked->inner_bytes > 0;
 	sequencer->unacked_bytes -= unacked->inner_bytes;

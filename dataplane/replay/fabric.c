@@ -1,7 +1,8 @@
 /*
  * Replays a capture across a fabric. Each packet makes its whole journey before the next starts, so
  * the delivered capture keeps the input's order and a packet's hops stand together in links.pcapng.
- * A scan of the capture comes first, to learn which hosts talk to which.
+ * Only what a queue or a sequence holds is overtaken. A scan of the capture comes first, to learn
+ * which hosts talk to which.
  */
 #include "dataplane/base/pages.h"
 #include "dataplane/net/craft.h"
@@ -9,6 +10,7 @@
 #include "dataplane/probe/prober.h"
 #include "feed.h"
 #include "flow_stats.h"
+#include "label.h"
 
 #define OUTPUT_BUFFER (1u << 17)
 
@@ -18,8 +20,8 @@ struct replay {
 	struct wb_topology topology;
 	struct wb_flow_stats flow_stats;
 	struct wb_capture_out delivered, links;
-	struct wb_prober *prober;  /* NULL unless probes are asked for */
-	struct wb_flow_stat *flow; /* of the packet under way, until it has been placed */
+	struct wb_prober *prober; /* NULL unless probes are asked for */
+	struct wb_bits sequenced; /* the numbers of the records that a sequence has sent */
 };
 
 static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
@@ -42,27 +44,34 @@ static uint32_t interface_of(struct replay *replay, struct wb_tx_port *tx_port)
 	return *(uint32_t *)tx_port->context;
 }
 
+/* A placer repairs a loss with a copy, which from here on stands for the packet. */
+static void note_repair(struct replay *replay, struct rte_mbuf *m)
+{
+	struct wb_stamp *stamp = wb_stamp(m);
+
+	if (wb_sent_is_sequenced_data(m)) {
+		stamp->is_repair = !wb_bits_add(&replay->sequenced, stamp->number);
+		stamp->original = m;
+	}
+}
+
 static unsigned cross_link(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			   struct rte_mbuf **packets, unsigned count)
 {
 	struct replay *replay = worker->context;
+	bool leaves_placer = tx_port->node->table->is_placer;
 
+	for (unsigned i = 0; leaves_placer && i < count; i++)
+		note_repair(replay, packets[i]);
 	if (!wb_topology_wire(&replay->topology, tx_port))
 		return 0;
 	for (unsigned i = 0; i < count; i++) {
 		const struct wb_stamp *stamp = wb_stamp(packets[i]);
-		bool original = stamp->original == packets[i];
-		char comment[48];
 
-		snprintf(comment, sizeof(comment), "%spacket %" PRIu64,
-			 original ? "" : "error about ", stamp->number);
 		wb_pcapng_write(&replay->links, interface_of(replay, tx_port), packets[i],
-				worker->burst->now, stamp->number,
-				stamp->number ? comment : "probe");
-		if (replay->flow && original) {
-			wb_flow_stats_placed(replay->flow, packets[i]);
-			replay->flow = NULL;
-		}
+				worker->burst->now, stamp->number, wb_packet_label(packets[i]).s);
+		if (leaves_placer && stamp->flow && stamp->original == packets[i])
+			wb_flow_stats_placed(&replay->flow_stats, stamp->flow, packets[i]);
 	}
 	return wb_wire_send(tx_port, worker, packets, count);
 }
@@ -132,11 +141,10 @@ static void forward_all(struct replay *replay, struct wb_worker *worker)
 	while ((m = wb_feed_next(&replay->feed, &at.port))) {
 		enum wb_drop fault = find_sender(replay, m, &at.node);
 
-		replay->flow = NULL;
 		if (replay->prober)
 			wb_prober_poll(replay->prober, worker);
 		wb_worker_advance(worker, wb_stamp(m)->time);
-		replay->flow = wb_flow_stats_count(&replay->flow_stats, m);
+		wb_stamp(m)->flow = wb_flow_stats_count(&replay->flow_stats, m);
 		if (fault) {
 			replay->feed.counts.totals.drops[fault]++;
 			rte_pktmbuf_free(m);
@@ -199,6 +207,7 @@ bool wb_replay_fabric(struct wb_job *job, const void *replay_request, void *resu
 	WB_EACH(member, replay.topology.members)
 		for (size_t i = 0; i < member->node->table->image.ports.count; i++)
 			free(member->node->tx_ports[i].context);
+	free(replay.sequenced.words.at);
 	wb_pages_free(replay.prober);
 	wb_flow_stats_close(&replay.flow_stats);
 	wb_feed_close(&replay.feed);

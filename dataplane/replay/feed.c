@@ -135,8 +135,11 @@ void wb_feed_deliver(struct wb_feed *feed, struct wb_capture_out *out, struct rt
 		     unsigned count)
 {
 	for (unsigned i = 0; i < count; i++) {
-		wb_pcap_write(out, packets[i], wb_stamp(packets[i])->time);
-		feed->counts.delivered += wb_stamp(packets[i])->original == packets[i];
+		const struct wb_stamp *stamp = wb_stamp(packets[i]);
+
+		wb_pcap_write(out, packets[i],
+			      stamp->number ? stamp->time : feed->job->worker->burst->now);
+		feed->counts.delivered += stamp->original == packets[i];
 	}
 	feed->counts.out += count;
 	rte_pktmbuf_free_bulk(packets, count);

@@ -31,6 +31,8 @@ bool wb_flow_stats_open(struct wb_flow_stats *flow_stats, bool verify_icrc, stru
 void wb_flow_stats_close(struct wb_flow_stats *flow_stats)
 {
 	rte_hash_free(flow_stats->index);
+	for (size_t i = 0; i < flow_stats->count; i++)
+		free(flow_stats->flows[i].evs.words.at);
 	free(flow_stats->flows);
 }
 
@@ -97,14 +99,14 @@ static struct wb_flow_stat *find_flow(struct wb_flow_stats *flow_stats,
 	return flow;
 }
 
-struct wb_flow_stat *wb_flow_stats_count(struct wb_flow_stats *flow_stats, const struct rte_mbuf *m)
+uint32_t wb_flow_stats_count(struct wb_flow_stats *flow_stats, const struct rte_mbuf *m)
 {
 	struct wb_flow_stat *flow;
 	const struct wb_roce *roce;
 	struct view view;
 
 	if (!find_innermost(m, &view))
-		return NULL;
+		return 0;
 	roce = wb_find_roce(view.ip, view.family, view.readable);
 	flow = find_flow(flow_stats, &(struct wb_flow_stat_key){
 					     wb_ip_source(view.ip, view.family),
@@ -117,21 +119,22 @@ struct wb_flow_stat *wb_flow_stats_count(struct wb_flow_stats *flow_stats, const
 	 */
 	if (roce && !flow->carries_bulk && wb_roce_class(roce) == WB_FLOW_BULK) {
 		flow->carries_bulk = true;
-		flow->several_evs = false;
-		flow->placed = 0;
+		flow->evs.words.count = flow->ev_count = 0;
 	}
 	if (roce && flow_stats->verify_icrc)
 		verify(flow, view);
-	return flow;
+	return flow == &flow_stats->others ? 0 : (uint32_t)(flow - flow_stats->flows) + 1;
 }
 
-void wb_flow_stats_placed(struct wb_flow_stat *flow, const struct rte_mbuf *encapsulated)
+void wb_flow_stats_placed(struct wb_flow_stats *flow_stats, uint32_t number,
+			  const struct rte_mbuf *encapsulated)
 {
+	struct wb_flow_stat *flow = &flow_stats->flows[number - 1];
 	uint32_t ev = wb_sent_ev(encapsulated);
 
-	if (flow->placed++ == 0)
+	if (flow->ev_count == 0)
 		flow->ev = ev;
-	flow->several_evs |= ev != flow->ev;
+	flow->ev_count += wb_bits_add(&flow->evs, ev);
 }
 
 static struct wb_replay_flow describe(const struct wb_flow_stat *flow, bool verified)
@@ -145,8 +148,9 @@ static struct wb_replay_flow describe(const struct wb_flow_stat *flow, bool veri
 				       .bytes = flow->bytes,
 				       .icrc_errors = {flow->corrupt, verified},
 				       .icrc_unchecked = {flow->unchecked, verified},
-				       .ev = {flow->ev, flow->placed > 0},
-				       .several_evs = {flow->several_evs, flow->placed > 0}};
+				       .ev = {flow->ev, flow->ev_count > 0},
+				       .several_evs = {flow->ev_count > 1, flow->ev_count > 0},
+				       .paths = {flow->ev_count, flow->ev_count > 0}};
 }
 
 void wb_flow_stats_report(const struct wb_flow_stats *flow_stats, struct wb_replay_result *result)

@@ -3,6 +3,7 @@
 
 #include <waybill/replay.h>
 
+#include "bits.h"
 #include "dataplane/net/frame.h"
 
 #define WB_FLOW_STATS_FLOWS 65536
@@ -19,9 +20,9 @@ struct wb_flow_stat {
 	struct wb_flow_stat_key key;
 	uint64_t packets, bytes;
 	uint64_t corrupt, unchecked;
-	uint64_t placed;  /* packets, from its first bulk one if it has any */
-	uint32_t ev;      /* of its first bulk packet, or with none of its first packet */
-	bool several_evs; /* since then */
+	uint32_t ev;        /* of its first bulk packet, or with none of its first packet */
+	struct wb_bits evs; /* those that it has taken since then */
+	uint32_t ev_count;
 	bool carries_bulk;
 };
 
@@ -36,9 +37,12 @@ struct wb_flow_stats {
 bool wb_flow_stats_open(struct wb_flow_stats *flow_stats, bool verify_icrc, struct wb_error *err);
 void wb_flow_stats_close(struct wb_flow_stats *flow_stats);
 
-/* Counts a frame under the innermost IP header that it shows. NULL if it shows none. */
-struct wb_flow_stat *wb_flow_stats_count(struct wb_flow_stats *flow_stats,
-					 const struct rte_mbuf *m);
-void wb_flow_stats_placed(struct wb_flow_stat *flow, const struct rte_mbuf *encapsulated);
+/*
+ * Counts a frame under the innermost IP header that it shows. Returns its flow's number, from 1;
+ * or 0 if it is in no listed flow.
+ */
+uint32_t wb_flow_stats_count(struct wb_flow_stats *flow_stats, const struct rte_mbuf *m);
+void wb_flow_stats_placed(struct wb_flow_stats *flow_stats, uint32_t number,
+			  const struct rte_mbuf *encapsulated);
 /* Adds nothing unless they have been opened. */
 void wb_flow_stats_report(const struct wb_flow_stats *flow_stats, struct wb_replay_result *result);

@@ -3,11 +3,13 @@
 
 #include "dataplane/net/craft.h"
 #include "dataplane/offline/topology.h"
+#include "label.h"
 
 struct tracer {
 	struct wb_topology topology;
 	const struct rte_mbuf *packet; /* NULL once it has been delivered or dropped */
-	struct wb_trace *trace;
+	struct wb_trace_result *result;
+	struct wb_trace *trace;   /* its last */
 	struct wb_trace_hop *hop; /* its last */
 };
 
@@ -39,13 +41,35 @@ static void depart(struct tracer *tracer, const struct wb_tx_port *tx_port)
 	read_outermost(tracer->packet, &hop->out_address, &hop->out_hop_limit.value);
 }
 
-/* Any other packet is an ICMP error about the traced one, and is forwarded without a record. */
+/* Others are ICMP errors and a sequence's messages, which are forwarded without a record. */
+static bool has_traced(const struct tracer *tracer, struct rte_mbuf *const *packets, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		if (packets[i] == tracer->packet)
+			return true;
+	return false;
+}
+
+/* Once a sequenced packet has been dropped, the next that its placer sends is its repair. */
+static void follow_repair(struct tracer *tracer, const struct wb_node *placer,
+			  const struct rte_mbuf *m)
+{
+	uint32_t repair = tracer->trace->repair + 1;
+
+	if (!tracer->trace->drop.present || !wb_sent_is_sequenced_data(m))
+		return;
+	tracer->trace = WB_APPEND(tracer->result->traces);
+	tracer->trace->repair = repair;
+	tracer->packet = m;
+	arrive(tracer, placer, placer->table->image.ports.at[0].name);
+}
+
 static unsigned deliver(struct wb_tx_port *tx_port, struct wb_worker *worker,
 			struct rte_mbuf **packets, unsigned count)
 {
 	struct tracer *tracer = worker->context;
 
-	if (packets[0] == tracer->packet) {
+	if (has_traced(tracer, packets, count)) {
 		depart(tracer, tx_port);
 		tracer->trace->delivered = true;
 		tracer->packet = NULL;
@@ -60,12 +84,15 @@ static unsigned cross_link(struct wb_tx_port *tx_port, struct wb_worker *worker,
 	struct tracer *tracer = worker->context;
 	bool crosses = wb_topology_wire(&tracer->topology, tx_port);
 
-	if (packets[0] == tracer->packet) {
+	for (unsigned i = 0; i < count; i++)
+		follow_repair(tracer, tx_port->node, packets[i]);
+	if (has_traced(tracer, packets, count)) {
 		depart(tracer, tx_port);
 		/* The first node writes the address, so that is the one to show for it. */
 		if (!tracer->trace->ev.present) {
-			read_outermost(packets[0], &tracer->hop->address, &tracer->hop->hop_limit);
-			tracer->trace->ev.value = wb_sent_ev(packets[0]);
+			read_outermost(tracer->packet, &tracer->hop->address,
+				       &tracer->hop->hop_limit);
+			tracer->trace->ev.value = wb_sent_ev(tracer->packet);
 			tracer->trace->ev.present = true;
 		}
 		if (crosses)
@@ -116,7 +143,7 @@ bool wb_trace(struct wb_job *job, const void *trace_request, void *trace_result)
 {
 	const struct wb_trace_request *request = trace_request;
 	struct wb_trace_result *result = trace_result;
-	struct tracer tracer = {0};
+	struct tracer tracer = {.result = result};
 	struct wb_node *sender;
 
 	job->worker->context = &tracer;

@@ -33,12 +33,14 @@ struct wb_peer {
 	uint64_t reordered;       /* that came ahead of their turn */
 	uint64_t duplicates;
 
-	uint64_t given_up; /* in either direction */
+	uint64_t given_up;                     /* in either direction */
+	WB_OPTIONAL(uint64_t) given_up_ago_ns; /* since the latest of those was under way */
 };
 
 struct wb_peers {
 	WB_LIST(struct wb_peer) peers;
-	uint64_t unsequenced; /* packets that went as in `qp`, because there were too many sequences */
+	uint64_t unsequenced; /* packets that went as in `qp`, because there were too many sequences
+			       */
 };
 
 extern const struct wb_schema wb_peer_schema, wb_peers_schema;

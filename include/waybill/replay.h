@@ -38,8 +38,9 @@ struct wb_replay_flow {
 	WB_OPTIONAL(uint32_t) qp; /* absent for the traffic between them that is not RoCE */
 	uint64_t packets, bytes;
 	WB_OPTIONAL(uint64_t) icrc_errors, icrc_unchecked; /* with `verify_icrc` */
-	WB_OPTIONAL(uint32_t) ev;                          /* these two if it was placed */
+	WB_OPTIONAL(uint32_t) ev;                          /* these three if it was placed */
 	WB_OPTIONAL(bool) several_evs;
+	WB_OPTIONAL(uint32_t) paths;  /* how many it took */
 	WB_LIST(struct wb_text) hops; /* of that EV; the control side fills them in */
 };
 

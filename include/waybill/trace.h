@@ -23,6 +23,7 @@ struct wb_trace_hop {
 
 struct wb_trace {
 	bool delivered;
+	uint32_t repair; /* 0, or how many sends of the same packet were lost before this one */
 	WB_LIST(struct wb_trace_hop) hops;
 	WB_OPTIONAL(uint32_t) ev;       /* once it has been encapsulated */
 	WB_OPTIONAL(enum wb_drop) drop; /* at the last hop */
@@ -30,7 +31,7 @@ struct wb_trace {
 
 struct wb_trace_result {
 	WB_LIST(struct wb_trace) traces;
-	bool delivered; /* all of them */
+	bool delivered; /* every packet, at last */
 };
 
 extern const struct wb_job_type wb_trace_job;

@@ -74,7 +74,9 @@ def start_daemon(bench, name, *flags, inside=None):
 
 
 def test_every_metric_passes_promtool_and_is_in_the_manual(bench, metrics):
-    stream = Stream(*bench.lab(*metrics.flags, fabric=bench.fabric(queues=True)), B6)
+    fabric = bench.fabric(queues=True, placement="ordered")
+    stream = Stream(*bench.lab(*metrics.flags, fabric=fabric), B6)
+    until(lambda: stream.pump() or metrics("peer_mode", mode="ordered"))
     waybill("lab", "cut", "p0-leaf1:p0-spine0")
     until(lambda: stream.sender.sendto(b"", (B6, 9)) or metrics("bad_path_info")
           and metrics("path_rtt_seconds") and metrics("bad_link_info"))

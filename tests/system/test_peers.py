@@ -1,7 +1,8 @@
 """What `show`, `doctor` and the metrics say of ordered placement, in a lab."""
 from live_rig import bench_fixture  # noqa: F401
-from live_rig import Stream, until
+from live_rig import Stream, drops, until
 from rig import A6, B6, ask, waybill
+from test_metrics import Endpoint
 
 
 def peers(node):
@@ -32,3 +33,47 @@ def test_show_counts_what_each_end_of_a_sequence_has_done(bench):
     assert second.split()[:4] == ["h1", "h0", A6, "receiving"]
     assert "as qp" not in waybill("show").stdout
     assert "`waybill show peers`" in waybill("show", "flows").stdout
+
+
+def faults(status):
+    return {(row["fault"], row["node"]) for row in ask("doctor", status=status)["findings"]}
+
+
+def test_packets_given_up_are_reported_everywhere_after_the_fault_has_gone(bench):
+    metrics = Endpoint()
+    stream = ordered_stream(bench, *metrics.flags, probe_interval="50ms")
+    where = {"node": "h0", "peer": B6}
+    assert metrics("peer_mode", **where, mode="ordered") == 1
+    waybill("lab", "cut", "h1:p0-leaf1", "h1:p1-leaf1", "--delay", "2ms")
+    until(lambda: stream.pump() or 0.002 < metrics("peer_rtt_seconds", **where) < 0.2)
+    until(lambda: peers("h0")[B6]["unacked"] == 0)
+    assert metrics("peer_given_up_packets_total", **where) == 0
+    waybill("lab", "cut", "h1:p0-leaf1", "h1:p1-leaf1")
+    stream.send(5)
+    until(lambda: peers("h0")[B6]["mode"] == "silent")
+    assert "silent peer is served as qp" in waybill("show", "peers").stdout
+    assert "runs as qp for 1 silent peer;" in waybill("show").stdout
+    waybill("lab", "mend")
+    assert peers("h0")[B6]["given_up"] == metrics("peer_given_up_packets_total", **where) == 5
+    assert metrics("lost_packets_total") == 5
+    assert "given up 5 packets" in waybill("show", "drops").stdout
+    assert ("giving_up", "h0") in faults(1)
+
+
+def test_doctor_reports_a_path_that_was_left_for_a_loss_that_probes_missed(bench):
+    """A path is left for 16 probe intervals, and doctor tests for 8."""
+    stream = ordered_stream(bench, probe_interval="250ms")
+    waybill("lab", "cut", "p0-leaf0:p0-spine0")
+    stream.expect(stream.send(40))
+    waybill("lab", "mend")
+    assert peers("h0")[B6]["repaired"] > 0
+    assert faults(1) == {("lossy_path", "h0")}
+
+
+def test_a_duplicate_is_no_fault(bench):
+    stream = ordered_stream(bench)
+    waybill("lab", "cut", "p0-leaf0:p0-spine0", "--delay", "20ms")
+    until(lambda: stream.pump() or peers("h1")[A6]["duplicates"])
+    waybill("lab", "mend")
+    until(lambda: peers("h0")[B6]["paths_left"] == 0)
+    assert drops()["duplicate"] and faults(0) == set()

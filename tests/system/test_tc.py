@@ -302,3 +302,14 @@ def test_a_slow_uplink_is_named_and_a_lab_may_change_its_placers(bench):
     kill(ask("show")["instances"][0]["dataplane"])
     waybill("lab", "up", bench.fabric(), "--placer", "tc:h1")
     check_traffic(a, b, MTU)
+
+
+def test_show_says_that_a_tc_placer_and_its_peer_run_ordered_as_qp(bench):
+    stream = Stream(*bench.lab("--placer", "tc:h1", fabric=bench.fabric(placement="ordered")), B6)
+    until(lambda: stream.pump() or ask("show")["as_qp"]["refused"])
+    said = waybill("show", "peers").stdout
+    assert "qp (refused)" in said and "peer that refused is served as qp" in said
+    assert "h1 is a tc placer, which runs ordered as qp" in said
+    assert "runs as qp for 1 tc placer, 1 refusing peer;" in waybill("show").stdout
+    assert ask("show")["as_qp"] == {"refused": 1, "silent": 0, "unsequenced": 0,
+                                    "tc_placers": ["h1"]}
