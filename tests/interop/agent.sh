@@ -88,6 +88,15 @@ collect_client() {
 	wait "$client" || { cat /tmp/client && return 1; }
 }
 
+# What Soft-RoCE counts when a packet is missing, out of order or repeated, on all its devices.
+recoveries() {
+	local ports=/sys/class/infiniband counter
+	for counter in out_of_seq_request duplicate_request rcvd_seq_err completer_retry_err \
+		retry_exceeded_err send_err; do
+		grep -H . "$ports"/*/ports/1/hw_counters/"$counter" || return
+	done
+}
+
 # Two fresh guests would number their queue pairs alike, which hides a mix-up of the two ends. With
 # no server to reach, this client makes a queue pair and gives up.
 skip_a_queue_pair() {

@@ -23,12 +23,15 @@ build_export() {
 		eventually on a /busybox ping -c 1 -W 1 10.2.2.1 && await_nodes
 }
 
+# forwarded_by NODE
+forwarded_by() {
+	on b ip netns exec "$1" grep Ip6OutForwDatagrams /proc/net/snmp6 | grep -Eo '[0-9]+$'
+}
+
 # super_forwarded NODE PACKETS
 super_forwarded() {
 	local count
-	count=$(on b ip netns exec "$1" grep Ip6OutForwDatagrams /proc/net/snmp6)
-	echo "$count"
-	[[ $count =~ ([0-9]+)$ ]] && ((BASH_REMATCH[1] >= $2))
+	count=$(forwarded_by "$1") && echo "$1 forwarded $count" && ((count >= $2))
 }
 
 # Each super-spine has two of the four queue pairs, and each of those sends 200 packets.
@@ -41,6 +44,20 @@ linux_host_answers() {
 	on a /busybox ping -c 1 -W 20 2001:db8:2:3::1 && on a /busybox ping -c 1 -W 20 10.2.3.1
 }
 
+restart_as_ordered() {
+	with_placement ordered /run/export.yaml >/run/export-ordered.yaml && stop_nodes &&
+		start h0 /run/export-ordered.yaml && start h2 /run/export-ordered.yaml && await_nodes
+}
+
+# The 1,600 packets of one queue pair. An even share would be 800.
+sprays_over_both_supers() {
+	local first second
+	first=$(forwarded_by p0-super0) && second=$(forwarded_by p0-super1) &&
+		undisturbed one_queue_pair ib_write_bw 2001:db8:2::1 2001:db8:2:2::1 50 &&
+		peer_shows h2 2001:db8:2::1 '.received >= 1200' &&
+		super_forwarded p0-super0 $((first + 400)) && super_forwarded p0-super1 $((second + 400))
+}
+
 # export_style STYLE
 export_style() {
 	# shellcheck disable=SC2034 # for exchange
@@ -49,6 +66,8 @@ export_style() {
 		check "  ib_write_bw crosses them" write_bw 2001:db8:2::1 2001:db8:2:2::1 4096 &&
 			check "  on the two paths that the placer chose" both_supers_forwarded
 		check "  the exported host answers ours, in both families" linux_host_answers
+		check "  the placers restart in ordered placement" restart_as_ordered &&
+			check "  one queue pair crosses both paths, in order" sprays_over_both_supers
 	fi
 	check "  the placers end cleanly on SIGTERM" stop_nodes
 	check "  the switches are removed" on b remove_export_fabric

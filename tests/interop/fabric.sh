@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# Verbs programs across conf/inline.yaml, with a process for each of its ten nodes.
+# Verbs programs across conf/inline.yaml in `qp` placement, with a process for each of its ten nodes.
 #
 #                        +-- p0-leaf0 == p0-spine0, p0-spine1 == p0-leaf1 --+
 #   guest a, eth0 -- h0 -+                                                  +- h1 -- VLAN 100, guest b
 #                        +-- p1-leaf0 == p1-spine0, p1-spine1 == p1-leaf1 --+
 
-build_fabric() {
-	local plane leaf spine node
+cable_fabric() {
+	local plane leaf spine
 	for plane in p0 p1; do
 		for leaf in 0 1; do
 			cable "h$leaf" "to-$plane" "$plane-leaf$leaf" swp0 || return
@@ -16,18 +16,31 @@ build_fabric() {
 			done
 		done
 	done
-	plug a-eth0 h0 to-nic && plug b-eth0 h1 to-nic || return
-	for node in h{0,1} p{0,1}-{leaf,spine}{0,1}; do
-		start "$node" ../../conf/inline.yaml
-	done
-	on a host eth0 2001:db8:0:1 192.0.2 ::/0 0.0.0.0/0 &&
+	plug a-eth0 h0 to-nic && plug b-eth0 h1 to-nic &&
+		on a host eth0 2001:db8:0:1 192.0.2 ::/0 0.0.0.0/0 &&
 		on a soft_roce eth0 &&
 		on b ip link set eth0 mtu 4200 up &&
 		on b ip link add link eth0 name vlan100 type vlan id 100 &&
 		on b host vlan100 2001:db8:0:2 198.51.100 ::/0 0.0.0.0/0 &&
 		on b soft_roce eth0 &&
-		on b skip_a_queue_pair 198.51.100.1 &&
-		await_nodes
+		on b skip_a_queue_pair 198.51.100.1
+}
+
+mend_fabric() {
+	local spine
+	for spine in p{0,1}-spine{0,1}; do
+		ip -n "$spine" link set swp0 up || return
+	done
+}
+
+# build_fabric FILE: on the cables of an earlier part, if there was one.
+build_fabric() {
+	local node
+	{ [[ -e /run/netns/p0-leaf0 ]] || cable_fabric; } && mend_fabric || return
+	for node in h{0,1} p{0,1}-{leaf,spine}{0,1}; do
+		start "$node" "$1"
+	done
+	await_nodes
 }
 
 spine_counts() {
@@ -76,7 +89,7 @@ write_both_ways() {
 }
 
 replays_evenly() {
-	waybill replay ../../conf/inline.yaml --in "${logs:?}/both-ways.pcapng" --out /run/replay --json |
+	waybill replay /run/inline.yaml --in "${logs:?}/both-ways.pcapng" --out /run/replay --json |
 		jq -e ".links | (map(select(.from == \"h0\")), map(select(.from == \"h1\"))) |
 			map(.bytes) | debug | $is_even" | all_true
 }
@@ -104,7 +117,7 @@ new_flow() {
 cut_new_flow() {
 	local ev spine
 	eventually new_flow "$@" && ev=$(new_flow "$@" | jq .ev) &&
-		spine=$(waybill paths ../../conf/inline.yaml h0 h1 --json |
+		spine=$(waybill paths /run/inline.yaml h0 h1 --json |
 			jq -r ".paths[$ev].hops[2]") &&
 		ip -n "$spine" link set swp0 down && echo "$ev"
 }
@@ -124,7 +137,7 @@ survives_a_cut() {
 test_fabric() {
 	# shellcheck disable=SC2034 # for exchange
 	local meeting_point=198.51.100.1 sound=true
-	check "the fabric starts, and its placers find their NICs" build_fabric &&
+	check "the fabric starts, and its placers find their NICs" build_fabric /run/inline.yaml &&
 		fabric_family IPv6 2001:db8:0:1::1 2001:db8:0:2::1 &&
 		fabric_family IPv4 192.0.2.1 198.51.100.1 || sound=false
 	$sound && check "ib_write_bw both ways at once: each host's data is even across the planes" \

@@ -29,6 +29,11 @@ eventually() {
 	done
 }
 
+# with_placement PLACEMENT FABRIC_FILE: prints the file, with that placement in place of its own.
+with_placement() {
+	grep -v '^placement:' "$2" && echo "placement: $1"
+}
+
 make_initrd() {
 	local root=/run/initrd name
 	mkdir -p "$root"/{dev,etc,proc,run,sys,tmp,usr,var}
@@ -40,7 +45,7 @@ make_initrd() {
 		[[ ! -e /etc/$name ]] || cp -a "/etc/$name" "$root/etc"
 	done
 	cp -r "$(command -v busybox)" "$kernel/modules" agent.sh export*.yaml \
-		../../conf/inline.yaml "$root" &&
+		/run/inline.yaml "$root" &&
 		install -Dt "$root/opt" "$build"/waybill{,d,-dp} &&
 		install init.sh "$root/init" &&
 		(cd "$root" && find . | cpio --quiet -o -H newc) >/run/initrd.cpio
@@ -179,6 +184,23 @@ pingpong() {
 write_bw() {
 	exchange "$1" "$2" ib_write_bw -F -q 4 -s 32768 -n 25 -u 18 -m "$3" &&
 		grep -Eq "Mtu +: $3\[B\]" /run/client
+}
+
+# undisturbed COMMAND...: whether it passes, and neither guest's NIC has had anything to recover from.
+undisturbed() {
+	{ on a recoveries && on b recoveries; } >/run/recoveries && "$@" &&
+		{ on a recoveries && on b recoveries; } | diff /run/recoveries -
+}
+
+# one_queue_pair PROGRAM CLIENT SERVER MESSAGES: each is 32 packets of 1 KiB. Only four are under
+# way at once, since Soft-RoCE answers READs faster than a guest's own device sends.
+one_queue_pair() {
+	exchange "$2" "$3" "$1" -F -s 32768 -n "$4" -t 4 -u 20 -m 1024
+}
+
+# peer_shows PLACER ADDRESS FILTER
+peer_shows() {
+	shows peers "any(.peers[]; .node == \"$1\" and (.address | split(\"/\")[0]) == \"$2\" and $3)"
 }
 
 # took_paths PLACER DESTINATION COUNT REPORT: whether the remote queue pairs of the last write_bw,

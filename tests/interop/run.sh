@@ -1,7 +1,7 @@
 #!/bin/bash
 # run.sh BUILD [PART]...: tests the programs in BUILD against Linux's Soft-RoCE and SRv6, in two QEMU guests
 # that boot once. The guests' kernel and the logs are kept in BUILD/interop. The parts are fabric,
-# linux, tc (which needs fabric before it) and export.
+# ordered, linux, tc (which needs fabric or ordered before it) and export.
 # shellcheck source-path=SCRIPTDIR
 set -uo pipefail
 build=$(realpath "${1:?usage: run.sh BUILD}")
@@ -46,12 +46,14 @@ trap 'exit 130' INT TERM
 mount -t tmpfs interop /run && rm -rf "$logs" && mkdir "$logs" || exit
 source rig.sh
 source fabric.sh
+source ordered.sh
 source linux.sh
 source tc.sh
 source export.sh
+with_placement qp ../../conf/inline.yaml >/run/inline.yaml || exit
 
 parts=("${@:3}")
-((${#parts[@]})) || parts=(fabric linux tc export)
+((${#parts[@]})) || parts=(fabric ordered linux tc export)
 
 boot_guests() {
 	make_initrd && boot a 5 && boot b 6 && answer a && answer b

@@ -16,13 +16,11 @@ uplink() {
 # The namespaces and cables are those of fabric.sh, which has cut one of them.
 build_tc() {
 	local node
-	for node in p{0,1}-spine{0,1}; do
-		ip -n "$node" link set swp0 up || return
-	done
-	ip -n h0 link delete to-p0 && plug a-eth2 p0-leaf0 swp0 &&
+	mend_fabric &&
+		ip -n h0 link delete to-p0 && plug a-eth2 p0-leaf0 swp0 &&
 		ip -n h0 link delete to-p1 && plug a-eth3 p1-leaf0 swp0 || return
 	for node in h1 p{0,1}-{leaf,spine}{0,1}; do
-		start "$node" ../../conf/inline.yaml
+		start "$node" /run/inline.yaml
 	done
 	on a retire eth0 &&
 		on a tc_host to-nic 2001:db8:0:1 192.0.2 &&
@@ -97,7 +95,7 @@ loads_on_default_kernel() {
 	rm -r /run/initrd && make_initrd && boot c 0 && answer c &&
 		on c tc_host to-nic 2001:db8:0:1 192.0.2 || return
 	for plane in p0 p1; do
-		mac=$(waybill config ../../conf/inline.yaml h0 --json |
+		mac=$(waybill config /run/inline.yaml h0 --json |
 			jq -er ".ports[] | select(.name == \"$plane\").mac") &&
 			on c ip link add "to-$plane" address "$mac" mtu 9000 up type veth peer "far-$plane" &&
 			on c ip link set "far-$plane" up || return
