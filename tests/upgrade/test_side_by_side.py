@@ -1,15 +1,20 @@
 """The last release's programs beside this build's. `./dev upgrade` builds them, and runs this."""
 import os
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+import live_rig
+import rig
 from live_rig import bench_fixture  # noqa: F401
-from live_rig import instance, until
-from rig import BUILD, refusal, waybill
+from live_rig import cable, drops, instance, until
+from ordered_rig import QueuePair, are_plain, frames_from, on_two_paths, peer, set_placement
+from rig import A6, B6, BUILD, refusal, waybill
 from service_rig import Service, digest
 from test_fleet import cluster_fixture, fleet_fixture  # noqa: F401
+from test_run import two_hosts
 
 RELEASED = Path(os.environ.get("WAYBILL_RELEASED", "unset"))
 
@@ -61,3 +66,41 @@ def test_old_and_new_nodes_work_in_one_fleet(fleet):
         subprocess.run([operator / "waybill", "doctor", *fleet.cluster.flags], check=True)
     # The release has no `rebalance`, and replies to that query with a health report.
     assert fleet.ask("rebalance", status=1)["unheard"] == ["h1", "p0-leaf0", "p1-spine0"]
+
+
+def test_ordered_is_qp_towards_the_release_until_that_is_upgraded(bench, monkeypatch):
+    @contextmanager
+    def on_the_far_machine(build):
+        with monkeypatch.context() as patch:
+            patch.setenv("WAYBILL_RUN_DIR", str(bench.folder / "far"))
+            for module in rig, live_rig:
+                patch.setattr(module, "BUILD", build)
+            yield
+
+    a, middle, b = two_hosts(bench, 8900)
+    cable(middle, "left", middle, "right")
+    left, right = (on_two_paths(bench, name, {"device": name}) for name in ("left", "right"))
+    with on_the_far_machine(RELEASED):
+        released = bench.start(middle, right)
+    bench.start(middle, set_placement(left, "ordered"))
+    wire, pair = middle.raw("right"), QueuePair(a, b, B6, size=256)
+
+    def is_refused():
+        packets = pair.pump(length=4)
+        assert are_plain(frames_from(wire, "02:00:00:00:00:01"), packets)
+        return peer("left", B6)["mode"] == "refused"
+    until(is_refused)
+    assert is_refused() and drops() == {}
+    with on_the_far_machine(RELEASED):
+        assert drops() == {}
+
+    with pair.flowing():
+        bench.stop(released)
+        with on_the_far_machine(BUILD):
+            bench.start(middle, right)
+        until(lambda: peer("left", B6)["mode"] == "ordered")
+    with on_the_far_machine(BUILD):
+        before = until(lambda: pair.pump() and peer("right", A6))["received"]
+        pair.pump(4)
+        assert peer("right", A6)["received"] == before + 64
+    assert peer("left", B6)["given_up"] == 0
