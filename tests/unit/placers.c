@@ -140,7 +140,11 @@ static struct wb_text describe(const struct net *net, uint32_t id)
 static bool may_overtake(const struct net *net, const struct packet *later,
 			 const struct packet *earlier)
 {
-	if (later->epoch != earlier->epoch)
+	const struct placer *receiver = &net->placers[earlier->stream.to];
+	bool may_have_skipped_end_marker =
+		receiver->pool->size == FEW_BUFFERS && TOTAL(receiver, traffic_lost);
+
+	if (later->epoch != earlier->epoch || (earlier->is_plain && may_have_skipped_end_marker))
 		return true;
 	return earlier->is_plain && (later->is_plain ? later->evs[0] != earlier->evs[0]
 						     : net->now - earlier->sent > END_MARKER_WAIT);
@@ -371,8 +375,10 @@ void placer_apply(struct placer *placer, struct settings settings)
 	wb_node_free(placer->node);
 	placer->node = node;
 	placer->settings = settings;
+	placer->stalled_until = 0;
 	placer->net->epoch++;
 	settle(placer);
+	net_run(placer->net, 0);
 }
 
 void placer_start(struct placer *placer, struct process process, struct settings settings)
@@ -574,7 +580,7 @@ uint32_t net_offer(struct net *net, struct stream stream, unsigned count, unsign
 			if (!m)
 				continue;
 			write_packet(m, packet, (uint32_t)(packet - net->packets.at));
-			if (net->chains)
+			if (net->chains && placer->pool->size == AMPLE_BUFFERS)
 				split(m);
 			packets[taken++] = m;
 		}

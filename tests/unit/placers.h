@@ -122,7 +122,7 @@ struct net {
 	/* If set, it sees each frame that enters a path, and may change it. False loses it. */
 	bool (*on_path)(struct net *net, struct flight *flight);
 	void *context;
-	bool chains;     /* NICs' packets come in two buffers */
+	bool chains;     /* NICs' packets come in two buffers, where those are ample */
 	bool is_garbled; /* frames have been changed at will, so NICs check nothing */
 	char name[32];   /* for failures */
 
@@ -157,6 +157,7 @@ void flight_seal(struct flight *flight);
 void placer_start(struct placer *placer, struct process process, struct settings settings);
 /* Takes its node away, and fails unless that frees every buffer. */
 void placer_stop(struct placer *placer);
+/* It ends any stall, since a process takes no table until its workers have taken the last. */
 void placer_apply(struct placer *placer, struct settings settings);
 /* The sum over all the addresses of its peers. */
 struct wb_peer placer_peers(const struct placer *placer);
