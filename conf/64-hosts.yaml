@@ -3,6 +3,7 @@
 fabric: 64-hosts
 block: fcbb:bb00::/32
 speed: 100G
+placement: ordered
 clos:
   spines: 8
   leaves: 8

@@ -5,6 +5,7 @@ block: fcbb:bb00::/32
 mtu: 9000
 roce_mtu: 4096 # refuse an mtu that cannot carry this
 probe_interval: 50ms # these switches are processes, and one that waits for a core looks dead
+placement: ordered
 clos:
   planes: 2
   spines: 2

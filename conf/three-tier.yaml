@@ -2,6 +2,7 @@
 fabric: three-tier
 block: fcbb:bb00::/32
 style: ua
+placement: ordered
 clos:
   planes: 2
   pods: 2

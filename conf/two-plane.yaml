@@ -5,7 +5,7 @@ block: fcbb:bb00::/32
 style: un
 mtu: 9000
 speed: 100G
-placement: qp
+placement: ordered
 clos:
   planes: 2
   spines: 4

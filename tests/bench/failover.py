@@ -1,10 +1,11 @@
-"""What a silent cut costs one queue pair, in a lab of conf/two-plane.yaml as it stands."""
+"""What a silent cut costs one queue pair, in a lab of conf/two-plane.yaml in `qp` placement."""
 import ctypes
 import json
 import os
 import socket
 import struct
 import subprocess
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -22,7 +23,11 @@ class Lab:
     def __init__(self, stack, run_dir):
         self.run_dir, self.env = run_dir, {**os.environ, "WAYBILL_RUN_DIR": str(run_dir)}
         stack.callback(self.ask, "lab", "down")
-        self.ask("lab", "up", FABRIC, "--hosts", "h0,h7")
+        fabric = stack.enter_context(tempfile.NamedTemporaryFile("w", suffix=".yaml"))
+        with open(FABRIC) as example:
+            print(example.read().replace("placement: ordered", "placement: qp"), file=fabric,
+                  flush=True)
+        self.ask("lab", "up", fabric.name, "--hosts", "h0,h7")
         self.sender, self.receiver = (stack.enter_context(self.socket(host))
                                       for host in ("h0", "h7"))
         self.receiver.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 1 << 24)

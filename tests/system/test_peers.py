@@ -1,7 +1,7 @@
 """What `show`, `doctor` and the metrics say of ordered placement, in a lab."""
 from live_rig import bench_fixture  # noqa: F401
 from live_rig import Stream, drops, until
-from rig import A6, B6, ask, waybill
+from rig import A6, B6, ask, tshark, waybill
 from test_metrics import Endpoint
 
 
@@ -77,3 +77,10 @@ def test_a_duplicate_is_no_fault(bench):
     waybill("lab", "mend")
     until(lambda: peers("h0")[B6]["paths_left"] == 0)
     assert drops()["duplicate"] and faults(0) == set()
+
+
+def test_a_capture_has_the_sequence_header(bench):
+    stream, path = ordered_stream(bench, probe_interval="off"), bench.folder / "port.pcapng"
+    capture = bench.spawn("capture", "h0:p0", "--count", 8, "--out", path)
+    until(lambda: stream.pump() or capture.poll() is not None)
+    assert ("0x5e", "0x000010") in tshark(path, "ipv6.opt.type", "infiniband.bth.destqp")

@@ -300,7 +300,7 @@ static void soft_roce_captures_come_out_the_same(void **state)
 	struct wb_error err;
 	size_t size;
 	char *text = wb_file_read(SOURCE_DIR "/conf/two-plane.yaml", 1 << 20, &size, &err);
-	char *placement = strstr(text, "placement: qp");
+	char *placement = strstr(text, "placement: ");
 	glob_t captures;
 
 	assert_int_equal(glob(SOURCE_DIR "/tests/data/soft-roce/*.pcap", 0, NULL, &captures), 0);
