@@ -29,7 +29,7 @@ static bool plan_job(struct wb_call *call, const struct wb_fabric *fabric,
 	if (!wb_placement_is(fabric->placement, WB_STICKY))
 		fprintf(stderr,
 			"waybill: warning: pins apply only with 'placement: qp', and this fabric "
-			"has '%s'\n",
+			"has '%s'; change that to use the plan\n",
 			wb_placement_names[fabric->placement]);
 	return true;
 }

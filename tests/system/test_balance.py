@@ -43,7 +43,7 @@ def test_soft_roce_in_both_directions_is_even_across_the_planes(tmp_path, lead):
         records = sorted(record._replace(time=record.time + shift * is_bs_transfer(record))
                          for record in records)
     result = ask("replay", TWO_PLANE, "--in", write_pcap(tmp_path / "in.pcap", records),
-                 "--out", tmp_path / "out")
+                 "--out", tmp_path / "out", "--placement", "qp")
     for host in "h0", "h7":
         assert uplink_shares(result, host) == pytest.approx([0.5, 0.5], abs=0.02)
 

@@ -92,7 +92,7 @@ def test_queue_pairs_use_every_path_once_before_any_twice(stride, tmp_path):
     rng = random.Random(stride)
     numbers = [2 + n * stride for n in range(24)] if stride else rng.sample(range(2, 2**24), 24)
     frames = [roce(*rng.choice([(A6, B6), (A4, B4)]), qp) for qp in numbers]
-    replay_frames(tmp_path, frames + frames[::-1])
+    replay_frames(tmp_path, frames + frames[::-1], "--placement", "qp")
     evs = [ev for _, ev, _ in packet_paths(tmp_path / "out")]
     assert [sorted(evs[n:n + 8]) for n in (0, 8, 16)] == [list(range(8))] * 3
     assert evs[24:] == evs[23::-1]
@@ -116,7 +116,7 @@ def test_hash_placement_follows_the_five_tuple_alone(tmp_path):
 def test_cnps_and_management_traffic_do_not_advance_the_round_robin(tmp_path):
     frames = [frame for qp in range(10, 18) for frame in
               (roce(A6, B6, qp + 100, qp, opcode=0x81), roce(A6, B6, 1, qp), roce(A6, B6, qp))]
-    replay_frames(tmp_path, frames)
+    replay_frames(tmp_path, frames, "--placement", "qp")
     assert [ev for _, ev, _ in packet_paths(tmp_path / "out")][2::3] == list(range(8))
 
 
@@ -163,10 +163,12 @@ def test_assign_keeps_a_foreign_address_off_the_leaf_of_its_peer(tmp_path):
 
 def test_one_node_of_a_fabric_replays_like_its_node_file(tmp_path):
     node = tmp_path / "h0.yaml"
-    node.write_text(waybill("config", TWO_PLANE, "h0").stdout)
+    fabric = tmp_path / "fabric.yaml"
+    fabric.write_text(TWO_PLANE.read_text().replace("placement: ordered", "placement: qp"))
+    node.write_text(waybill("config", fabric, "h0").stdout)
     capture = write_pcap(tmp_path / "in.pcap", [roce(A6, B6, qp) for qp in range(2, 10)])
     ask("replay", node, "--in", f"nic={capture}", "--out", tmp_path / "a")
-    ask("replay", TWO_PLANE, "--node", "h0", "--in", f"nic={capture}", "--out", tmp_path / "b")
+    ask("replay", fabric, "--node", "h0", "--in", f"nic={capture}", "--out", tmp_path / "b")
     for port, count in ("nic", 0), ("p0", 4), ("p1", 4):
         records = read_pcap(tmp_path / "a" / f"{port}.pcap")
         assert len(records) == count and records == read_pcap(tmp_path / "b" / f"{port}.pcap")
@@ -194,7 +196,7 @@ def test_a_queue_pair_that_starts_with_small_packets_is_reported_on_the_path_of_
     frames = [roce(A6, B6, qp) for qp in range(2, 10)]
     frames += [roce(A6, B6, qp, psn=psn, payload=bytes(1024)) for psn in (1, 2) for qp in (9, 5)]
     result = ask("replay", TWO_PLANE, "--in", write_pcap(tmp_path / "in.pcap", frames), "--out",
-                 tmp_path)
+                 tmp_path, "--placement", "qp")
     labels = {int(number): int(label.split(",")[0], 16) & 0xffff for number, link, label in tshark(
         tmp_path / "links.pcapng", "frame.packet_id", "frame.interface_name", "ipv6.flow")
         if link.startswith("h0>")}

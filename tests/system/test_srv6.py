@@ -325,6 +325,7 @@ def test_a_placer_drops_a_source_that_is_not_its_hosts(tmp_path):
     frames = [roce(src, dst, 7) for src, dst in (
         *FAMILIES, ("2001:db8:0:1::2", B6), ("192.0.2.2", B4), (B6, B6), (B4, A4))]
     result = ask("replay", TWO_PLANE, "--node", "h0", "--out", tmp_path / "out",
+                 "--placement", "qp",
                  "--in", f"nic={write_pcap(tmp_path / 'in.pcap', frames)}")
     assert result["drops"] == {"spoofed_source": 4} and set(by_second(tmp_path / "out")) == {1, 2}
 
