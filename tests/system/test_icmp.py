@@ -215,7 +215,7 @@ def test_traceroute_names_each_node_of_a_usid_path(tmp_path):
 def test_to_a_host_the_fabric_is_two_hops_and_its_errors_come_home(tmp_path):
     probes = [rdma(hop_limit=limit) for limit in (1, 2, 3)] + [rdma(A4, B4, 8961)]
     ask("replay", TWO_PLANE, "--in", write_pcap(tmp_path / "in.pcap", map(framed, probes)),
-        "--out", tmp_path / "out")
+        "--out", tmp_path / "out", "--placement", "qp")
     near, far = (yaml.safe_load(waybill("config", TWO_PLANE, host).stdout)["address"]
                  for host in ("h0", "h7"))
     left = by_second(tmp_path / "out")

@@ -4,13 +4,13 @@ from collections import Counter
 
 import pytest
 import yaml
-from scapy.layers.inet6 import IPv6, IPv6ExtHdrDestOpt
+from scapy.layers.inet6 import ICMPv6PacketTooBig, IPv6, IPv6ExtHdrDestOpt
 from scapy.layers.l2 import Ether
 from scapy.utils import PcapNgReader
 
-from packets import placer
-from rig import (A4, A6, B4, B6, DATA, Record, ask, balances, read_pcap, refusal, roce, tshark,
-                 waybill, write_fabric, write_pcap, write_yaml)
+from packets import placer, rdma
+from rig import (A4, A6, B4, B6, DATA, Record, ask, balances, framed, read_pcap, refusal, roce,
+                 tshark, waybill, write_fabric, write_pcap, write_yaml)
 
 CLOS = {"planes": 2, "spines": 4, "leaves": 2, "hosts_per_leaf": 1}  # eight paths
 HOSTS = {"h0": {"addresses": [A6, A4]}, "h1": {"addresses": [B6, B4]}}
@@ -180,6 +180,13 @@ def test_trace_counts_the_sequence_header_against_the_mtu(tmp_path, flags):
     command = "trace", fabric(tmp_path, mtu=9000), "h0", "h1", *flags, "--size"
     assert ask(*command, 9000 - 48)["delivered"]
     assert ask(*command, 9000 - 47, status=1)["drop"] == "too_big"
+
+
+def test_a_sender_is_told_the_mtu_less_both_headers(tmp_path):
+    packets = [rdma(size=9000 - 48), rdma(size=9000 - 47)]
+    _, out = replay(fabric(tmp_path), write_pcap(tmp_path / "in.pcap", map(framed, packets)))
+    fitted, refused = (Ether(record.frame) for record in read_pcap(out / "delivered.pcap"))
+    assert (len(fitted[IPv6]), refused[ICMPv6PacketTooBig].mtu) == (9000 - 48, 9000 - 48)
 
 
 @pytest.mark.parametrize("roce_mtu", [2048, 4096])

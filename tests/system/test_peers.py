@@ -71,9 +71,9 @@ def test_doctor_reports_a_path_that_was_left_for_a_loss_that_probes_missed(bench
 
 
 def test_a_duplicate_is_no_fault(bench):
-    stream = ordered_stream(bench)
+    stream = ordered_stream(bench, probe_interval="250ms")  # so that data meets the delay first
     waybill("lab", "cut", "p0-leaf0:p0-spine0", "--delay", "20ms")
-    until(lambda: stream.pump() or peers("h1")[A6]["duplicates"])
+    until(lambda: stream.expect(stream.send(40)) or peers("h1")[A6]["duplicates"])
     waybill("lab", "mend")
     until(lambda: peers("h0")[B6]["paths_left"] == 0)
     assert drops()["duplicate"] and faults(0) == set()

@@ -375,7 +375,8 @@ def test_verify_icrc_counts_the_corrupt_packets_of_each_flow(tmp_path):
               four, flipped(four, 55), roce(A4, B4, 7), Record(99 * 10**9, large[:128], len(large))]
     capture = write_pcap(tmp_path / "in.pcap", frames)
     for args in [capture], [f"nic={capture}", "--node", "h0"]:
-        result = ask("replay", TWO_PLANE, "--verify-icrc", "--out", tmp_path / "out", "--in", *args)
+        result = ask("replay", TWO_PLANE, "--verify-icrc", "--placement", "qp",
+                     "--out", tmp_path / "out", "--in", *args)
         assert {flow["qp"]: (flow["packets"], flow["icrc_errors"], flow["icrc_unchecked"])
                 for flow in result["flows"]} == {5: (7, 4, 0), 6: (2, 1, 0), 7: (1, 0, 0),
                                                  8: (1, 0, 1)}
