@@ -25,6 +25,8 @@ const struct wb_bench_case wb_bench_cases[] = {
 	{"ua", WB_BENCH_UA, true},
 	{"place", WB_BENCH_PLACE, true},
 	{"decap", WB_BENCH_DECAP, true},
+	{"ordered-place", WB_BENCH_PLACE, .far_end = "ordered-decap"},
+	{"ordered-decap", WB_BENCH_DECAP, .far_end = "ordered-place"},
 	{"floor-cold", WB_BENCH_FLOOR, .mbufs = COLD_MBUFS},
 	{"un-cold", WB_BENCH_UN, .mbufs = COLD_MBUFS},
 	{"place-cold", WB_BENCH_PLACE, .mbufs = COLD_MBUFS},
@@ -67,11 +69,20 @@ static void write_switch(FILE *out)
 static void write_endpoint(FILE *out)
 {
 	fputs("node: bench\naddress: \"2001:db8::1\"\nblock: fcbb:bb00::/32\n"
-	      "ports: [{name: in}, {name: out0, role: nic}, {name: out1, role: nic}]\n"
+	      "ports: [{name: in}, {name: out0, role: nic}, {name: out1, role: nic}, {name: in1}]\n"
 	      "sids: [{sid: \"fcbb:bb00:fe46::/48\", action: uDT46}]\nroutes:\n",
 	      out);
 	for (int i = 0; i < DESTINATIONS; i++)
 		fprintf(out, "- {prefix: \"fd77:1::%x\", port: out%d}\n", i + 2, i % 2);
+}
+
+/* For acknowledgements: eight paths to the first host, over two planes. */
+static void write_way_back(FILE *out)
+{
+	fputs("policies:\n- prefix: \"fd77:1::1\"\n  paths:\n", out);
+	for (int ev = 0; ev < 8; ev++)
+		fprintf(out, "  - {port: %s, usids: \"%x:4000:e000:fe46\"}\n",
+			ev % 2 ? "in1" : "in", 0x8000 + ev);
 }
 
 /* Eight paths over two planes. The first host is the placer. */
@@ -117,6 +128,10 @@ static struct wb_image *compile(void *unused, const struct wb_table_query *query
 		write_endpoint(out);
 	else
 		write_switch(out);
+	if (bench->far_end && bench->kind == WB_BENCH_DECAP)
+		write_way_back(out);
+	else if (bench->far_end)
+		fputs("placement: ordered\n", out);
 	if (bench->drained)
 		fputs("drained: [p0-spine0]\n", out);
 	fclose(out);
@@ -176,6 +191,7 @@ void wb_bench_add(struct wb_bench_request *request, const struct wb_bench_case *
 		.round = OR(round, OR(bench->round, WB_MAX(ROUND, bench->pairs))),
 		.source = host_address(0)};
 	snprintf(workload->name.s, sizeof(workload->name.s), "%s", bench->name);
+	snprintf(workload->far_end.s, sizeof(workload->far_end.s), "%s", OR(bench->far_end, ""));
 	/* Hosts from h1 on, spread over the whole fabric. */
 	for (uint32_t i = 0; i < destinations; i++)
 		*WB_APPEND(workload->inner) = host_address(i * stride + 1);

@@ -17,7 +17,8 @@ struct wb_bench_case {
 	const char *name;
 	enum wb_bench_kind kind;
 	bool by_default;
-	bool drained; /* every destination has a path that is not to be used */
+	bool drained;        /* every destination has a path that is not to be used */
+	const char *far_end; /* for `ordered`, the case that is its other placer */
 	enum wb_second_core_task second_core;
 	/* Zero means the standard workload's. */
 	uint32_t frame, mbufs;

@@ -56,7 +56,8 @@ const struct wb_verb wb_bench_verb = {
 	.most = 64,
 	.options =
 		(const struct wb_option[]){
-			{"all", NULL, "add the cases that put it under pressure"},
+			{"all", NULL,
+			 "add the cases of `ordered`, and those that put it under pressure"},
 			{"rounds", "N", "how many times to time each case (51)"},
 			{"packets", "N",
 			 "how many to time in each round, in place of the case's own"},

@@ -6,8 +6,10 @@
 #include <waybill/clock.h>
 
 #include "second_core.h"
+#include "tunnel.h"
 
 struct bench_case {
+	struct wb_tunnel *tunnel; /* if set, the workload has only its description */
 	struct wb_workload workload;
 	struct wb_second_core second_core;
 	uint64_t packets;
@@ -20,16 +22,22 @@ static int by_value(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+static uint64_t pass(struct bench_case *timed)
+{
+	if (timed->tunnel)
+		return wb_tunnel_pass(timed->tunnel);
+	wb_workload_restore(&timed->workload);
+	return wb_workload_pass(&timed->workload);
+}
+
 /* Packets a cycle. tests/bench/test_instructions.py finds it by name, to count only these. */
 static __attribute__((noinline, used)) double timed_passes(struct bench_case *timed)
 {
 	struct wb_workload *w = &timed->workload;
 	uint64_t cycles = 0, packets = 0;
 
-	for (; packets < w->described->round; packets += w->count) {
-		wb_workload_restore(w);
-		cycles += wb_workload_pass(w);
-	}
+	for (; packets < w->described->round; packets += w->count)
+		cycles += pass(timed);
 	timed->packets += packets;
 	return (double)packets / (double)cycles;
 }
@@ -43,11 +51,10 @@ static double time_round(struct bench_case *timed)
 	struct wb_workload *w = &timed->workload;
 	double rate;
 
-	w->worker->burst->now = wb_now();
-	for (uint64_t warmed = 0; warmed < w->described->pairs; warmed += w->count) {
-		wb_workload_restore(w);
-		wb_workload_pass(w);
-	}
+	if (w->worker)
+		w->worker->burst->now = wb_now();
+	for (uint64_t warmed = 0; warmed < w->described->pairs; warmed += w->count)
+		pass(timed);
 	wb_second_core_start(&timed->second_core);
 	rate = timed_passes(timed);
 	return 1 / (rate + wb_second_core_stop(&timed->second_core));
@@ -76,7 +83,8 @@ static bool measure(struct bench_case *all, size_t count, size_t rounds,
 		for (size_t i = 0; i < count; i++)
 			samples[i * rounds + round] = time_round(&all[i]);
 	for (size_t i = 0; i < count && right; i++) {
-		right = wb_workload_verify(&all[i].workload, err);
+		right = all[i].tunnel ? wb_tunnel_verify(all[i].tunnel, err)
+				      : wb_workload_verify(&all[i].workload, err);
 		*WB_APPEND(result->cases) = summarize(&all[i], &samples[i * rounds], rounds);
 		if (strcmp(result->cases.at[i].name.s, "floor") == 0)
 			floor = result->cases.at[i].cycles_per_packet;
@@ -97,6 +105,17 @@ static const struct wb_variant *find_variant(const char *name, struct wb_error *
 	return NULL;
 }
 
+static bool open_case(struct bench_case *timed, struct wb_job *job,
+		      const struct wb_bench_workload *described, const struct wb_variant *variant)
+{
+	timed->workload = (struct wb_workload){described, .count = WB_BURST};
+	if (described->far_end.s[0]
+		    ? !(timed->tunnel = wb_tunnel_open(job, described, variant))
+		    : !wb_workload_open(&timed->workload, job, described, variant, NULL))
+		return false;
+	return wb_second_core_open(&timed->second_core, &timed->workload, job, variant);
+}
+
 bool wb_bench(struct wb_job *job, const void *asked, void *answer)
 {
 	const struct wb_bench_request *request = asked;
@@ -107,14 +126,12 @@ bool wb_bench(struct wb_job *job, const void *asked, void *answer)
 	size_t count = 0;
 
 	for (; going && count < request->workloads.count; count++)
-		going = wb_workload_open(&all[count].workload, job, &request->workloads.at[count],
-					 variant, NULL) &&
-			wb_second_core_open(&all[count].second_core, &all[count].workload, job,
-					    variant);
+		going = open_case(&all[count], job, &request->workloads.at[count], variant);
 	going = going && measure(all, count, request->rounds, result, job->err);
 	while (count-- > 0) {
 		wb_second_core_close(&all[count].second_core);
 		wb_workload_close(&all[count].workload);
+		wb_tunnel_close(all[count].tunnel);
 	}
 	free(all);
 	if (going)

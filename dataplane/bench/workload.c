@@ -141,18 +141,30 @@ void wb_workload_restore(struct wb_workload *w)
 	}
 }
 
+__rte_noinline uint64_t wb_timed_receive(struct wb_worker *worker, struct wb_arrival at,
+					 struct rte_mbuf **packets, unsigned count)
+{
+	uint64_t start = rte_rdtsc_precise();
+
+	for (unsigned i = 0; i < count; i += WB_BURST)
+		wb_worker_receive(worker, at, packets + i, RTE_MIN(count - i, (unsigned)WB_BURST));
+	return rte_rdtsc_precise() - start;
+}
+
 uint64_t wb_workload_pass(struct wb_workload *w)
 {
-	uint64_t start, cycles;
+	uint64_t cycles;
 
 	rte_rcu_qsbr_thread_online(w->rcu, 0);
-	start = rte_rdtsc_precise();
-	for (unsigned i = 0; i < w->count; i += WB_BURST)
-		wb_worker_receive(w->worker, (struct wb_arrival){w->node}, w->packets + i,
-				  WB_BURST);
-	cycles = rte_rdtsc_precise() - start;
+	cycles = wb_timed_receive(w->worker, (struct wb_arrival){w->node}, w->packets, w->count);
 	rte_rcu_qsbr_thread_offline(w->rcu, 0);
 	return cycles;
+}
+
+bool wb_wrong_output(const struct wb_bench_workload *described, struct wb_error *err)
+{
+	return wb_fail(err, "the case %s gave wrong output, so its speed means nothing",
+		       described->name.s);
 }
 
 /* The next burst, without moving on in the sequence. */
@@ -198,7 +210,5 @@ bool wb_workload_verify(struct wb_workload *w, struct wb_error *err)
 	free(got);
 	for (enum wb_drop reason = WB_DROP_NONE; reason < WB_DROP_END; reason++)
 		lost += counters->drops[reason];
-	return (right && !lost) ||
-	       wb_fail(err, "the case %s gave wrong output, so its speed means nothing",
-		       w->described->name.s);
+	return (right && !lost) || wb_wrong_output(w->described, err);
 }

@@ -31,6 +31,12 @@ static inline unsigned wb_floor_port(size_t packet)
 	return 1 + packet % 2;
 }
 
+/* Returns the TSC cycles that it took. tests/bench/test_instructions.py finds it by name. */
+uint64_t wb_timed_receive(struct wb_worker *worker, struct wb_arrival at, struct rte_mbuf **packets,
+			  unsigned count);
+/* Sets the error, and returns false. */
+bool wb_wrong_output(const struct wb_bench_workload *described, struct wb_error *err);
+
 /* With `beside`, it shares that one's table and flows, as a second worker. Close it either way. */
 bool wb_workload_open(struct wb_workload *workload, struct wb_job *job,
 		      const struct wb_bench_workload *described, const struct wb_variant *variant,

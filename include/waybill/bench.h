@@ -13,7 +13,8 @@ enum wb_second_core_task {
 typedef WB_LIST(struct wb_prefix) wb_bench_addresses;
 
 struct wb_bench_workload {
-	struct wb_text name; /* also that of its table */
+	struct wb_text name;    /* also that of its table */
+	struct wb_text far_end; /* for `ordered`, the other placer's table */
 	bool is_floor;
 	enum wb_second_core_task second_core;
 	uint32_t frame; /* bytes, as the node receives them */
