@@ -2,6 +2,7 @@
  * The fast path: three steps, and the choice among them. This file is compiled once for each
  * instruction set, as WB_FORWARD. A step's constant arguments make several loops of one statement.
  */
+#include "dataplane/burst/mbuf_fields.h"
 #include "dataplane/burst/vlan.h"
 #include "dataplane/net/sequence_header.h"
 #include "dataplane/path/placer.h"
@@ -109,8 +110,26 @@ WB_INLINE bool sequenced(struct wb_run *run, const struct wb_lane *lane, struct 
 	struct wb_step step;
 
 	return wb_is_ordinary_frame(m, frame, WB_IPV6, WB_IPV6_BYTES) &&
-	       wb_find_step(lane, &frame->ip.v6, &step) && likely(step.families) &&
-	       likely(wb_is_sequenced(m)) && divert(run, m, NULL);
+	       likely(wb_is_sequenced(m)) && wb_find_step(lane, &frame->ip.v6, &step) &&
+	       likely(step.families) && divert(run, m, NULL);
+}
+
+/* An acknowledgement or an accept. */
+WB_INLINE bool feedback(struct wb_run *run, const struct wb_lane *lane, struct rte_mbuf *m,
+			int unused)
+{
+	const struct wb_frame *frame = wb_frame(m);
+	const struct wb_probe *message = (const void *)(&frame->ip.v6 + 1);
+	struct wb_step step;
+
+	if (!wb_is_ordinary_frame(m, frame, WB_IPV6, WB_IPV6_BYTES + WB_LEAST_FEEDBACK_BYTES) ||
+	    frame->ip.v6.proto != WB_PROBE_PROTOCOL ||
+	    message->magic != RTE_BE32(WB_FEEDBACK_MAGIC) ||
+	    !wb_find_step(lane, &frame->ip.v6, &step) || !step.families)
+		return false;
+	wb_mbuf_fields(m)->probe.offset = WB_IPV6_BYTES;
+	run->sids[step.sid]++;
+	return divert(run, m, NULL);
 }
 
 struct place_constants {
@@ -184,6 +203,7 @@ static struct wb_lane prepare_shift(const struct wb_burst *burst, const struct w
 }
 
 #define prepare_sequenced prepare_shift
+#define prepare_feedback prepare_shift
 
 static struct decap_constants prepare_decap(const struct wb_burst *burst,
 					    const struct wb_lane *lane, enum wb_family family)
@@ -219,6 +239,7 @@ LOOP(shift_to_adjacency, shift, true, 0, 0)
 LOOP(decap_ipv6, decap, WB_IPV6, 0, 1)
 LOOP(decap_ipv4, decap, WB_IPV4, 0, 1)
 LOOP(divert_sequenced, sequenced, 0, 0, 1)
+LOOP(divert_feedback, feedback, 0, 0, 1)
 LOOP(place_ipv6, place, WB_IPV6, -1, 1)
 LOOP(place_ipv4, place, WB_IPV4, -1, 0)
 
@@ -238,11 +259,14 @@ static unsigned run_some(struct wb_burst *burst, struct rte_mbuf *const *packets
 
 		if (!wb_find_step(lane, &frame->ip.v6, &step) || !step.batch)
 			continue;
-		if (lane->kind == WB_LANE_DECAP && frame->ip.v6.proto == IPPROTO_DSTOPTS)
-			return burst->node.has_sequences
-				       ? divert_sequenced(burst, lane, packets, count)
-				       : 0;
-		if (lane->kind == WB_LANE_DECAP)
+		if (lane->kind == WB_LANE_DECAP && burst->node.has_sequences &&
+		    frame->ip.v6.proto == IPPROTO_DSTOPTS)
+			return divert_sequenced(burst, lane, packets, count);
+		if (lane->kind == WB_LANE_DECAP && frame->ip.v6.proto == WB_PROBE_PROTOCOL)
+			taken = burst->node.has_sequences
+					? divert_feedback(burst, lane, packets, count)
+					: 0;
+		else if (lane->kind == WB_LANE_DECAP)
 			taken = (frame->ip.v6.proto == IPPROTO_IPIP ? decap_ipv4 : decap_ipv6)(
 				burst, lane, packets, count);
 		else

@@ -37,18 +37,31 @@ WB_INLINE struct wb_sequence_header *wb_sequence_header(const struct rte_mbuf *m
 	return rte_pktmbuf_mtod_offset(m, void *, WB_ETHER_BYTES + WB_OUTER_BYTES);
 }
 
+/* The first four bytes. */
+WB_INLINE uint32_t wb_sequence_header_start(uint8_t next_header)
+{
+	return (uint32_t)next_header << 24 | WB_SEQUENCE_OPTION << 8 | sizeof(rte_be32_t);
+}
+
+WB_INLINE void wb_sequence_header_write(void *header, uint8_t next_header, uint32_t word)
+{
+	rte_be64_t both = htobe64((uint64_t)wb_sequence_header_start(next_header) << 32 | word);
+
+	memcpy(header, &both, sizeof(both));
+}
+
 /* Of a packet of which `readable` bytes can be read. */
 WB_INLINE bool wb_has_sequence_header(const struct rte_ipv6_hdr *outer, unsigned readable)
 {
-	const struct wb_sequence_header *header = (const void *)(outer + 1);
+	rte_be32_t start;
 
-	return outer->proto == IPPROTO_DSTOPTS &&
-	       readable >= WB_OUTER_BYTES + sizeof(*header) + sizeof(struct wb_empty_payload) &&
-	       header->extension.length == 0 && header->type == WB_SEQUENCE_OPTION &&
-	       header->length == sizeof(header->word) &&
-	       (header->extension.next_header == IPPROTO_IPV6 ||
-		header->extension.next_header == IPPROTO_IPIP ||
-		header->extension.next_header == IPPROTO_NONE);
+	if (readable < WB_OUTER_BYTES + WB_SEQUENCE_BYTES + sizeof(struct wb_empty_payload) ||
+	    outer->proto != IPPROTO_DSTOPTS)
+		return false;
+	memcpy(&start, outer + 1, sizeof(start));
+	return start == htobe32(wb_sequence_header_start(IPPROTO_IPV6)) ||
+	       start == htobe32(wb_sequence_header_start(IPPROTO_IPIP)) ||
+	       start == htobe32(wb_sequence_header_start(IPPROTO_NONE));
 }
 
 /* Of an untagged IPv6 frame. */

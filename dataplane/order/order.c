@@ -42,19 +42,16 @@ WB_INLINE union wb_ip outer_source(const struct rte_mbuf *m)
 	return wb_ip_source(wb_frame_ip(m), WB_IPV6);
 }
 
-WB_INLINE bool is_message(const struct rte_mbuf *m)
-{
-	return !wb_is_sequenced(m);
-}
-
 unsigned wb_order_owner(const struct wb_burst *burst, struct wb_diverted diverted, unsigned workers)
 {
 	struct rte_mbuf *m = diverted.packet;
-	const struct wb_probe *probe = !diverted.target && is_message(m) ? wb_message_of(m) : NULL;
+	const struct wb_probe *probe =
+		!diverted.target && !wb_is_diverted_data(&diverted) ? wb_message_of(m) : NULL;
 	uint64_t key;
 
 	if (diverted.target)
-		key = wb_sequencer_key(burst->node.table, m);
+		key = wb_sequencer_key(burst->node.table, wb_frame_ip(m),
+				       wb_ip_family(wb_frame_ip(m)));
 	else if (probe && probe->magic == RTE_BE32(WB_FEEDBACK_MAGIC))
 		key = ((const struct wb_feedback *)probe)->echo.key;
 	else if (probe && probe->kind == WB_PROBE_ECHO_REPLY)
@@ -81,22 +78,31 @@ static enum wb_drop take_message(struct wb_ordering *ordering, struct wb_burst *
 		       : wb_channel_accept(ordering, burst, outer_source(m), &hello);
 }
 
-WB_INLINE void take_sequenced(struct wb_ordering *ordering, struct wb_burst *burst,
-			      struct rte_mbuf *m)
+/* A sequenced packet whose channel is not in use. False if it has been dropped. */
+static bool starts_channel(struct wb_ordering *ordering, struct wb_burst *burst, struct rte_mbuf *m)
 {
+	struct wb_resequencer *resequencer = wb_resequencer_of(ordering, burst->node.table, m);
 	uint32_t word = be32toh(wb_sequence_header(m)->word);
-	struct wb_resequencer *resequencer = wb_sequence_find(
-		&ordering->resequencers,
-		wb_resequencer_key(wb_placer_key(burst->node.table, outer_source(m)),
-				   wb_word_channel(word)));
 
-	if (unlikely(!resequencer || !resequencer->is_used)) {
-		if (!resequencer ||
-		    (uint32_t)wb_number_diff(word, resequencer->complete) >= WB_WINDOW)
-			return wb_burst_discard(burst, m, WB_DROP_NO_SEQUENCE);
-		wb_channel_take_over(resequencer, ordering, burst);
+	if (!resequencer || (uint32_t)wb_number_diff(word, resequencer->complete) >= WB_WINDOW) {
+		wb_burst_discard(burst, m, WB_DROP_NO_SEQUENCE);
+		return false;
 	}
-	wb_resequencer_take(resequencer, ordering, burst, m);
+	wb_channel_take_over(resequencer, ordering, burst);
+	return true;
+}
+
+/* Takes a run of one kind, and returns its length, which may be 0. */
+static unsigned take_some(struct wb_ordering *ordering, struct wb_burst *burst,
+			  const struct wb_diverted *diverted, unsigned count)
+{
+	if (diverted->target)
+		return wb_sequencers_take(ordering, burst, diverted, count);
+	if (wb_is_diverted_data(diverted))
+		return wb_resequencers_take(ordering, burst, diverted, count)
+			       ?: !starts_channel(ordering, burst, diverted->packet);
+	wb_burst_discard(burst, diverted->packet, take_message(ordering, burst, diverted->packet));
+	return 1;
 }
 
 /* One atomic operation for each burst, and not for each packet. */
@@ -112,16 +118,10 @@ void wb_order_take(struct wb_ordering *ordering, struct wb_burst *burst,
 		   struct wb_port_handle *ingress)
 {
 	ordering->ingress = ingress;
-	for (unsigned i = 0; i < burst->diverted_count; i++) {
-		struct rte_mbuf *m = burst->diverted[i].packet;
-
-		if (burst->diverted[i].target)
-			wb_sequencer_take(ordering, burst, m, burst->diverted[i].target);
-		else if (unlikely(is_message(m)))
-			wb_burst_discard(burst, m, take_message(ordering, burst, m));
-		else
-			take_sequenced(ordering, burst, m);
-	}
+	ordering->pass++;
+	for (unsigned done = 0; done < burst->diverted_count;)
+		done += take_some(ordering, burst, burst->diverted + done,
+				  burst->diverted_count - done);
 	burst->diverted_count = 0;
 	while (ordering->owed_count)
 		wb_resequencer_acknowledge(ordering->owed[--ordering->owed_count], burst);
@@ -131,6 +131,7 @@ void wb_order_take(struct wb_ordering *ordering, struct wb_burst *burst,
 void wb_order_expire(struct wb_ordering *ordering, struct wb_burst *burst,
 		     struct wb_sequence *sequence)
 {
+	ordering->pass++;
 	if (sequence->sends)
 		wb_sequencer_expire((struct wb_sequencer *)sequence, ordering, burst);
 	else

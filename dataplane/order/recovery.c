@@ -2,6 +2,7 @@
 
 #include "transmit.h"
 
+#define FREE_BATCH 64
 #define LEAST_TIMEOUT (10 * WB_MICROSECOND)
 #define MOST_WIDENED (20 * WB_MILLISECOND) /* the timeout, by needless repairs */
 #define NEEDLESS_MEMORY WB_SECOND          /* for which each doubling lasts */
@@ -23,7 +24,8 @@ static void set_timeout(struct wb_sequencer *sequencer)
 
 static void set_window(struct wb_sequencer *sequencer, const struct wb_table *table)
 {
-	uint64_t time = RTE_MIN(RTE_MAX(WINDOW_RTTS * sequencer->least_rtt, WINDOW_TIME), WB_SECOND);
+	uint64_t time =
+		RTE_MIN(RTE_MAX(WINDOW_RTTS * sequencer->least_rtt, WINDOW_TIME), WB_SECOND);
 	uint64_t bytes = table->uplink_rate / CHAR_BIT / 1000 * (time / WB_MICROSECOND) / 1000;
 
 	sequencer->window_bytes =
@@ -55,37 +57,66 @@ static void measure(struct wb_sequencer *sequencer, const struct wb_burst *burst
 	set_timeout(sequencer);
 }
 
-/*
- * Returns when the latest of the packets that it frees was sent. One that was sent twice does not
- * count, since either may be the one that arrived (Karn's algorithm).
- */
+/* What an acknowledgement has freed so far. */
+struct freed {
+	uint64_t latest; /* when the latest of them was sent */
+	uint32_t count, bytes, buffers;
+	struct rte_mbuf *packets[FREE_BATCH];
+};
+
+/* One that was sent twice proves nothing, since either may have arrived (Karn's algorithm). */
+WB_INLINE void note_arrival(struct wb_sequencer *sequencer, const struct wb_unacked *unacked,
+			    struct freed *freed)
+{
+	if (likely(unacked->sends == 1)) {
+		freed->latest = unacked->sent;
+		wb_sprayed_path(&sequencer->spray, unacked->ev)->acked = unacked->number;
+	}
+	if (unlikely(unacked->is_due))
+		sequencer->due--;
+	freed->count++;
+	freed->bytes += unacked->inner_bytes;
+	if (unlikely(!unacked->packet))
+		return;
+	freed->packets[freed->buffers++ % FREE_BATCH] = unacked->packet;
+	if (unlikely(freed->buffers % FREE_BATCH == 0))
+		rte_pktmbuf_free_bulk(freed->packets, FREE_BATCH);
+}
+
+/* Returns when the latest of the packets that it frees was sent. */
 static uint64_t free_arrived(struct wb_sequencer *sequencer, struct wb_ordering *ordering,
 			     const struct wb_feedback *ack)
 {
 	const uint8_t *bitmap = ack->lists + sizeof(uint64_t) * ack->mark_words;
 	uint32_t acked = sequencer->acked, base = RTE_ALIGN_FLOOR(acked, 64);
-	struct wb_unacked **link = &sequencer->oldest, *unacked;
-	uint64_t latest = 0;
+	struct wb_unacked **link = &sequencer->oldest, *unacked, *spare = ordering->free_unacked;
+	struct freed freed;
 
+	freed.latest = freed.count = freed.bytes = freed.buffers = 0;
 	while ((unacked = *link)) {
 		uint32_t bit = unacked->number - base;
 
-		if ((int32_t)(unacked->number - acked) >= 0) {
+		if (unlikely((int32_t)(unacked->number - acked) >= 0)) {
 			if (bit >= 64u * ack->bitmap_words)
-				return latest;
+				break;
 			if (!(bitmap[bit / CHAR_BIT] & 1 << bit % CHAR_BIT)) {
 				link = &unacked->next;
 				continue;
 			}
 		}
-		if (likely(unacked->sends == 1)) {
-			latest = unacked->sent;
-			wb_sprayed_path(&sequencer->spray, unacked->ev)->acked = unacked->number;
-		}
-		wb_unacked_remove(ordering, sequencer, link);
+		note_arrival(sequencer, unacked, &freed);
+		*link = unacked->next;
+		unacked->next = spare;
+		spare = unacked;
 	}
-	sequencer->end = link;
-	return latest;
+	rte_pktmbuf_free_bulk(freed.packets, freed.buffers % FREE_BATCH);
+	ordering->free_unacked = spare;
+	ordering->buffers -= (int32_t)freed.buffers;
+	sequencer->most_unacked = RTE_MAX(sequencer->most_unacked, sequencer->unacked);
+	sequencer->unacked -= freed.count;
+	sequencer->unacked_bytes -= freed.bytes;
+	sequencer->end = unacked ? sequencer->end : link;
+	return freed.latest;
 }
 
 static void detect_losses(struct wb_sequencer *sequencer, const struct wb_burst *burst)
@@ -94,8 +125,9 @@ static void detect_losses(struct wb_sequencer *sequencer, const struct wb_burst 
 	     unacked && (unacked->sends != 1 || unacked->sent <= sequencer->frontier);
 	     unacked = unacked->next) {
 		uint32_t on_path = wb_sprayed_path(&sequencer->spray, unacked->ev)->acked;
+		uint32_t successor = unacked->sends == 1 ? unacked->number + 1 : unacked->successor;
 		bool by_order = !sequencer->paths_reorder && !unacked->is_end_marker &&
-				on_path - unacked->successor < sequencer->next - unacked->successor;
+				on_path - successor < sequencer->next - successor;
 		uint64_t timeout =
 			sequencer->timeout + (unacked->is_end_marker ? END_MARKER_TIMEOUT : 0);
 

@@ -46,7 +46,7 @@ static void skip_hole(struct wb_resequencer *resequencer, struct wb_counters *co
 
 /* Searches from the nearer end: a fast path's packets go near the last, and a repair near the
  * first. */
-static void hold(struct wb_resequencer *resequencer, struct rte_mbuf *m, uint32_t number)
+WB_INLINE void insert(struct wb_resequencer *resequencer, struct rte_mbuf *m, uint32_t number)
 {
 	struct rte_mbuf *before = resequencer->last, *after = NULL;
 
@@ -75,7 +75,8 @@ static void hold(struct wb_resequencer *resequencer, struct rte_mbuf *m, uint32_
 	resequencer->totals.most_held = RTE_MAX(resequencer->totals.most_held, resequencer->held);
 }
 
-static struct rte_mbuf *take_first(struct wb_resequencer *resequencer, struct wb_ordering *ordering)
+WB_INLINE struct rte_mbuf *take_first(struct wb_resequencer *resequencer,
+				      struct wb_ordering *ordering)
 {
 	struct rte_mbuf *m = resequencer->first;
 
@@ -89,13 +90,18 @@ static struct rte_mbuf *take_first(struct wb_resequencer *resequencer, struct wb
 	return m;
 }
 
+/* Moves the outer headers up over the sequence header, through registers and with no call. */
 WB_INLINE void release(struct wb_ordering *ordering, struct rte_mbuf *m)
 {
-	struct rte_ipv6_hdr *outer = &wb_frame_ip(m)->v6;
+	const struct wb_frame *was = wb_frame(m);
+	const struct wb_frame headers = *was;
+	uint8_t protocol = wb_sequence_header(m)->extension.next_header;
+	struct wb_frame *frame = RTE_PTR_ADD(was, WB_SEQUENCE_BYTES);
 
-	outer->proto = wb_sequence_header(m)->extension.next_header;
-	outer->payload_len = htobe16(be16toh(outer->payload_len) - WB_SEQUENCE_BYTES);
-	wb_frame_remove(m, WB_ETHER_BYTES + WB_OUTER_BYTES, WB_SEQUENCE_BYTES);
+	wb_frame_grow(m, -(int)WB_SEQUENCE_BYTES);
+	*frame = headers;
+	frame->ip.v6.proto = protocol;
+	frame->ip.v6.payload_len = htobe16(be16toh(headers.ip.v6.payload_len) - WB_SEQUENCE_BYTES);
 	ordering->released[ordering->released_count++] = m;
 	ordering->released_bytes += m->pkt_len;
 }
@@ -163,11 +169,13 @@ static void note_mark(struct wb_resequencer *resequencer, const struct wb_burst 
 	else
 		wb_ip_set_ecn(outer, WB_IPV6, inner_class & WB_ECN_FIELD);
 	if (resequencer->mark_count < WB_MOST_MARKS && burst->node.table->image.header->mark_skip)
-		resequencer->marks[resequencer->mark_count++] = resequencer->ev;
+		resequencer->marks[resequencer->mark_count++] = wb_outer_ev(outer);
 }
 
-WB_INLINE void owe_ack(struct wb_resequencer *resequencer, struct wb_ordering *ordering)
+WB_INLINE void owe_ack(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
+		       const struct rte_mbuf *m)
 {
+	resequencer->ev = wb_outer_ev(wb_frame_ip(m));
 	if (!resequencer->owes_ack)
 		ordering->owed[ordering->owed_count++] = resequencer;
 	resequencer->owes_ack = true;
@@ -189,58 +197,112 @@ WB_INLINE enum wb_drop fault_of(struct wb_resequencer *resequencer, int32_t ahea
 	return WB_DROP_DUPLICATE;
 }
 
-void wb_resequencer_take(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
-			 struct wb_burst *burst, struct rte_mbuf *m)
+/* A poll, or a packet whose payload a queue has cut off, which is sent again. */
+static bool takes_no_number(struct wb_resequencer *resequencer, struct wb_burst *burst,
+			    struct rte_mbuf *m)
 {
 	const struct wb_sequence_header *header = wb_sequence_header(m);
-	uint32_t word = be32toh(header->word), number;
+	const struct wb_empty_payload *empty = (const void *)(header + 1);
+	bool is_empty = header->extension.next_header == IPPROTO_NONE;
+
+	if (is_empty ? !empty->poll : !wb_frame_is_trimmed(m))
+		return false;
+	resequencer->echo.time = is_empty ? empty->poll : resequencer->echo.time;
+	wb_burst_discard(burst, m, is_empty ? WB_DROP_NONE : WB_DROP_QUEUE_FULL);
+	return true;
+}
+
+WB_INLINE void note_arrival(struct wb_resequencer *resequencer, uint32_t number)
+{
+	if ((int32_t)(number - resequencer->highest) >= 0)
+		resequencer->highest = number + 1;
+	if (number != resequencer->complete)
+		return flip_arrived(resequencer, number);
+	if (++resequencer->complete != resequencer->highest)
+		advance(resequencer);
+}
+
+WB_INLINE void hold(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
+		    struct wb_burst *burst, struct rte_mbuf *m, uint32_t number)
+{
+	insert(resequencer, m, number);
+	HELD(m).arrived = burst->now;
+	resequencer->credit += resequencer->credit < MOST_CREDIT;
+	ordering->buffers++;
+	wb_stage_keep(burst);
+}
+
+/* What has its turn, and has arrived at the rate at which it leaves. */
+WB_INLINE void release_on_credit(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
+				 struct wb_burst *burst)
+{
+	for (; is_releasable(resequencer) && resequencer->credit &&
+	       ordering->released_count < WB_BURST;
+	     resequencer->credit--)
+		release(ordering, wb_stage_release(burst, take_first(resequencer, ordering)));
+}
+
+WB_INLINE void take(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
+		    struct wb_burst *burst, struct rte_mbuf *m)
+{
+	const struct wb_sequence_header *header = wb_sequence_header(m);
+	uint32_t word = be32toh(header->word);
 	uint8_t class = wb_ip_class(wb_frame_ip(m), WB_IPV6);
 	int32_t ahead = wb_number_diff(word, resequencer->complete);
-	bool is_empty = header->extension.next_header == IPPROTO_NONE;
+	uint32_t number = resequencer->complete + ahead;
+	bool is_empty = header->extension.next_header == IPPROTO_NONE, has_its_turn;
 	enum wb_drop fault;
 
 	resequencer->used_at = burst->now;
-	resequencer->ev = wb_outer_ev(wb_frame_ip(m));
-	if (word & WB_SEQUENCE_ACK_NOW)
-		owe_ack(resequencer, ordering);
-	if (unlikely(is_empty) && ((const struct wb_empty_payload *)(header + 1))->poll) {
-		resequencer->echo.time = ((const struct wb_empty_payload *)(header + 1))->poll;
-		return wb_burst_discard(burst, m, WB_DROP_NONE);
-	}
-	/* A queue has cut its payload off. It is sent again, so the NIC never knows. */
-	if (unlikely(class >> 2 == WB_TRIMMED_DSCP) && wb_frame_is_trimmed(m))
-		return wb_burst_discard(burst, m, WB_DROP_QUEUE_FULL);
-	fault = fault_of(resequencer, ahead);
-	if (unlikely(fault))
+	if (unlikely(word & WB_SEQUENCE_ACK_NOW))
+		owe_ack(resequencer, ordering, m);
+	if (unlikely(is_empty || class >> 2 == WB_TRIMMED_DSCP) &&
+	    takes_no_number(resequencer, burst, m))
+		return;
+	if (ahead && unlikely(fault = fault_of(resequencer, ahead)))
 		return wb_burst_discard(burst, m, fault);
-
-	resequencer->marked <<= 1;
-	if (unlikely((class & WB_ECN_FIELD) == WB_CE) && !is_empty)
-		note_mark(resequencer, burst, m);
-	resequencer->totals.received += !is_empty;
-	if (likely(resequencer->highest == resequencer->complete && !ahead && !resequencer->held &&
-		   !is_empty && ordering->released_count < WB_BURST)) {
-		resequencer->highest = ++resequencer->complete;
-		return release(ordering, m);
-	}
-
-	number = resequencer->complete + ahead;
-	resequencer->totals.reordered += ahead && !is_empty;
-	if ((int32_t)(number - resequencer->highest) >= 0)
-		resequencer->highest = number + 1;
-	flip_arrived(resequencer, number);
-	advance(resequencer);
-	if (is_empty) {
+	has_its_turn = !ahead && !is_releasable(resequencer) && ordering->released_count < WB_BURST;
+	note_arrival(resequencer, number);
+	if (unlikely(is_empty)) {
 		wb_burst_discard(burst, m, WB_DROP_NONE);
 	} else {
-		hold(resequencer, m, number);
-		HELD(m).arrived = burst->now;
-		resequencer->sequence.ingress = ordering->ingress;
-		resequencer->credit += resequencer->credit < MOST_CREDIT;
-		ordering->buffers++;
-		wb_stage_keep(burst);
+		resequencer->totals.received++;
+		resequencer->totals.reordered += ahead != 0;
+		resequencer->marked <<= 1;
+		if (unlikely((class & WB_ECN_FIELD) == WB_CE))
+			note_mark(resequencer, burst, m);
+		if (has_its_turn)
+			release(ordering, m);
+		else
+			hold(resequencer, ordering, burst, m, number);
 	}
-	release_held(resequencer, ordering, burst);
+	if (!resequencer->held)
+		return;
+	release_on_credit(resequencer, ordering, burst);
+	if (unlikely(is_releasable(resequencer) ||
+		     resequencer->held > RTE_MIN(WB_WINDOW, ordering->spare_buffers)))
+		release_held(resequencer, ordering, burst);
+	else if (resequencer->held)
+		wb_sequence_wake(&resequencer->sequence, burst,
+				 burst->now + wb_hold_limit(burst->node.table));
+	resequencer->sequence.ingress = ordering->ingress;
+}
+
+unsigned wb_resequencers_take(struct wb_ordering *ordering, struct wb_burst *burst,
+			      const struct wb_diverted *diverted, unsigned count)
+{
+	const struct wb_diverted *at = diverted;
+
+	ordering->spare_buffers = wb_ordering_free_buffers(ordering, at->packet);
+	for (; at < diverted + count && wb_is_diverted_data(at); at++) {
+		struct wb_resequencer *resequencer =
+			wb_resequencer_of(ordering, burst->node.table, at->packet);
+
+		if (unlikely(!resequencer || !resequencer->is_used))
+			break;
+		take(resequencer, ordering, burst, at->packet);
+	}
+	return (unsigned)(at - diverted);
 }
 
 void wb_resequencer_acknowledge(struct wb_resequencer *resequencer, struct wb_burst *burst)

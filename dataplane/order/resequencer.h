@@ -24,7 +24,7 @@ struct wb_resequencer {
 	/* For the next acknowledgement. */
 	bool owes_ack;
 	uint8_t mark_count;
-	uint16_t ev; /* of the latest packet */
+	uint16_t ev; /* of the latest packet that asked for it */
 	uint16_t marks[WB_MOST_MARKS];
 	uint32_t ack_serial, duplicates;
 	struct wb_echo echo;
@@ -46,8 +46,8 @@ struct wb_resequencer {
 /* The same for all sequences from one placer, so that one worker owns them all. */
 WB_INLINE uint64_t wb_placer_key(const struct wb_table *table, union wb_ip placer)
 {
-	return wb_hash_pair(wb_crc_ip(table->name_hash, placer) << 32 | wb_crc(0, placer.words[1]),
-			    table->name_hash);
+	return wb_crc_ip(0, placer) +
+	       (table->name_hash ^ wb_crc(0, placer.words[0] + placer.words[1]) << 32);
 }
 
 /* Never 0. */
@@ -56,9 +56,25 @@ WB_INLINE uint64_t wb_resequencer_key(uint64_t placer_key, uint32_t channel)
 	return (placer_key + channel) | UINT64_C(1) << 16;
 }
 
-/* Takes a sequenced packet. It may join `ordering->released`, and may leave an ack owed. */
-void wb_resequencer_take(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
-			 struct wb_burst *burst, struct rte_mbuf *m);
+/* Of a sequenced packet; NULL if there is none. */
+WB_INLINE struct wb_resequencer *wb_resequencer_of(const struct wb_ordering *ordering,
+						   const struct wb_table *table,
+						   const struct rte_mbuf *m)
+{
+	uint64_t placer_key = wb_placer_key(table, wb_ip_source(wb_frame_ip(m), WB_IPV6));
+
+	return wb_sequence_find(
+		&ordering->resequencers,
+		wb_resequencer_key(placer_key,
+				   wb_word_channel(be32toh(wb_sequence_header(m)->word))));
+}
+
+/*
+ * Takes diverted packets for as long as they are sequenced ones of channels in use, and returns how
+ * many. They may join `ordering->released`, and may leave acknowledgements owed.
+ */
+unsigned wb_resequencers_take(struct wb_ordering *ordering, struct wb_burst *burst,
+			      const struct wb_diverted *diverted, unsigned count);
 void wb_resequencer_acknowledge(struct wb_resequencer *resequencer, struct wb_burst *burst);
 void wb_resequencer_expire(struct wb_resequencer *resequencer, struct wb_ordering *ordering,
 			   struct wb_burst *burst);

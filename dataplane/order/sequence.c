@@ -1,12 +1,10 @@
 #include "sequence.h"
 
-#define LEAST_HOLD_LIMIT (250 * WB_MILLISECOND) /* more than a PFC watchdog's default */
-#define QUEUES_ON_A_PATH 2                      /* that may be full at once */
-
 void *wb_sequence_add(struct wb_ordering *ordering, struct wb_sequence_table *table, uint64_t key,
 		      const struct wb_burst *burst, size_t size)
 {
-	struct wb_sequence *sequence = table->free, **bucket = &table->buckets[key % WB_MAX_SEQUENCES];
+	struct wb_sequence *sequence = table->free,
+			   **bucket = &table->buckets[key % WB_MAX_SEQUENCES];
 
 	if (sequence) {
 		table->free = sequence->next;
@@ -17,12 +15,9 @@ void *wb_sequence_add(struct wb_ordering *ordering, struct wb_sequence_table *ta
 		return NULL;
 	}
 	memset(sequence, 0, size);
-	*sequence = (struct wb_sequence){{ordering->fire},
-					 key,
-					 *bucket,
-					 burst->node.table->name_hash,
-					 ordering->ingress,
-					 table == &ordering->sequencers};
+	*sequence = (struct wb_sequence){{ordering->fire},  key,
+					 *bucket,           burst->node.table->name_hash,
+					 ordering->ingress, table == &ordering->sequencers};
 	return *bucket = sequence;
 }
 
@@ -37,11 +32,6 @@ void wb_sequence_remove(struct wb_sequence_table *table, struct wb_sequence *seq
 	WB_WRITE(sequence->key, 0);
 	sequence->next = table->free;
 	table->free = sequence;
-}
-
-uint64_t wb_hold_limit(const struct wb_table *table)
-{
-	return LEAST_HOLD_LIMIT + QUEUES_ON_A_PATH * table->queueing_time;
 }
 
 void wb_drop_held(struct wb_counters *counters, struct rte_mbuf *m, enum wb_drop reason)

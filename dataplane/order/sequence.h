@@ -12,7 +12,8 @@
 #define WB_MAX_SEQUENCES 65536u   /* that one worker sends; and as many that it receives */
 #define WB_MAX_UNACKED (1u << 20) /* packets, of all one worker's sequences */
 #define WB_WINDOW 4096u           /* numbers from the first that is not acknowledged */
-#define WB_SEQUENCER_IDLE (300 * WB_SECOND) /* after which it is forgotten */
+#define WB_SEQUENCER_IDLE (300 * WB_SECOND)        /* after which it is forgotten */
+#define WB_LEAST_HOLD_LIMIT (250 * WB_MILLISECOND) /* more than a PFC watchdog's default */
 
 struct wb_sequence {
 	struct wb_timer timer;
@@ -37,13 +38,17 @@ struct wb_unacked {
 	struct wb_unacked *next;
 	struct rte_mbuf
 		*packet; /* ends with the inner packet; NULL if an empty one is to be sent */
-	uint64_t first_sent, sent;
+	uint64_t sent;
 	uint32_t number;
-	uint32_t successor; /* the first number that was sent after its last transmission */
 	uint16_t inner_bytes, ev;
-	uint8_t sends;
-	bool is_due; /* to be sent again */
-	bool is_end_marker;
+	struct {
+		uint8_t sends;
+		bool is_due; /* to be sent again */
+		bool is_end_marker;
+	} __rte_aligned(4);
+	/* Unless it has been sent just once. */
+	uint32_t successor; /* the first number that was sent after its last transmission */
+	uint64_t first_sent;
 };
 
 struct wb_ordering {
@@ -55,7 +60,9 @@ struct wb_ordering {
 	uint64_t unsequenced; /* packets sent as in `qp` because the table was full */
 
 	/* Of the burst in hand. */
+	uint64_t pass; /* counts them */
 	struct wb_port_handle *ingress;
+	uint32_t spare_buffers; /* as its run of sequenced packets began */
 	unsigned owed_count, released_count;
 	uint32_t released_bytes;
 	struct wb_resequencer *owed[WB_BURST]; /* an acknowledgement */
@@ -94,7 +101,16 @@ WB_INLINE uint32_t wb_ordering_free_buffers(const struct wb_ordering *ordering,
 }
 
 /* The longest that a resequencer holds a packet. Where ports are slow, their queues take longer. */
-uint64_t wb_hold_limit(const struct wb_table *table);
+WB_INLINE uint64_t wb_hold_limit(const struct wb_table *table)
+{
+	return WB_LEAST_HOLD_LIMIT + 2 * table->queueing_time;
+}
+
+/* Whether it is a sequenced packet, and not one from the NIC or a message. */
+WB_INLINE bool wb_is_diverted_data(const struct wb_diverted *diverted)
+{
+	return !diverted->target && wb_frame_ip(diverted->packet)->v6.proto == IPPROTO_DSTOPTS;
+}
 
 /* Frees a packet that counted as queued. `counters` is NULL if its node has gone. */
 void wb_drop_held(struct wb_counters *counters, struct rte_mbuf *m, enum wb_drop reason);

@@ -16,6 +16,7 @@
 static void set_mode(struct wb_sequencer *sequencer, enum wb_peer_mode mode, uint64_t now)
 {
 	WB_WRITE(sequencer->mode, mode);
+	sequencer->pass = 0;
 	sequencer->hellos = sequencer->polls = sequencer->unanswered = 0;
 	sequencer->hello_due = now + (mode == WB_PEER_REFUSED ? LONGEST_HELLO_INTERVAL : 0);
 }
@@ -80,31 +81,61 @@ static void defer(const struct wb_sending *sending, struct rte_mbuf *m)
 			 is_plain(sequencer) && backlog->count ? 0 : sequencer->hello_due);
 }
 
-void wb_sequencer_take(struct wb_ordering *ordering, struct wb_burst *burst, struct rte_mbuf *m,
-		       const struct wb_target *target)
+/* The packet's sequencer, if that may send it now. Otherwise it takes the packet. */
+static __rte_noinline struct wb_sequencer *admit(struct wb_sequencer *sequencer,
+						 struct wb_ordering *ordering,
+						 struct wb_burst *burst,
+						 const struct wb_diverted *diverted, uint64_t key)
 {
-	uint64_t key = wb_sequencer_key(burst->node.table, m);
-	struct wb_sending sending = {wb_sequence_find(&ordering->sequencers, key), ordering, burst,
-				     target};
+	struct rte_mbuf *m = diverted->packet;
+	const struct wb_sending sending = {sequencer ?: open_sequencer(ordering, burst, m, key),
+					   ordering, burst, diverted->target};
 
-	if (unlikely(!sending.sequencer) &&
-	    !(sending.sequencer = open_sequencer(ordering, burst, m, key))) {
+	if (unlikely(!sending.sequencer)) {
 		ordering->unsequenced++;
-		return wb_transmit_plain(&sending, m);
+		wb_transmit_plain(&sending, m);
+		return NULL;
 	}
 	sending.sequencer->used_at = burst->now;
 	if (likely(sending.sequencer->mode == WB_PEER_ORDERED &&
-		   !sending.sequencer->backlog.count && wb_window_is_open(&sending, m)))
-		wb_transmit_new(&sending, m);
-	else
-		defer(&sending, m);
+		   !sending.sequencer->backlog.count && wb_window_admits(&sending, m)))
+		return sending.sequencer;
+	defer(&sending, m);
+	return NULL;
+}
+
+WB_INLINE void take(struct wb_ordering *ordering, struct wb_burst *burst,
+		    const struct wb_diverted *diverted, enum wb_family family)
+{
+	uint64_t key = wb_sequencer_key(burst->node.table, wb_frame_ip(diverted->packet), family);
+	struct wb_sequencer *sequencer = wb_sequence_find(&ordering->sequencers, key);
+
+	if (likely(sequencer && sequencer->pass == ordering->pass && sequencer->allowance &&
+		   ordering->free_unacked) ||
+	    (sequencer = admit(sequencer, ordering, burst, diverted, key)))
+		wb_transmit_new(&(struct wb_sending){sequencer, ordering, burst, diverted->target},
+				diverted->packet, family);
+}
+
+unsigned wb_sequencers_take(struct wb_ordering *ordering, struct wb_burst *burst,
+			    const struct wb_diverted *diverted, unsigned count)
+{
+	const struct wb_diverted *at = diverted;
+
+	for (; at < diverted + count && at->target; at++) {
+		if (wb_frame(at->packet)->ether.ether_type == wb_ether_type(WB_IPV4))
+			take(ordering, burst, at, WB_IPV4);
+		else
+			take(ordering, burst, at, WB_IPV6);
+	}
+	return (unsigned)(at - diverted);
 }
 
 /* Of the packets that were first sent before that time. */
 static void give_up_older(struct wb_sequencer *sequencer, struct wb_ordering *ordering,
 			  struct wb_counters *counters, uint64_t time)
 {
-	while (sequencer->oldest && sequencer->oldest->first_sent < time) {
+	while (sequencer->oldest && wb_first_sent(sequencer->oldest) < time) {
 		wb_unacked_give_up(sequencer, sequencer->oldest, counters);
 		wb_unacked_remove(ordering, sequencer, &sequencer->oldest);
 	}
@@ -256,6 +287,12 @@ static uint64_t give_up_at(const struct wb_sequencer *sequencer, const struct wb
 	       GIVE_UP_TIMEOUTS * sequencer->timeout;
 }
 
+static bool may_send(const struct wb_sending *sending, const struct rte_mbuf *m)
+{
+	return sending->sequencer->mode == WB_PEER_ORDERED ? wb_window_admits(sending, m)
+							   : is_plain(sending->sequencer);
+}
+
 /* Repairs go first. False if there is more to send than a burst holds. */
 static bool send_waiting(const struct wb_sending *sending)
 {
@@ -269,14 +306,16 @@ static bool send_waiting(const struct wb_sending *sending)
 		if (unacked->is_due)
 			wb_transmit_again(sending, unacked);
 	}
-	for (; room && backlog->count &&
-	       (is_plain(sequencer) ||
-		(sequencer->mode == WB_PEER_ORDERED && wb_window_is_open(sending, backlog->head)));
-	     room--)
-		(is_plain(sequencer) ? wb_transmit_plain : wb_transmit_new)(
-			sending,
+	for (; room && backlog->count && may_send(sending, backlog->head); room--) {
+		struct rte_mbuf *m =
 			wb_stage_release(sending->burst, wb_backlog_take(backlog, sending->ordering,
-									 sending->burst)));
+									 sending->burst));
+
+		if (is_plain(sequencer))
+			wb_transmit_plain(sending, m);
+		else
+			wb_transmit_new(sending, m, sequencer->destination.family);
+	}
 	return room > 0;
 }
 

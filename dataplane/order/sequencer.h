@@ -15,10 +15,9 @@
 #include "sequencer_state.h"
 
 /* The key of the sequence for a packet from the NIC. Never 0. */
-WB_INLINE uint64_t wb_sequencer_key(const struct wb_table *table, const struct rte_mbuf *m)
+WB_INLINE uint64_t wb_sequencer_key(const struct wb_table *table, const union wb_ip_header *ip,
+				    enum wb_family family)
 {
-	const union wb_ip_header *ip = wb_frame_ip(m);
-	enum wb_family family = wb_ip_family(ip);
 	union wb_ip dst = wb_ip_destination(ip, family);
 	uint64_t key = wb_crc_ip(table->name_hash, dst) << 32 |
 		       wb_crc(wb_ip_class(ip, family) >> 5, table->name_hash + dst.words[1]);
@@ -27,9 +26,9 @@ WB_INLINE uint64_t wb_sequencer_key(const struct wb_table *table, const struct r
 	return (key ^ key >> 32) | UINT64_C(1) << 16;
 }
 
-/* Takes a packet from the NIC. */
-void wb_sequencer_take(struct wb_ordering *ordering, struct wb_burst *burst, struct rte_mbuf *m,
-		       const struct wb_target *target);
+/* Takes diverted packets for as long as they are from the NIC, and returns how many. */
+unsigned wb_sequencers_take(struct wb_ordering *ordering, struct wb_burst *burst,
+			    const struct wb_diverted *diverted, unsigned count);
 /* These two return why the message is to be dropped, if it is. */
 enum wb_drop wb_sequencer_take_feedback(struct wb_ordering *ordering, struct wb_burst *burst,
 					const struct wb_feedback *feedback);

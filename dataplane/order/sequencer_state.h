@@ -10,18 +10,23 @@
 
 struct wb_sequencer {
 	struct wb_sequence sequence;
-	enum wb_peer_mode mode;
 
-	/* Numbers count on past the 24 bits that travel. */
+	/* What each packet needs. Numbers count on past the 24 bits that travel. */
+	uint64_t pass;         /* of the burst in which the window was last found open */
+	uint32_t allowance;    /* packets that it may then send; the last asks for an ack */
 	uint32_t channel_word; /* the channel, in its place in the header's word */
 	uint32_t acked, next;  /* the first that has not arrived, and the first not yet used */
+	uint32_t unacked, unacked_bytes;
 	struct wb_unacked *oldest, **end;
-	uint32_t unacked, unacked_bytes, window_bytes;
-	uint32_t due;     /* of those, how many are to be sent again */
-	uint32_t unasked; /* packets since one asked for an acknowledgement */
+	const struct wb_path *paths; /* in that burst's table */
+	uint64_t sent;
+
+	enum wb_peer_mode mode;
+	uint32_t window_bytes;
+	uint32_t due; /* of the unacknowledged packets, how many are to be sent again */
 	uint64_t asked_at, sent_at;
-	uint64_t gap;  /* between packets, smoothed */
-	uint8_t class; /* of its latest packet */
+	uint64_t gap;  /* between bursts, smoothed */
+	uint8_t class; /* of a recent packet */
 	struct wb_backlog backlog;
 
 	/* Loss detection. */
@@ -48,7 +53,7 @@ struct wb_sequencer {
 
 	struct wb_prefix source, destination;
 	uint32_t most_unacked;
-	uint64_t sent, repaired, given_up;
+	uint64_t repaired, given_up;
 	uint64_t given_up_at; /* when the latest of those was last sent */
 
 	struct wb_spray spray; /* last, since little of it is ever touched */

@@ -4,9 +4,9 @@
 
 #define SKIPS_PER_MARK 4
 #define MOST_SKIPS 32
-#define LEAVE_ROUNDS 16                         /* of probes */
+#define LEAVE_ROUNDS 16 /* of probes */
 #define LEAVE_UNPROBED (50 * WB_MILLISECOND)
-#define MOST_FAILURES 6                         /* each doubles the time */
+#define MOST_FAILURES 6 /* each doubles the time */
 #define FAILURE_MEMORY (30 * WB_SECOND)
 #define ALL_LOSSY_TIMEOUTS 64
 
@@ -72,6 +72,7 @@ uint32_t wb_spray_search(struct wb_spray *spray, const struct wb_burst *burst,
 			rank = RTE_MAX(rank, LEFT);
 		if (rank == GOOD && path->skips) {
 			path->skips--;
+			spray->skips--;
 			rank = MARKED;
 		}
 		if (rank < best_rank) {
@@ -93,8 +94,10 @@ void wb_spray_note_mark(struct wb_spray *spray, uint32_t ev)
 {
 	struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
 
-	if (is_in_use(spray, ev))
-		path->skips = RTE_MIN(path->skips + SKIPS_PER_MARK, MOST_SKIPS);
+	if (is_in_use(spray, ev) && path->skips < MOST_SKIPS) {
+		path->skips += SKIPS_PER_MARK;
+		spray->skips += SKIPS_PER_MARK;
+	}
 }
 
 uint32_t wb_spray_left(const struct wb_spray *spray, uint64_t now)
@@ -133,11 +136,13 @@ void wb_spray_note_loss(struct wb_spray *spray, const struct wb_burst *burst, ui
 		path->failures = 0;
 	path->failures += path->failures <= MOST_FAILURES;
 	path->left_until = now + time_to_leave(burst, path);
+	spray->left_until = RTE_MAX(spray->left_until, path->left_until);
 }
 
 void wb_spray_undo(struct wb_spray *spray, const struct wb_burst *burst, uint64_t since)
 {
-	for (struct wb_sprayed_path *path = spray->paths; path < spray->paths + spray->count; path++) {
+	for (struct wb_sprayed_path *path = spray->paths; path < spray->paths + spray->count;
+	     path++) {
 		if (path->left_until > burst->now &&
 		    path->left_until >= since + time_to_leave(burst, path)) {
 			path->left_until = burst->now;

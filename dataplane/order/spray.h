@@ -24,6 +24,9 @@ struct wb_spray {
 	struct wb_turn {
 		uint32_t ev, left;
 	} turns[2];
+	bool is_calm;        /* as of wb_spray_review(): no path is marked, left or bad */
+	uint32_t skips;      /* of all paths */
+	uint64_t left_until; /* the latest of all paths */
 	uint64_t random;
 	uint64_t all_lossy_until; /* no path is left before then */
 
@@ -44,13 +47,20 @@ void wb_spray_reset(struct wb_spray *spray, uint32_t paths, uint64_t seed, uint3
 void wb_spray_find_session(struct wb_spray *spray, struct wb_burst *burst,
 			   const struct wb_target *target, const struct wb_prefix *destination);
 
+WB_INLINE void wb_spray_review(struct wb_spray *spray, uint64_t now)
+{
+	spray->is_calm = !spray->skips && spray->left_until <= now &&
+			 !(spray->session && WB_READ(spray->session->bad_paths));
+}
+
 WB_INLINE uint32_t wb_spray_turn(struct wb_spray *spray, struct wb_turn *turn)
 {
-	if (unlikely(turn->left == 0))
-		*turn = (struct wb_turn){
-			spray->first + wb_spread(wb_hash_pair(wb_hash_pair(spray->random++, 0), 0),
-						 spray->count),
-			spray->count};
+	if (unlikely(turn->left == 0)) {
+		/* Knuth's linear congruential generator, whose high bits are good enough. */
+		spray->random = spray->random * UINT64_C(6364136223846793005) + 1;
+		*turn = (struct wb_turn){spray->first + wb_spread(spray->random, spray->count),
+					 spray->count};
+	}
 	turn->left--;
 	turn->ev = turn->ev + 1 < spray->first + spray->count ? turn->ev + 1 : spray->first;
 	return turn->ev;
@@ -61,16 +71,11 @@ uint32_t wb_spray_search(struct wb_spray *spray, const struct wb_burst *burst,
 			 const struct wb_path *paths, struct wb_turn *turn, uint32_t other_than);
 
 /* `paths` are the destination's. */
-WB_INLINE uint32_t wb_spray_next(struct wb_spray *spray, const struct wb_burst *burst,
-				 const struct wb_path *paths, bool is_short, uint32_t other_than)
+static inline uint32_t wb_spray_next(struct wb_spray *spray, const struct wb_burst *burst,
+				     const struct wb_path *paths, bool is_short,
+				     uint32_t other_than)
 {
-	uint32_t ev = wb_spray_turn(spray, &spray->turns[is_short]);
-	const struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
-
-	if (likely(ev != other_than && path->left_until <= burst->now && !path->skips &&
-		   !paths[ev].denied && !WB_READ(burst->node.table->ingress[paths[ev].port].down) &&
-		   !(spray->session && WB_READ(spray->session->bad_paths))))
-		return ev;
+	wb_spray_turn(spray, &spray->turns[is_short]);
 	return wb_spray_search(spray, burst, paths, &spray->turns[is_short], other_than);
 }
 

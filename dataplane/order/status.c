@@ -56,7 +56,8 @@ static void add_sequencer(struct listing *listing, const struct wb_sequencer *se
 	peer->mode = RTE_MAX(peer->mode, mode);
 	peer->sent += WB_READ(sequencer->sent);
 	peer->unacked += WB_READ(sequencer->unacked);
-	peer->most_unacked += WB_READ(sequencer->most_unacked);
+	peer->most_unacked +=
+		RTE_MAX(WB_READ(sequencer->most_unacked), WB_READ(sequencer->unacked));
 	peer->waiting += WB_READ(sequencer->backlog.count);
 	peer->repaired += WB_READ(sequencer->repaired);
 	add_given_up(listing, peer, WB_READ(sequencer->given_up), WB_READ(sequencer->given_up_at));

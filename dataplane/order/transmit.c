@@ -1,9 +1,7 @@
 #include "transmit.h"
 
-#include "dataplane/path/placer.h"
 #include "messages.h"
 
-#define ADDED_BYTES (WB_OUTER_BYTES + WB_SEQUENCE_BYTES)
 /* A packet that fails so often, while others arrive, is too large or otherwise undeliverable. */
 #define MOST_SENDS 8
 #define HELLO_PATHS 2
@@ -27,33 +25,24 @@ WB_INLINE const struct wb_path *paths_of(const struct wb_sending *sending)
 WB_INLINE bool fits(const struct wb_burst *burst, const struct wb_path *path,
 		    const struct rte_mbuf *m)
 {
-	return m->pkt_len + ADDED_BYTES <= burst->node.table->egress[path->port].max_frame;
+	return m->pkt_len + WB_ADDED_BYTES <= burst->node.table->egress[path->port].max_frame;
 }
 
-/* The frame has room for the two headers, before its payload. */
-WB_INLINE void encap(const struct wb_sending *sending, struct rte_mbuf *m,
-		     const struct wb_path *path, uint32_t ev, uint8_t class, uint8_t protocol,
-		     uint32_t word)
+static void open_tx_batch(struct wb_burst *burst, const struct wb_path *path)
 {
-	struct wb_burst *burst = sending->burst;
-	const struct wb_placer placer = {wb_vector_load(&burst->node.table->address)};
-	struct wb_frame *frame = wb_frame(m);
-	uint32_t bytes = m->pkt_len;
-
-	wb_burst_send(burst, path->port, m, bytes);
-	wb_write_outer(&frame->ip.v6, &placer, path, sending->target, ev, class,
-		       bytes - WB_ETHER_BYTES - WB_OUTER_BYTES, IPPROTO_DSTOPTS);
-	*(struct wb_sequence_header *)(&frame->ip.v6 + 1) =
-		(struct wb_sequence_header){{protocol},
-					    WB_SEQUENCE_OPTION,
-					    sizeof(word),
-					    htobe32(word | sending->sequencer->channel_word)};
-	wb_tx_batch_address(wb_tx_batch_of(burst, path->port), &frame->ether);
-	frame->ether.ether_type = wb_ether_type(WB_IPV6);
+	if (!wb_tx_batch_of(burst, path->port)->egress.max_frame)
+		wb_tx_batch_open(burst, wb_tx_batch_of(burst, path->port));
 }
 
-/* Of the frame from `offset` on, as a frame of its own. NULL if there is no buffer. */
-static struct rte_mbuf *copy_from(struct wb_burst *burst, const struct rte_mbuf *m, unsigned offset)
+static void encap(const struct wb_sending *sending, struct rte_mbuf *m, const struct wb_path *path,
+		  uint32_t ev, uint8_t class, uint8_t protocol, uint32_t number)
+{
+	open_tx_batch(sending->burst, path);
+	wb_encap_sequenced(sending, m, path, ev, class, protocol,
+			   (number & WB_NUMBER_MASK) | WB_SEQUENCE_ACK_NOW);
+}
+
+struct rte_mbuf *wb_copy_frame(struct wb_burst *burst, const struct rte_mbuf *m, unsigned offset)
 {
 	unsigned bytes = m->data_len - offset;
 	struct rte_mbuf *copy = m->next ? NULL : burst->make(burst->context, m);
@@ -71,104 +60,87 @@ static struct rte_mbuf *copy_from(struct wb_burst *burst, const struct rte_mbuf 
 	return copy;
 }
 
-/* A device only reads what it sends, so it can share the buffer. The next node of a wire writes. */
-WB_INLINE struct rte_mbuf *retain(struct wb_burst *burst, struct rte_mbuf *m, unsigned port)
+static bool reserve_unacked(struct wb_ordering *ordering)
 {
-	if (!burst->node.table->ingress[port].sends_read_only)
-		return copy_from(burst, m, 0);
-	rte_pktmbuf_refcnt_update(m, 1);
-	return m;
+	if (!ordering->free_unacked && ordering->unacked_used < WB_MAX_UNACKED)
+		ordering->free_unacked = &ordering->unacked[ordering->unacked_used++];
+	return ordering->free_unacked != NULL;
 }
 
-WB_INLINE struct wb_unacked *add_unacked(const struct wb_sending *sending)
+/* Before the first packet of an idle sequence. */
+static void start_timing(const struct wb_sending *sending)
 {
 	struct wb_sequencer *sequencer = sending->sequencer;
-	struct wb_ordering *ordering = sending->ordering;
-	struct wb_unacked *unacked = ordering->free_unacked;
 	uint64_t now = sending->burst->now;
 
-	if (likely(unacked))
-		ordering->free_unacked = unacked->next;
-	else
-		unacked = &ordering->unacked[ordering->unacked_used++];
-	*unacked = (struct wb_unacked){.first_sent = now,
-				       .sent = now,
-				       .number = sequencer->next,
-				       .successor = sequencer->next + 1};
-	sequencer->next++;
-	*sequencer->end = unacked;
-	sequencer->end = &unacked->next;
-	if (unlikely(sequencer->unacked++ == 0)) {
-		sequencer->heard_at = sequencer->progress_at = now;
-		wb_sequence_wake(&sequencer->sequence, sending->burst,
-				 now + wb_poll_delay(sequencer));
-	}
-	sequencer->most_unacked = RTE_MAX(sequencer->most_unacked, sequencer->unacked);
-	return unacked;
+	sequencer->heard_at = sequencer->progress_at = now;
+	wb_sequence_wake(&sequencer->sequence, sending->burst, now + wb_poll_delay(sequencer));
 }
 
 struct wb_unacked *wb_unacked_add_empty(const struct wb_sending *sending)
 {
 	struct wb_unacked *unacked;
 
-	if (!sending->ordering->free_unacked && sending->ordering->unacked_used == WB_MAX_UNACKED)
+	if (!reserve_unacked(sending->ordering))
 		return NULL;
-	unacked = add_unacked(sending);
-	unacked->is_due = true;
+	if (!sending->sequencer->unacked)
+		start_timing(sending);
+	unacked = wb_unacked_add(sending);
+	*unacked = (struct wb_unacked){.sent = unacked->sent, unacked->number, .is_due = true};
 	sending->sequencer->due++;
 	return unacked;
 }
 
-/* Sooner when buffers are short, since an acknowledgement frees some. */
-WB_INLINE bool asks_for_ack(const struct wb_sending *sending, const struct rte_mbuf *m)
+/* It asks sooner when buffers are short, since an acknowledgement frees some. */
+bool wb_window_admits(const struct wb_sending *sending, const struct rte_mbuf *m)
 {
 	struct wb_sequencer *sequencer = sending->sequencer;
+	uint32_t numbers = WB_WINDOW - RTE_MIN(sequencer->next - sequencer->acked, WB_WINDOW);
+	uint32_t buffers = wb_ordering_free_buffers(sending->ordering, m), most;
 	uint64_t now = sending->burst->now;
 
-	sequencer->gap +=
-		RTE_MIN(now - sequencer->sent_at, WB_ASK_INTERVAL) / 8 - sequencer->gap / 8;
-	sequencer->sent_at = now;
-	if (likely(++sequencer->unasked < WB_ASK_PACKETS &&
-		   now - sequencer->asked_at < WB_ASK_INTERVAL &&
-		   sequencer->unasked < wb_ordering_free_buffers(sending->ordering, m) / 4))
+	sequencer->pass = 0;
+	if (unlikely(!numbers || sequencer->unacked > buffers ||
+		     sequencer->unacked_bytes >= sequencer->window_bytes ||
+		     !reserve_unacked(sending->ordering)))
 		return false;
-	sequencer->unasked = 0;
-	sequencer->asked_at = now;
+	most = now - sequencer->asked_at < WB_ASK_INTERVAL ? RTE_MIN(numbers, 1 + buffers / 4) : 1;
+	sequencer->allowance = RTE_MIN(sequencer->allowance ?: WB_ASK_PACKETS, most);
+	sequencer->pass = sending->ordering->pass;
+	sequencer->paths = paths_of(sending);
+	wb_spray_review(&sequencer->spray, now);
+	if (now != sequencer->sent_at)
+		sequencer->gap +=
+			RTE_MIN(now - sequencer->sent_at, WB_ASK_INTERVAL) / 8 - sequencer->gap / 8;
+	sequencer->sent_at = now;
+	if (!sequencer->unacked) {
+		sequencer->class = wb_ip_class(wb_frame_ip(m), sequencer->destination.family);
+		start_timing(sending);
+	}
 	return true;
 }
 
-void wb_transmit_new(const struct wb_sending *sending, struct rte_mbuf *m)
+uint32_t wb_transmit_find_path(const struct wb_sending *sending, struct wb_turn *turn,
+			       struct rte_mbuf *m)
 {
 	struct wb_sequencer *sequencer = sending->sequencer;
 	struct wb_burst *burst = sending->burst;
-	const struct wb_path *paths = paths_of(sending);
-	enum wb_family family = sequencer->destination.family;
-	uint32_t inner_bytes = m->pkt_len - WB_ETHER_BYTES, word;
-	uint32_t ev = wb_spray_next(&sequencer->spray, burst, paths,
-				    inner_bytes < WB_SHORT_DATAGRAM, WB_ANY_EV);
-	struct wb_unacked *unacked;
+	uint32_t ev = wb_spray_search(&sequencer->spray, burst, sequencer->paths, turn, WB_ANY_EV);
+	const struct wb_path *path = &sequencer->paths[ev];
+	struct wb_packet p = {burst, m, sequencer->destination.family,
+			      .arrived_for = sequencer->destination.ip};
 
-	if (unlikely(!fits(burst, &paths[ev], m)))
-		return (void)wb_depart(
-			&(struct wb_packet){burst, m, family,
-					    .arrived_for = sequencer->destination.ip},
-			paths[ev].port, ADDED_BYTES);
-	sequencer->class = wb_ip_class(wb_frame_ip(m), family);
-	wb_ip_count_hop(wb_frame_ip(m), family);
-	if (unlikely(!wb_frame_insert(m, 0, ADDED_BYTES)))
-		return wb_burst_discard(burst, m, WB_DROP_NO_BUFFER);
-	word = (sequencer->next & WB_NUMBER_MASK) |
-	       (asks_for_ack(sending, m) ? WB_SEQUENCE_ACK_NOW : 0);
-	encap(sending, m, &paths[ev], ev, sequencer->class, wb_tunnel_protocol(family), word);
-
-	unacked = add_unacked(sending);
-	unacked->packet = retain(burst, m, paths[ev].port);
-	unacked->inner_bytes = (uint16_t)inner_bytes;
-	unacked->ev = (uint16_t)ev;
-	unacked->sends = 1;
-	sending->ordering->buffers += unacked->packet != NULL;
-	sequencer->unacked_bytes += inner_bytes;
-	sequencer->sent++;
+	if (!fits(burst, path, m)) {
+		wb_depart(&p, path->port, WB_ADDED_BYTES);
+	} else if (!wb_frame_insert(m, 0, WB_ADDED_BYTES)) {
+		wb_drop(&p, WB_DROP_NO_BUFFER);
+	} else {
+		/* That was only to make the room. */
+		wb_frame_grow(m, -(int)WB_ADDED_BYTES);
+		open_tx_batch(burst, path);
+		return ev;
+	}
+	return WB_ANY_EV;
 }
 
 /* It has the data's DSCP, so that it waits in the same queues, but is not ECN-capable. */
@@ -180,11 +152,11 @@ static void transmit_empty(const struct wb_sending *sending, const struct wb_pat
 
 	if (!m)
 		return;
-	m->pkt_len = m->data_len = WB_ETHER_BYTES + ADDED_BYTES + sizeof(payload);
+	m->pkt_len = m->data_len = WB_ETHER_BYTES + WB_ADDED_BYTES + sizeof(payload);
 	memcpy(wb_sequence_header(m) + 1, &payload, sizeof(payload));
 	burst->node.counters->generated++;
 	encap(sending, m, path, ev, sending->sequencer->class & ~WB_ECN_FIELD, IPPROTO_NONE,
-	      (number & WB_NUMBER_MASK) | WB_SEQUENCE_ACK_NOW);
+	      number);
 }
 
 /* A copy, since the first transmission may still be in a queue. */
@@ -194,8 +166,8 @@ static void transmit_copy(const struct wb_sending *sending, const struct wb_path
 	struct wb_burst *burst = sending->burst;
 	enum wb_family family = sending->sequencer->destination.family;
 	struct rte_mbuf *m =
-		copy_from(burst, unacked->packet,
-			  unacked->packet->pkt_len - unacked->inner_bytes - WB_ETHER_BYTES);
+		wb_copy_frame(burst, unacked->packet,
+			      unacked->packet->pkt_len - unacked->inner_bytes - WB_ETHER_BYTES);
 	uint8_t class;
 
 	if (!m)
@@ -204,10 +176,9 @@ static void transmit_copy(const struct wb_sending *sending, const struct wb_path
 	class = wb_ip_class(wb_frame_ip(m), family);
 	if (!fits(burst, path, m))
 		return wb_burst_discard(burst, m, WB_DROP_TOO_BIG);
-	if (!wb_frame_insert(m, 0, ADDED_BYTES))
+	if (!wb_frame_insert(m, 0, WB_ADDED_BYTES))
 		return wb_burst_discard(burst, m, WB_DROP_NO_BUFFER);
-	encap(sending, m, path, ev, class, wb_tunnel_protocol(family),
-	      (unacked->number & WB_NUMBER_MASK) | WB_SEQUENCE_ACK_NOW);
+	encap(sending, m, path, ev, class, wb_tunnel_protocol(family), unacked->number);
 	sending->sequencer->repaired++;
 }
 
@@ -230,6 +201,7 @@ void wb_transmit_again(const struct wb_sending *sending, struct wb_unacked *unac
 		transmit_empty(sending, &paths[ev], ev, unacked->number,
 			       (struct wb_empty_payload){0});
 	}
+	unacked->first_sent = wb_first_sent(unacked);
 	sequencer->sent_at = unacked->sent = sending->burst->now;
 	unacked->successor = sequencer->next;
 	unacked->ev = (uint16_t)ev;

@@ -318,6 +318,7 @@ bool wb_take_probe(struct wb_packet *p, const struct wb_sid *sid, unsigned offse
 	bool is_probe = readable >= sizeof(*probe) && probe->magic == RTE_BE32(WB_PROBE_MAGIC);
 	bool is_for_sequence =
 		wb_ends_sequences(p->burst, sid) &&
+		wb_frame_ip(p->m)->v6.proto != IPPROTO_DSTOPTS &&
 		(is_probe ? probe->kind != WB_PROBE_MARK && probe->state.size == WB_HELLO_SIZE
 			  : readable >= WB_LEAST_FEEDBACK_BYTES &&
 				    probe->magic == RTE_BE32(WB_FEEDBACK_MAGIC));
