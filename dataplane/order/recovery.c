@@ -2,6 +2,8 @@
 
 #include "transmit.h"
 
+#define HEAVY_LOSSES 4      /* in a round, */
+#define HEAVY_LOSS_SHARE 16 /* and over one for so many that arrive */
 #define FREE_BATCH 64
 #define LEAST_TIMEOUT (10 * WB_MICROSECOND)
 #define MOST_WIDENED (20 * WB_MILLISECOND) /* the timeout, by needless repairs */
@@ -40,6 +42,7 @@ void wb_recovery_start(struct wb_sequencer *sequencer, const struct wb_burst *bu
 	sequencer->rtt_variation = rtt / 2;
 	sequencer->ack_serial = sequencer->duplicates = 0;
 	sequencer->frontier = 0;
+	sequencer->congestion_window = WB_WINDOW;
 	set_timeout(sequencer);
 	set_window(sequencer, burst->node.table);
 }
@@ -114,6 +117,7 @@ static uint64_t free_arrived(struct wb_sequencer *sequencer, struct wb_ordering 
 	ordering->buffers -= (int32_t)freed.buffers;
 	sequencer->most_unacked = RTE_MAX(sequencer->most_unacked, sequencer->unacked);
 	sequencer->unacked -= freed.count;
+	sequencer->round_arrived += freed.count;
 	sequencer->unacked_bytes -= freed.bytes;
 	sequencer->end = unacked ? sequencer->end : link;
 	return freed.latest;
@@ -136,8 +140,30 @@ static void detect_losses(struct wb_sequencer *sequencer, const struct wb_burst 
 		unacked->is_due = true;
 		sequencer->due++;
 		sequencer->last_loss_by_order = by_order;
-		wb_spray_note_loss(&sequencer->spray, burst, unacked->ev, sequencer->timeout);
+		sequencer->lost_at = burst->now;
+		if (!wb_spray_leave(&sequencer->spray, burst, unacked->ev, sequencer->timeout))
+			sequencer->round_lost++;
 	}
+}
+
+/*
+ * Heavy losses that no choice of path avoids are an overflowing queue, which repairs would only
+ * keep full. Light ones are more likely a bad cable's, and slowing down would not help.
+ */
+static void end_round(struct wb_sequencer *sequencer, const struct wb_burst *burst)
+{
+	uint32_t window = sequencer->congestion_window, lost = sequencer->round_lost;
+
+	if (lost >= (window < WB_WINDOW ? 1 : HEAVY_LOSSES) &&
+	    lost * HEAVY_LOSS_SHARE > sequencer->round_arrived)
+		window = RTE_MIN(window,
+				 sequencer->unacked - sequencer->due + sequencer->round_arrived) /
+			 2;
+	else
+		window += 1 + window / 16;
+	sequencer->congestion_window = RTE_MAX(RTE_MIN(window, WB_WINDOW), 1u);
+	sequencer->round_arrived = sequencer->round_lost = 0;
+	sequencer->round_start = burst->now;
 }
 
 /* A duplicate shows that a repair was needless, as a D-SACK does (RFC 3708). */
@@ -147,8 +173,10 @@ static void note_duplicates(struct wb_sequencer *sequencer, const struct wb_burs
 	uint64_t since = burst->now - sequencer->needless_at;
 
 	if (duplicates != sequencer->duplicates && since > sequencer->timeout) {
-		wb_spray_undo(&sequencer->spray, burst,
-			      burst->now - RTE_MIN(burst->now, 4 * sequencer->timeout));
+		if (burst->now - sequencer->lost_at < MOST_WIDENED)
+			wb_spray_undo(&sequencer->spray, burst,
+				      sequencer->lost_at -
+					      RTE_MIN(sequencer->lost_at, 4 * sequencer->timeout));
 		sequencer->paths_reorder |= sequencer->last_loss_by_order;
 		sequencer->timeout_shift += sequencer->timeout < MOST_WIDENED;
 		sequencer->needless_at = burst->now;
@@ -199,5 +227,7 @@ bool wb_recovery_take_ack(struct wb_sequencer *sequencer, struct wb_ordering *or
 	note_marks(sequencer, ack);
 	note_duplicates(sequencer, burst, rte_be_to_cpu_32(ack->duplicates));
 	detect_losses(sequencer, burst);
+	if (sequencer->frontier >= sequencer->round_start)
+		end_round(sequencer, burst);
 	return true;
 }

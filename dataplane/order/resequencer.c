@@ -229,6 +229,7 @@ WB_INLINE void hold(struct wb_resequencer *resequencer, struct wb_ordering *orde
 	HELD(m).arrived = burst->now;
 	resequencer->credit += resequencer->credit < MOST_CREDIT;
 	ordering->buffers++;
+	ordering->spare_buffers -= ordering->spare_buffers > 0;
 	wb_stage_keep(burst);
 }
 

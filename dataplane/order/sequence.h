@@ -62,7 +62,7 @@ struct wb_ordering {
 	/* Of the burst in hand. */
 	uint64_t pass; /* counts them */
 	struct wb_port_handle *ingress;
-	uint32_t spare_buffers; /* as its run of sequenced packets began */
+	uint32_t spare_buffers; /* at least so many are free, during a run of sequenced packets */
 	unsigned owed_count, released_count;
 	uint32_t released_bytes;
 	struct wb_resequencer *owed[WB_BURST]; /* an acknowledgement */

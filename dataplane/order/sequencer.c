@@ -300,8 +300,8 @@ static bool send_waiting(const struct wb_sending *sending)
 	struct wb_backlog *backlog = &sequencer->backlog;
 	unsigned room = WB_BURST / 2;
 
-	for (struct wb_unacked *unacked = sequencer->oldest; sequencer->due && room;
-	     unacked = unacked->next) {
+	for (struct wb_unacked *unacked = sequencer->oldest;
+	     sequencer->due && room && wb_congestion_room(sequencer); unacked = unacked->next) {
 		room -= unacked->is_due;
 		if (unacked->is_due)
 			wb_transmit_again(sending, unacked);

@@ -37,7 +37,13 @@ struct wb_sequencer {
 	uint8_t timeout_shift; /* grows when repairs prove needless */
 	bool paths_reorder;    /* so a later packet on a path proves nothing */
 	bool last_loss_by_order;
-	uint64_t needless_at;
+	uint64_t lost_at, needless_at;
+
+	/* Congestion avoidance, for fabrics that drop. A round lasts until its first packet is
+	 * back. */
+	uint32_t congestion_window; /* packets in flight; WB_WINDOW until there is congestion */
+	uint32_t round_arrived, round_lost;
+	uint64_t round_start;
 
 	/* Polls and hellos. */
 	uint64_t token;
@@ -66,6 +72,13 @@ struct wb_sending {
 	struct wb_burst *burst;
 	const struct wb_target *target;
 };
+
+/* How many more packets the congestion window lets go. */
+static inline uint32_t wb_congestion_room(const struct wb_sequencer *sequencer)
+{
+	return sequencer->congestion_window -
+	       RTE_MIN(sequencer->unacked - sequencer->due, sequencer->congestion_window);
+}
 
 /* Of a sequence that has gone quiet: how long until it is polled. */
 static inline uint64_t wb_poll_delay(const struct wb_sequencer *sequencer)

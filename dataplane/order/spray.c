@@ -120,23 +120,27 @@ static uint64_t time_to_leave(const struct wb_burst *burst, const struct wb_spra
  * Losses on over half the paths have a cause that they share, such as the last hop. Leaving more
  * would only crowd the rest, so all come back.
  */
-void wb_spray_note_loss(struct wb_spray *spray, const struct wb_burst *burst, uint32_t ev,
-			uint64_t timeout)
+bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32_t ev,
+		    uint64_t timeout)
 {
 	struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
 	uint64_t now = burst->now;
 
-	if (!is_in_use(spray, ev) || path->left_until > now || spray->all_lossy_until > now)
-		return;
+	if (!is_in_use(spray, ev) || path->left_until > now)
+		return true;
+	if (spray->all_lossy_until > now)
+		return false;
 	if (2 * (wb_spray_left(spray, now) + 1) > spray->count) {
 		spray->all_lossy_until = now + ALL_LOSSY_TIMEOUTS * timeout;
-		return wb_spray_undo(spray, burst, 0);
+		wb_spray_undo(spray, burst, 0);
+		return false;
 	}
 	if (now - path->left_until > FAILURE_MEMORY)
 		path->failures = 0;
 	path->failures += path->failures <= MOST_FAILURES;
 	path->left_until = now + time_to_leave(burst, path);
 	spray->left_until = RTE_MAX(spray->left_until, path->left_until);
+	return true;
 }
 
 void wb_spray_undo(struct wb_spray *spray, const struct wb_burst *burst, uint64_t since)

@@ -80,9 +80,12 @@ static inline uint32_t wb_spray_next(struct wb_spray *spray, const struct wb_bur
 }
 
 void wb_spray_note_mark(struct wb_spray *spray, uint32_t ev);
-/* Leaves the path for long enough that probes can judge it. `timeout` is the sequence's. */
-void wb_spray_note_loss(struct wb_spray *spray, const struct wb_burst *burst, uint32_t ev,
-			uint64_t timeout);
+/*
+ * After a loss, leaves the path for long enough that probes can judge it. False if the paths share
+ * the cause, so that it stays. `timeout` is the sequence's.
+ */
+bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32_t ev,
+		    uint64_t timeout);
 /* Takes back the paths that were left since then, for a packet that was only late. */
 void wb_spray_undo(struct wb_spray *spray, const struct wb_burst *burst, uint64_t since);
 /* How many paths are left now. Any thread may ask. */

@@ -2,7 +2,7 @@
 
 #include "messages.h"
 
-/* A packet that fails so often, while others arrive, is too large or otherwise undeliverable. */
+/* A packet that fails so often, for a quarter of the hold limit, is too large or undeliverable. */
 #define MOST_SENDS 8
 #define HELLO_PATHS 2
 
@@ -96,15 +96,18 @@ bool wb_window_admits(const struct wb_sending *sending, const struct rte_mbuf *m
 {
 	struct wb_sequencer *sequencer = sending->sequencer;
 	uint32_t numbers = WB_WINDOW - RTE_MIN(sequencer->next - sequencer->acked, WB_WINDOW);
+	uint32_t room = RTE_MIN(numbers, wb_congestion_room(sequencer));
 	uint32_t buffers = wb_ordering_free_buffers(sending->ordering, m), most;
 	uint64_t now = sending->burst->now;
 
 	sequencer->pass = 0;
-	if (unlikely(!numbers || sequencer->unacked > buffers ||
+	if (unlikely(!room || sequencer->unacked > buffers ||
 		     sequencer->unacked_bytes >= sequencer->window_bytes ||
 		     !reserve_unacked(sending->ordering)))
 		return false;
-	most = now - sequencer->asked_at < WB_ASK_INTERVAL ? RTE_MIN(numbers, 1 + buffers / 4) : 1;
+	most = now - sequencer->asked_at < WB_ASK_INTERVAL
+		       ? RTE_MIN(room, 1 + RTE_MIN(buffers, sequencer->congestion_window) / 4)
+		       : 1;
 	sequencer->allowance = RTE_MIN(sequencer->allowance ?: WB_ASK_PACKETS, most);
 	sequencer->pass = sending->ordering->pass;
 	sequencer->paths = paths_of(sending);
@@ -192,7 +195,8 @@ void wb_transmit_again(const struct wb_sending *sending, struct wb_unacked *unac
 		ev = wb_spray_next(&sequencer->spray, sending->burst, paths, !unacked->packet, ev);
 		unacked->is_end_marker = false;
 	}
-	if (unacked->sends >= MOST_SENDS)
+	if (unacked->sends >= MOST_SENDS && sending->burst->now - unacked->first_sent >=
+						    wb_hold_limit(sending->burst->node.table) / 4)
 		wb_unacked_drop_packet(sending->ordering, unacked);
 	if (unacked->packet) {
 		transmit_copy(sending, &paths[ev], ev, unacked);

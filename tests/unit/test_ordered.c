@@ -316,9 +316,9 @@ static void losses_on_most_paths_leave_none(void **state)
 	t->trouble.dead = 0;
 	net_run(t->net, MS);
 	first = pace(t, 2 * PATHS, US);
+	net_run(t->net, MS);
 	for (unsigned ev = 0; ev < PATHS; ev++)
 		assert_true(tally(t, first).on_path[ev] > 0);
-	net_run(t->net, MS);
 	assert_int_equal(tally(t, 0).missing, 0);
 }
 
@@ -464,7 +464,7 @@ static void a_hole_at_the_start_of_a_full_window_is_repaired_at_every_offset(voi
 		assert_int_equal(tally(t, first).missing, 0);
 		assert_int_equal(tally(t, first).resent, 1);
 	}
-	assert_int_equal(placer_peers(t->receiver).most_held, WINDOW);
+	assert_int_equal(placer_peers(t->receiver).most_held, WINDOW - 1);
 }
 
 static void a_hole_is_skipped_after_250_ms_and_its_packet_is_then_late(void **state)
@@ -505,14 +505,16 @@ static void a_hole_is_skipped_when_buffers_run_short(void **state)
 	assert_int_equal(placer_peers(t->receiver).given_up, 1);
 }
 
-static void an_undeliverable_packet_is_given_up_after_8_sends(void **state)
+static void an_undeliverable_packet_is_given_up_after_a_quarter_of_the_hold_time(void **state)
 {
 	struct test *t = open_sequence(start(state, usual, usual));
 	uint32_t lost = doom_next(t, UINT32_MAX);
 
 	pace(t, 20, US);
+	net_run(t->net, HOLD_TIME / 4 - MS);
+	assert_true(packet(t, lost)->sends >= 8);
+	assert_int_equal(placer_peers(t->sender).given_up, 0);
 	net_run(t->net, 10 * MS);
-	assert_int_equal(packet(t, lost)->sends, 8);
 	assert_int_equal(t->net->sent[0][EMPTY], 1);
 	assert_int_equal(tally(t, lost).missing, 1);
 	assert_int_equal(placer_peers(t->sender).given_up, 1);
@@ -865,7 +867,7 @@ int main(int argc, char **argv)
 		TEST(a_hole_at_the_start_of_a_full_window_is_repaired_at_every_offset),
 		TEST(a_hole_is_skipped_after_250_ms_and_its_packet_is_then_late),
 		TEST(a_hole_is_skipped_when_buffers_run_short),
-		TEST(an_undeliverable_packet_is_given_up_after_8_sends),
+		TEST(an_undeliverable_packet_is_given_up_after_a_quarter_of_the_hold_time),
 		TEST(with_nothing_acknowledged_for_500_ms_the_sender_gives_up_and_starts_anew),
 		TEST(plain_packets_overtake_none_that_the_receiver_still_holds),
 		TEST(a_sender_that_has_stopped_for_want_of_answers_goes_on_when_they_come),
