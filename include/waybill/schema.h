@@ -38,6 +38,7 @@ struct wb_codec {
 struct wb_property {
 	const char *member;
 	size_t offset, size; /* the size of one item, for a list */
+	size_t present_at;   /* of a WB_OPTIONAL's flag; otherwise 0 */
 	enum wb_property_kind {
 		WB_KIND_BOOL,
 		WB_KIND_UNSIGNED, /* an enum too */
@@ -48,28 +49,25 @@ struct wb_property {
 		WB_KIND_BORROWED, /* const char *, which is written and never read */
 		WB_KIND_OTHER,    /* it needs `schema` or `codec` */
 	} kind;
-	bool is_list;      /* a WB_LIST */
-	size_t present_at; /* of a WB_OPTIONAL's flag; otherwise 0 */
+	bool is_list; /* a WB_LIST */
 
 	/* What a description may add. */
-	const char *key;                /* in JSON, if not the member's name */
-	const struct wb_schema *schema; /* of a struct */
-	const struct wb_codec *codec;
-	const char *const *names; /* of an enum's values, up to a NULL */
-	bool flatten;             /* a struct's keys stand among its parent's */
-	bool omit_empty;          /* no key for false, 0, "" or an empty list */
-	bool null_if_empty;       /* null for those, and for an optional that is absent */
-	bool any_bytes;           /* text that need not be UTF-8: see wb_json_bytes() */
-	bool table_only;          /* no key at all */
-
-	/* In a table. A property with no heading has no column. */
-	const char *heading;
+	bool flatten;       /* a struct's keys stand among its parent's */
+	bool omit_empty;    /* no key for false, 0, "" or an empty list */
+	bool null_if_empty; /* null for those, and for an optional that is absent */
+	bool any_bytes;     /* text that need not be UTF-8: see wb_json_bytes() */
+	bool table_only;    /* no key at all */
 	enum wb_cell_style {
 		WB_CELL_PLAIN, /* a number has its thousands set apart */
 		WB_CELL_BYTES,
 		WB_CELL_HEX,
 		WB_CELL_ID, /* only its digits */
 	} style;
+	const char *key;                /* in JSON, if not the member's name */
+	const struct wb_schema *schema; /* of a struct */
+	const struct wb_codec *codec;
+	const char *const *names; /* of an enum's values, up to a NULL */
+	const char *heading;      /* in a table; a property with none has no column */
 	/* If set, it makes the cell, for the caller to free. It is given the whole row. */
 	char *(*cell)(const void *row);
 };
@@ -93,12 +91,10 @@ struct wb_schema {
 	char (*)[sizeof(value)]: WB_KIND_CHARS, struct wb_text *: WB_KIND_CHARS,                    \
 	char **: WB_KIND_STRING, const char **: WB_KIND_BORROWED,                                   \
 	default: WB_KIND_OTHER)
-/* clang-format on */
 
-#define WB_DESCRIBE(type, member, value) \
-#member, offsetof(type, member), sizeof(((type *)0)->value), WB_KIND_OF(((type *)0)->value)
-
-/* clang-format off */
+#define WB_DESCRIBE(type, member, value)                                                        \
+	#member, offsetof(type, member), sizeof(((type *)0)->value),                            \
+	.kind = WB_KIND_OF(((type *)0)->value)
 #define WB_PROPERTY(type, member, ...) {WB_DESCRIBE(type, member, member), __VA_ARGS__}
 #define WB_LIST_PROPERTY(type, member, ...) \
 	{WB_DESCRIBE(type, member, member.at[0]), .is_list = true, __VA_ARGS__}
