@@ -325,7 +325,7 @@ INLINE int decap(struct __sk_buff *skb, enum tc_path path_kind)
 							: action;
 }
 
-/* Not inlined, for the same reason as encapsulate_quickly(). */
+/* Not inlined, for the same reason as encap_fast(). */
 static __noinline int decap_fast(struct __sk_buff *skb)
 {
 	return decap(skb, FAST_PATH);
