@@ -1,10 +1,11 @@
 /*
  * Egress queues that belong to different workers, on one router whose port pN leads to
- * 2001:db8:N::/48 and is worker N's. The last test has threads, and `./dev sanitize` also runs it
- * under ThreadSanitizer.
+ * 2001:db8:N::/48 and is worker N's. The last two tests have threads, and `./dev sanitize` also
+ * runs them under ThreadSanitizer.
  */
 #include "dataplane/base/pages.h"
 #include "dataplane/engine/worker.h"
+#include "dataplane/hold/pfc.h"
 #include "dataplane/net/craft.h"
 #include "dataplane/port/pool.h"
 #include "rig.h"
@@ -257,6 +258,45 @@ static void threads_that_all_send_to_each_other_keep_order_and_lose_nothing(void
 	router_free(r, WORKERS * EACH);
 }
 
+struct creditor {
+	pthread_t thread;
+	struct wb_pfc *pfc;
+	unsigned resumes;
+};
+
+static void *credit_share(void *argument)
+{
+	struct creditor *creditor = argument;
+
+	for (unsigned i = 0; i < EACH; i++)
+		creditor->resumes += wb_pfc_credit(creditor->pfc, 3, FRAME, UINT32_MAX);
+	return NULL;
+}
+
+/* With no ring between these threads to order them, a race on the account shows on every run. */
+static void threads_that_credit_one_account_empty_it_and_resume_once(void **state)
+{
+	const struct wb_queueing settings = {.xoff = 20 * FRAME, .xon = 10 * FRAME};
+	struct creditor creditors[WORKERS];
+	struct wb_pfc pfc = {0};
+	unsigned pauses = 0, resumes = 0;
+
+	for (unsigned i = 0; i < WORKERS * EACH; i++)
+		pauses += wb_pfc_charge(&pfc, &settings, 3, FRAME, UINT32_MAX);
+	for (struct creditor *c = creditors; c < creditors + WORKERS; c++) {
+		*c = (struct creditor){.pfc = &pfc};
+		assert_int_equal(pthread_create(&c->thread, NULL, credit_share, c), 0);
+	}
+	for (struct creditor *c = creditors; c < creditors + WORKERS; c++) {
+		pthread_join(c->thread, NULL);
+		resumes += c->resumes;
+	}
+	assert_int_equal(pauses, 1);
+	assert_int_equal(resumes, 1);
+	assert_int_equal(pfc.accounts[3].bytes, 0);
+	assert_int_equal(pfc.accounts[3].packets, 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, new_pool, free_pool)
 
 int main(void)
@@ -265,6 +305,7 @@ int main(void)
 		TEST(a_stalled_owner_causes_a_pause_at_xoff_and_loses_nothing),
 		TEST(a_full_ring_drops_data_by_name_and_still_takes_a_pause),
 		TEST(threads_that_all_send_to_each_other_keep_order_and_lose_nothing),
+		cmocka_unit_test(threads_that_credit_one_account_empty_it_and_resume_once),
 	};
 
 	return cmocka_run_group_tests(tests, rig_start, rig_stop);
