@@ -61,7 +61,7 @@ static enum wb_read ran_out(struct wb_capture_in *in, bool between_records, stru
 	return WB_READ_CUT;
 }
 
-static void set_time(struct wb_record *record, const struct wb_capture_interface *interface,
+static void set_time(struct wb_capture_record *record, const struct wb_capture_interface *interface,
 		     uint64_t seconds, uint64_t ticks)
 {
 	uint64_t rate = interface->ticks_per_second;
@@ -75,8 +75,8 @@ static void set_time(struct wb_record *record, const struct wb_capture_interface
 }
 
 /* Takes the record's bytes, and `rest` more that follow them. */
-static enum wb_read take_bytes(struct wb_capture_in *in, struct wb_record *record, uint64_t rest,
-			       struct wb_error *err)
+static enum wb_read take_bytes(struct wb_capture_in *in, struct wb_capture_record *record,
+			       uint64_t rest, struct wb_error *err)
 {
 	uint64_t all = record->captured + rest;
 	bool kept = record->captured <= WB_MAX_RECORD && all <= WB_STREAM_WINDOW;
@@ -89,7 +89,7 @@ static enum wb_read take_bytes(struct wb_capture_in *in, struct wb_record *recor
 	return WB_READ_RECORD;
 }
 
-static enum wb_read read_pcap(struct wb_capture_in *in, struct wb_record *record,
+static enum wb_read read_pcap(struct wb_capture_in *in, struct wb_capture_record *record,
 			      struct wb_error *err)
 {
 	const uint8_t *header = wb_stream_take(&in->stream, in->record_header);
@@ -137,7 +137,7 @@ static const char *add_interface(struct wb_capture_in *in, const uint8_t *body, 
 
 /* `size` is that of the block's body. The old packet block differs only in its first word. */
 static enum wb_read read_packet_block(struct wb_capture_in *in, uint32_t type, uint32_t size,
-				      struct wb_record *record, struct wb_error *err)
+				      struct wb_capture_record *record, struct wb_error *err)
 {
 	bool simple = type == WB_PCAPNG_SIMPLE_PACKET;
 	uint32_t fixed = simple ? sizeof(uint32_t) : sizeof(struct wb_pcapng_packet), interface = 0;
@@ -178,7 +178,7 @@ static bool start_section(struct wb_capture_in *in, const uint8_t *body)
 	return number(in, body, 4) == WB_PCAPNG_BYTE_ORDER;
 }
 
-static enum wb_read read_pcapng(struct wb_capture_in *in, struct wb_record *record,
+static enum wb_read read_pcapng(struct wb_capture_in *in, struct wb_capture_record *record,
 				struct wb_error *err)
 {
 	const size_t frame = sizeof(struct wb_pcapng_block) + sizeof(uint32_t);
@@ -225,7 +225,7 @@ static bool is_readable(const struct wb_capture_in *in, struct wb_error *err)
 			  wb_link_layer_name(in->interfaces.at[0].link_type));
 }
 
-enum wb_read wb_capture_read(struct wb_capture_in *in, struct wb_record *record,
+enum wb_read wb_capture_read(struct wb_capture_in *in, struct wb_capture_record *record,
 			     struct wb_error *err)
 {
 	enum wb_read read = (in->is_pcapng ? read_pcapng : read_pcap)(in, record, err);

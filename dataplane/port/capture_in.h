@@ -43,7 +43,7 @@ static inline bool wb_capture_open(struct wb_capture_in *in, const char *path, s
 
 bool wb_capture_rewind(struct wb_capture_in *in, struct wb_error *err);
 void wb_capture_close(struct wb_capture_in *in);
-enum wb_read wb_capture_read(struct wb_capture_in *in, struct wb_record *record,
+enum wb_read wb_capture_read(struct wb_capture_in *in, struct wb_capture_record *record,
 			     struct wb_error *err);
 /* Whether its times may be finer than a microsecond. */
 bool wb_capture_is_fine(const struct wb_capture_in *in);

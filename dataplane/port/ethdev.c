@@ -5,10 +5,10 @@
 #include <waybill/memory.h>
 
 #include "device.h"
-#include "guard.h"
 #include "interface.h"
 #include "kernel_frame.h"
 #include "pool.h"
+#include "segv_trap.h"
 
 #define DESCRIPTORS 1024
 #define FRAME_OVERHEAD 26 /* an Ethernet header, two tags and a check sequence */
@@ -60,7 +60,7 @@ static void receive_frames(struct wb_device *device, unsigned worker, struct wb_
 	if (queue >= port->receive_queues)
 		return;
 	if (port->is_memif)
-		wb_guarded(receive_burst, &burst);
+		wb_segv_trap_call(receive_burst, &burst);
 	else
 		receive_burst(&burst);
 	receiver->count = burst.count;
@@ -77,7 +77,7 @@ static unsigned send_frames(struct wb_device *device, unsigned worker, struct rt
 
 	/* An abandoned burst counts as taken, since the driver may have freed any part of it. */
 	if (port->is_memif)
-		wb_guarded(send_burst, &burst);
+		wb_segv_trap_call(send_burst, &burst);
 	else
 		send_burst(&burst);
 	return burst.count;
@@ -217,7 +217,7 @@ static bool start(struct ethdev *port, const struct wb_device_request *request,
 			       info.max_mtu);
 	count_queues(port, &info, request);
 	if (port->is_memif)
-		wb_guard_install();
+		wb_segv_trap_install();
 	ready = configure(port, &info, is_pci) &&
 		rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &receive, &send) == 0;
 

@@ -52,7 +52,7 @@ static bool is_tag(rte_be16_t type)
 }
 
 /* Fills in the Ethernet header. Returns the offset of the rest: past the end if there is none. */
-static uint32_t read_header(const struct link_layer *layer, const struct wb_record *record,
+static uint32_t read_header(const struct link_layer *layer, const struct wb_capture_record *record,
 			    struct rte_ether_hdr *ether)
 {
 	uint32_t at = layer->header;
@@ -84,7 +84,7 @@ static uint32_t read_header(const struct link_layer *layer, const struct wb_reco
 	return at;
 }
 
-enum wb_drop wb_link_layer_to_frame(const struct wb_record *record, uint32_t vlan,
+enum wb_drop wb_link_layer_to_frame(const struct wb_capture_record *record, uint32_t vlan,
 				    struct rte_mbuf *m)
 {
 	const struct link_layer *layer = find_layer(record->link_type);

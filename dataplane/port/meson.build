@@ -3,12 +3,12 @@ dataplane_sources += files(
   'capture_out.c',
   'device.c',
   'ethdev.c',
-  'guard.c',
   'interface.c',
   'kernel_frame.c',
   'link_layer.c',
   'packet_socket.c',
   'pool.c',
+  'segv_trap.c',
   'stream.c',
   'tap.c',
 )

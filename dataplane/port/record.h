@@ -5,7 +5,7 @@
 
 #define WB_MAX_RECORD 65536u /* a longer record comes without its bytes */
 
-struct wb_record {
+struct wb_capture_record {
 	uint64_t time; /* nanoseconds since 1970 */
 	uint32_t link_type;
 	uint32_t length;      /* on the wire */

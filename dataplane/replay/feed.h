@@ -12,7 +12,7 @@ struct wb_input {
 	uint32_t vlan;
 	bool unplugged; /* its port has no cable */
 	struct wb_capture_in capture;
-	struct wb_record next;
+	struct wb_capture_record next;
 	bool has_next;
 	uint64_t limit; /* of records to read */
 };

@@ -11,7 +11,7 @@
 #define MOST_RECORDS 4096 /* a few kilobytes of gzip can hold far more */
 
 /* A record lies in the reader's window, where ASan would miss a read past its end. */
-static void make_frame(struct wb_record record, uint32_t vlan, void *buffer)
+static void make_frame(struct wb_capture_record record, uint32_t vlan, void *buffer)
 {
 	struct rte_mbuf m = {.buf_addr = buffer, .buf_len = WB_MAX_FRAME};
 	uint8_t *exact = NULL;
@@ -35,7 +35,7 @@ static void read_all(const char *path)
 	enum wb_read read = WB_READ_FAILED;
 	struct wb_error err = {0};
 	struct wb_capture_in in;
-	struct wb_record record;
+	struct wb_capture_record record;
 
 	if (wb_capture_open(&in, path, &err))
 		while ((read = wb_capture_read(&in, &record, &err)) == WB_READ_RECORD &&

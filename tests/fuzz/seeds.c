@@ -54,7 +54,7 @@ static void from_config(const char *corpus, const char *text, size_t size)
 }
 
 /* Our captures are all pcap, and mutation would be slow to find pcapng's magic and lengths. */
-static void save_pcapng(const char *corpus, const struct wb_record *record)
+static void save_pcapng(const char *corpus, const struct wb_capture_record *record)
 {
 	uint32_t file[] = {
 		/* A section; an interface that counts nanoseconds; a packet's first 64 bytes. */
@@ -68,7 +68,7 @@ static void save_pcapng(const char *corpus, const struct wb_record *record)
 static void from_capture(const char *corpus, const char *path)
 {
 	struct wb_capture_in in;
-	struct wb_record record;
+	struct wb_capture_record record;
 	struct wb_error err;
 
 	if (!wb_capture_open(&in, path, &err))

@@ -274,7 +274,7 @@ static void decap_follows_rfc_6040_and_delivers_only_to_the_nic(void **state)
 static void compare_capture(struct pair *pair, const char *path)
 {
 	struct wb_capture_in in;
-	struct wb_record record;
+	struct wb_capture_record record;
 	struct wb_error err;
 
 	assert_true(wb_capture_open(&in, path, &err));
