@@ -1,8 +1,8 @@
 dataplane_sources += files(
-  'judge.c',
+  'classify.c',
   'mtu.c',
   'prober.c',
-  'status.c',
   'round.c',
   'sessions.c',
+  'status.c',
 )

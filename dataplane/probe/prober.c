@@ -140,26 +140,26 @@ static void run(struct wb_prober *prober, struct wb_worker *worker)
 
 	read_requests(prober, now);
 	prober->due = UINT64_MAX;
-	/* Who goes first changes, for when the rate does not stretch to all. */
+	/* Start at a random session, so that none starves under the rate limit. */
 	prober->first = (uint32_t)wb_hash_pair(prober->first, now);
 	for (uint32_t i = 0; i < prober->count; i++) {
 		struct wb_session *session =
 			&prober->health.sessions[prober->active[((uint64_t)prober->first + i) %
 								prober->count]];
-		struct wb_visit visit = {
+		struct wb_round_context ctx = {
 			prober, session,
 			now >= session->due ? prober->find(prober->context, session->subject.node)
 					    : NULL,
 			.now = now};
 
-		if (visit.node)
-			visit.probed = wb_session_paths_of(visit.node->table, &session->subject);
-		if (now < session->due || (visit.node && wb_visit_session(&visit, worker))) {
+		if (ctx.node)
+			ctx.probed = wb_session_paths_of(ctx.node->table, &session->subject);
+		if (now < session->due || (ctx.node && wb_run_round(&ctx, worker))) {
 			prober->due = RTE_MIN(prober->due, session->due);
 			continue;
 		}
-		if (visit.probed.target)
-			wb_target_set_slow_path(visit.probed.target, true);
+		if (ctx.probed.target)
+			wb_target_set_slow_path(ctx.probed.target, true);
 		end_session(prober, session);
 	}
 	for (uint32_t i = 0; i < prober->count; i++)

@@ -1,6 +1,6 @@
 /*
- * The prober: makes probe sessions, sends their probes within each node's rate, and stores the
- * verdicts. WB_PROBER_WORKER owns it and runs it between bursts, and other workers hand it the
+ * The prober: makes probe sessions, sends their probes within each node's rate, and stores each
+ * path's state. WB_PROBER_WORKER owns it and runs it between bursts, and other workers hand it the
  * answers that reach them. It runs on that worker's timers, so in virtual time too, and it neither
  * allocates nor logs: changes go into a ring, for whoever wants them.
  */
@@ -17,7 +17,7 @@ void wb_prober_adopt(struct wb_prober *prober, const struct wb_node *node, uint6
 /* For traffic that the core does not see: this path to a destination is in use. */
 void wb_prober_note_use(struct wb_prober *prober, const struct wb_table *table,
 			struct wb_prefix destination, uint32_t ev, uint64_t now);
-/* Has the worker's bursts use its verdicts. `find` gives it the nodes of its sessions. */
+/* Has the worker's bursts use its path states. `find` gives it the nodes of its sessions. */
 void wb_prober_start(struct wb_prober *prober, struct wb_worker *worker, wb_node_finder *find,
 		     void *context);
 /*

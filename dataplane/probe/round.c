@@ -2,82 +2,86 @@
 
 #include <waybill/memory.h>
 
+#include "classify.h"
 #include "dataplane/burst/vlan.h"
 #include "dataplane/slow/probe.h"
-#include "judge.h"
 #include "mtu.h"
 
 #define BATCH 64
-#define MTU_STAGGER 8      /* rounds over which a check of all paths' MTUs is spread */
-#define MOST_MEASURING 256 /* rounds for which an on-demand test waits for them */
+#define MTU_STAGGER 8           /* rounds over which a check of all paths' MTUs is spread */
+#define MAX_MTU_WAIT_ROUNDS 256 /* rounds for which an on-demand test waits for the MTUs */
 #define MOST_HOPS 8
 
-static const struct wb_path *path_at(const struct wb_visit *visit, uint32_t ev)
+static const struct wb_path *path_at(const struct wb_round_context *ctx, uint32_t ev)
 {
-	return &visit->node->table->image.paths.at[visit->probed.paths.first + ev];
+	return &ctx->node->table->image.paths.at[ctx->probed.paths.first + ev];
 }
 
-static bool has_carrier(const struct wb_visit *visit, uint32_t ev)
+static bool has_carrier(const struct wb_round_context *ctx, uint32_t ev)
 {
-	return !WB_READ(visit->node->table->ingress[path_at(visit, ev)->port].down);
+	return !WB_READ(ctx->node->table->ingress[path_at(ctx, ev)->port].down);
 }
 
-static uint64_t interval_of(const struct wb_visit *visit)
+static uint64_t interval_of(const struct wb_round_context *ctx)
 {
-	return visit->node->table->image.header->probing.interval * WB_MICROSECOND;
+	return ctx->node->table->image.header->probing.interval * WB_MICROSECOND;
 }
 
-static void announce(const struct wb_visit *visit, uint32_t ev, uint32_t cause)
+static void publish_change(const struct wb_round_context *ctx, uint32_t ev, uint32_t cause)
 {
-	struct wb_prober *prober = visit->prober;
+	struct wb_prober *prober = ctx->prober;
 	struct wb_path_change *change = &prober->changes[prober->change_count % WB_CHANGES];
 
-	*change = (struct wb_path_change){visit->now,
-					  .destination = visit->session->subject.destination,
-					  .ev = ev, .cause = cause};
+	*change =
+		(struct wb_path_change){ctx->now, .destination = ctx->session->subject.destination,
+					.ev = ev, .cause = cause};
 	if (ev != WB_ALL_PATHS)
-		change->address = wb_session_paths_address(&visit->probed, path_at(visit, ev));
-	memcpy(change->node, wb_node_name(visit->node), sizeof(change->node));
+		change->address = wb_session_paths_address(&ctx->probed, path_at(ctx, ev));
+	memcpy(change->node, wb_node_name(ctx->node), sizeof(change->node));
 	__atomic_store_n(&prober->change_count, prober->change_count + 1, __ATOMIC_RELEASE);
 }
 
-static void record_change(const struct wb_visit *visit, uint32_t ev, struct wb_path_health *path,
-			  enum wb_cause cause)
+static void record_change(const struct wb_round_context *ctx, uint32_t ev,
+			  struct wb_path_health *path, enum wb_cause cause)
 {
 	if (path->cause == WB_ANSWERS) {
-		bool flapped = path->changed && visit->now - path->changed < WB_FLAP_MEMORY;
+		bool flapped = path->changed && ctx->now - path->changed < WB_FLAP_MEMORY;
 
 		path->flaps = flapped ? RTE_MIN(path->flaps + 1, WB_MOST_FLAPS) : 0;
 	}
 	if (cause != WB_ANSWERS)
 		path->streak = 0;
-	path->changed = visit->now;
+	path->changed = ctx->now;
 	WB_WRITE(path->cause, cause);
-	announce(visit, ev, cause);
+	publish_change(ctx, ev, cause);
 }
 
 /* A path that fails again while it is still proving itself has failed twice. */
-static void count_failure(const struct wb_visit *visit, uint32_t ev, struct wb_path_health *path)
+static void count_failure(const struct wb_round_context *ctx, uint32_t ev,
+			  struct wb_path_health *path)
 {
-	bool has_failed = visit->session->reachability == WB_NO_ANSWER ||
-			  (path->cause != WB_ANSWERS &&
-			   (path->has_failed ? path->streak < WB_PROOF : path->streak == 0));
+	bool has_failed =
+		ctx->session->reachability == WB_NO_ANSWER ||
+		(path->cause != WB_ANSWERS &&
+		 (path->has_failed ? path->streak < WB_RECOVERY_ANSWERS : path->streak == 0));
 
-	if (has_failed && !path->has_failed && visit->probed.target && !path_at(visit, ev)->denied)
-		visit->counters->path_failures++;
+	if (has_failed && !path->has_failed && ctx->probed.target && !path_at(ctx, ev)->denied)
+		ctx->counters->path_failures++;
 	WB_WRITE(path->has_failed, has_failed);
 }
 
-static void judge_destination(const struct wb_visit *visit, const struct wb_round_summary *summary)
+static void update_reachability(const struct wb_round_context *ctx,
+				const struct wb_round_summary *summary)
 {
-	enum wb_reachability verdict = wb_judge_destination(visit->session, summary, visit->now);
+	enum wb_reachability reachability =
+		wb_classify_destination(ctx->session, summary, ctx->now);
 
 	/* One address that nobody has says nothing of the rest of its prefix. */
-	if (!visit->probed.target || (verdict == WB_WRONG_HOST && !visit->probed.is_host))
-		verdict = WB_REACHABLE;
-	if (verdict != visit->session->reachability) {
-		WB_WRITE(visit->session->reachability, verdict);
-		announce(visit, WB_ALL_PATHS, verdict);
+	if (!ctx->probed.target || (reachability == WB_WRONG_HOST && !ctx->probed.is_host))
+		reachability = WB_REACHABLE;
+	if (reachability != ctx->session->reachability) {
+		WB_WRITE(ctx->session->reachability, reachability);
+		publish_change(ctx, WB_ALL_PATHS, reachability);
 	}
 }
 
@@ -85,9 +89,9 @@ static void judge_destination(const struct wb_visit *visit, const struct wb_roun
  * The size that should pass: the uplinks' MTU, or for a destination the most that the NIC can send,
  * if that is less. 0 where ports are so slow that such a probe would make the next ones late.
  */
-static uint16_t full_size(const struct wb_visit *visit)
+static uint16_t full_size(const struct wb_round_context *ctx)
 {
-	const struct wb_table *table = visit->node->table;
+	const struct wb_table *table = ctx->node->table;
 	uint32_t uplink = 0, nic = 0;
 	uint64_t rate = UINT64_MAX;
 
@@ -100,10 +104,10 @@ static uint16_t full_size(const struct wb_visit *visit)
 			uplink = RTE_MAX(uplink, port->mtu);
 		rate = port->queues.rate ? RTE_MIN(rate, port->queues.rate) : rate;
 	}
-	if (!visit->prober->is_live ||
-	    WB_SECOND * MOST_HOPS * CHAR_BIT * uplink / rate > interval_of(visit))
+	if (!ctx->prober->is_live ||
+	    WB_SECOND * MOST_HOPS * CHAR_BIT * uplink / rate > interval_of(ctx))
 		return 0;
-	return (uint16_t)(nic && visit->probed.target ? RTE_MIN(nic, uplink) : uplink);
+	return (uint16_t)(nic && ctx->probed.target ? RTE_MIN(nic, uplink) : uplink);
 }
 
 static bool owes_mtu_check(const struct wb_session *session, const struct wb_path_health *path)
@@ -112,46 +116,46 @@ static bool owes_mtu_check(const struct wb_session *session, const struct wb_pat
 }
 
 /* When one path turns out to lose large packets, all are checked, to find one that does not. */
-static void update_mtus(const struct wb_visit *visit)
+static void update_mtus(const struct wb_round_context *ctx)
 {
-	struct wb_session *session = visit->session;
+	struct wb_session *session = ctx->session;
 	int32_t past_window =
 		(int32_t)(session->round - session->window.first - session->window.count);
 	bool is_pending = past_window < -1;
 
-	for (uint32_t ev = 0; visit->full_size && ev < session->paths.count; ev++) {
-		struct wb_path_health *path = wb_session_path(&visit->prober->health, session, ev);
+	for (uint32_t ev = 0; ctx->full_size && ev < session->paths.count; ev++) {
+		struct wb_path_health *path = wb_session_path(&ctx->prober->health, session, ev);
 
-		if (wb_mtu_update(path, visit->full_size))
+		if (wb_mtu_update(path, ctx->full_size))
 			session->mtu_asked = session->round + 1;
 		is_pending |= path->probed == session->round && WB_READ(path->answered) &&
 			      session->round - WB_READ(path->answered) < MTU_STAGGER &&
 			      (!wb_mtu_is_idle(&path->mtu) || owes_mtu_check(session, path));
 	}
-	if (session->is_measuring && (!is_pending || past_window > MOST_MEASURING))
+	if (session->is_measuring && (!is_pending || past_window > MAX_MTU_WAIT_ROUNDS))
 		WB_WRITE(session->is_measuring, false);
 }
 
-static void judge_round(const struct wb_visit *visit)
+static void finish_round(const struct wb_round_context *ctx)
 {
-	struct wb_session *session = visit->session;
+	struct wb_session *session = ctx->session;
 	struct wb_round_summary summary;
 	uint32_t bad_paths = 0;
 
-	update_mtus(visit);
-	summary = wb_summarize_round(&visit->prober->health, session, path_at(visit, 0));
-	judge_destination(visit, &summary);
+	update_mtus(ctx);
+	summary = wb_summarize_round(&ctx->prober->health, session, path_at(ctx, 0));
+	update_reachability(ctx, &summary);
 	/* Loops differ in length, so one is not slow for being slower than another. */
-	summary.best_rtt = visit->probed.target ? summary.best_rtt : UINT64_MAX / 4;
+	summary.best_rtt = ctx->probed.target ? summary.best_rtt : UINT64_MAX / 4;
 	for (uint32_t ev = 0; ev < session->paths.count; ev++) {
-		struct wb_path_health *path = wb_session_path(&visit->prober->health, session, ev);
-		enum wb_cause cause = wb_judge(path, session->round, &summary);
+		struct wb_path_health *path = wb_session_path(&ctx->prober->health, session, ev);
+		enum wb_cause cause = wb_classify_path(path, session->round, &summary);
 
-		if (!has_carrier(visit, ev))
+		if (!has_carrier(ctx, ev))
 			cause = WB_NO_CARRIER;
 		if (cause != path->cause)
-			record_change(visit, ev, path, cause);
-		count_failure(visit, ev, path);
+			record_change(ctx, ev, path, cause);
+		count_failure(ctx, ev, path);
 		bad_paths += cause != WB_ANSWERS;
 	}
 	WB_WRITE(session->bad_paths, bad_paths);
@@ -162,72 +166,72 @@ static bool in_window(const struct wb_session *session, uint32_t round)
 	return round - session->window.first < session->window.count;
 }
 
-/* A bucket that holds one interval's worth, kept as the time at which it will be full again. */
-static void spend_token(const struct wb_visit *visit)
+/* A token bucket, one interval deep, kept as the time at which it will be full again. */
+static void spend_token(const struct wb_round_context *ctx)
 {
-	uint32_t rate = visit->node->table->image.header->probing.rate;
-	uint64_t *full = &visit->node->probes_due;
+	uint32_t rate = ctx->node->table->image.header->probing.rate;
+	uint64_t *full = &ctx->node->probes_due;
 
-	*full = RTE_MAX(*full, visit->now) + (WB_SECOND + rate - 1) / rate;
+	*full = RTE_MAX(*full, ctx->now) + (WB_SECOND + rate - 1) / rate;
 }
 
-static bool take_token(const struct wb_visit *visit)
+static bool take_token(const struct wb_round_context *ctx)
 {
-	if (visit->node->probes_due >= visit->now + interval_of(visit))
+	if (ctx->node->probes_due >= ctx->now + interval_of(ctx))
 		return false;
-	spend_token(visit);
+	spend_token(ctx);
 	return true;
 }
 
 /* About once a second, and never so often that padded probes make up much of the load. */
-static uint32_t rounds_between_mtu_checks(const struct wb_visit *visit)
+static uint32_t rounds_between_mtu_checks(const struct wb_round_context *ctx)
 {
-	if (!visit->probed.target)
+	if (!ctx->probed.target)
 		return RTE_MAX((uint32_t)(WB_SECOND / WB_LOOP_INTERVAL),
-			       visit->session->paths.count / 16);
-	return (uint32_t)RTE_MIN(RTE_MAX(WB_SECOND / interval_of(visit), (uint64_t)MTU_STAGGER),
+			       ctx->session->paths.count / 16);
+	return (uint32_t)RTE_MIN(RTE_MAX(WB_SECOND / interval_of(ctx), (uint64_t)MTU_STAGGER),
 				 (uint64_t)WB_HISTORY);
 }
 
-static void send_probes(const struct wb_visit *visit, struct wb_burst *burst, uint32_t ev,
+static void send_probes(const struct wb_round_context *ctx, struct wb_burst *burst, uint32_t ev,
 			struct wb_path_health *path)
 {
-	const struct wb_session *session = visit->session;
+	const struct wb_session *session = ctx->session;
 	struct wb_probe_state state = {session->key, burst->now, session->round, (uint16_t)ev};
 
 	if (owes_mtu_check(session, path)
 		    ? (int32_t)(session->round - session->mtu_asked) >= (int32_t)(ev % MTU_STAGGER)
 		    : !session->is_measuring &&
-			      (session->round + ev) % rounds_between_mtu_checks(visit) == 0)
+			      (session->round + ev) % rounds_between_mtu_checks(ctx) == 0)
 		wb_mtu_check(&path->mtu);
-	if (visit->full_size)
-		state.size = wb_mtu_next_probe(&path->mtu, session->round, visit->full_size);
+	if (ctx->full_size)
+		state.size = wb_mtu_next_probe(&path->mtu, session->round, ctx->full_size);
 	if (state.size) {
-		spend_token(visit);
-		wb_probe_send(burst, path_at(visit, ev), visit->probed.target,
+		spend_token(ctx);
+		wb_probe_send(burst, path_at(ctx, ev), ctx->probed.target,
 			      &session->subject.destination, state);
 	}
 	state.size = 0;
-	wb_probe_send(burst, path_at(visit, ev), visit->probed.target,
-		      &session->subject.destination, state);
+	wb_probe_send(burst, path_at(ctx, ev), ctx->probed.target, &session->subject.destination,
+		      state);
 }
 
 /* False if the node's rate does not allow it now. */
-static bool probe_path(const struct wb_visit *visit, struct wb_burst *burst, uint32_t ev)
+static bool probe_path(const struct wb_round_context *ctx, struct wb_burst *burst, uint32_t ev)
 {
-	const struct wb_session *session = visit->session;
-	struct wb_path_health *path = wb_session_path(&visit->prober->health, session, ev);
+	const struct wb_session *session = ctx->session;
+	struct wb_path_health *path = wb_session_path(&ctx->prober->health, session, ev);
 	bool tallied = in_window(session, session->round);
-	bool is_up = has_carrier(visit, ev);
+	bool is_up = has_carrier(ctx, ev);
 
-	if (!visit->prober->is_live && path_at(visit, ev)->denied)
+	if (!ctx->prober->is_live && path_at(ctx, ev)->denied)
 		return true;
-	if (!visit->probed.all_in_use && !tallied && path->cause == WB_ANSWERS &&
+	if (!ctx->probed.all_in_use && !tallied && path->cause == WB_ANSWERS &&
 	    ev >= WB_REFERENCE_PATHS &&
 	    (!WB_READ(path->used) ||
-	     (int64_t)(visit->now - WB_READ(path->used)) > (int64_t)WB_SESSION_IDLE))
+	     (int64_t)(ctx->now - WB_READ(path->used)) > (int64_t)WB_SESSION_IDLE))
 		return true;
-	if (is_up && !take_token(visit))
+	if (is_up && !take_token(ctx))
 		return false;
 	if (path->probed != session->round - 1 || !path->since)
 		path->since = session->round;
@@ -236,20 +240,20 @@ static bool probe_path(const struct wb_visit *visit, struct wb_burst *burst, uin
 			   __ATOMIC_RELAXED);
 	path->tally.sent += tallied;
 	if (is_up)
-		send_probes(visit, burst, ev, path);
+		send_probes(ctx, burst, ev, path);
 	return true;
 }
 
-static void send_round(const struct wb_visit *visit, struct wb_worker *worker)
+static void send_round(const struct wb_round_context *ctx, struct wb_worker *worker)
 {
-	struct wb_session *session = visit->session;
+	struct wb_session *session = ctx->session;
 	bool allowed = true;
 
 	while (allowed && session->cursor < session->paths.count) {
-		wb_worker_enter(worker, (struct wb_arrival){visit->node});
+		wb_worker_enter(worker, (struct wb_arrival){ctx->node});
 		for (unsigned i = 0; allowed && i < BATCH && session->cursor < session->paths.count;
 		     i++) {
-			allowed = probe_path(visit, worker->burst, session->cursor);
+			allowed = probe_path(ctx, worker->burst, session->cursor);
 			session->cursor += allowed;
 		}
 		wb_tag_tx_batches(worker->burst);
@@ -257,58 +261,57 @@ static void send_round(const struct wb_visit *visit, struct wb_worker *worker)
 	}
 }
 
-static bool is_idle(const struct wb_visit *visit, uint64_t time)
+static bool is_idle(const struct wb_round_context *ctx, uint64_t time)
 {
-	return (int64_t)(visit->now - WB_READ(visit->session->seen)) > (int64_t)time;
+	return (int64_t)(ctx->now - WB_READ(ctx->session->seen)) > (int64_t)time;
 }
 
 /*
- * Whether traffic, and not just `ping`, has been after a destination that cannot be reached. One
- * that has been taken out of service is missed no more.
+ * Whether traffic, and not just `ping`, has lately been sent to a destination that is
+ * unreachable. A destination whose paths are all drained or unplugged does not count.
  */
-static bool is_missed(const struct wb_visit *visit)
+static bool is_unreachable_in_use(const struct wb_round_context *ctx)
 {
-	const struct wb_session *session = visit->session;
+	const struct wb_session *session = ctx->session;
 	bool was_used = false, is_in_service = false;
 
 	for (uint32_t ev = 0; session->reachability != WB_REACHABLE && ev < session->paths.count;
 	     ev++) {
-		was_used |=
-			WB_READ(wb_session_path(&visit->prober->health, session, ev)->used) != 0;
-		is_in_service |= !path_at(visit, ev)->denied;
+		was_used |= WB_READ(wb_session_path(&ctx->prober->health, session, ev)->used) != 0;
+		is_in_service |= !path_at(ctx, ev)->denied;
 	}
-	return was_used && is_in_service && !is_idle(visit, WB_UNREACHABLE_IDLE);
+	return was_used && is_in_service && !is_idle(ctx, WB_UNREACHABLE_IDLE);
 }
 
-bool wb_visit_session(struct wb_visit *visit, struct wb_worker *worker)
+bool wb_run_round(struct wb_round_context *ctx, struct wb_worker *worker)
 {
-	struct wb_session *session = visit->session;
-	uint64_t now = visit->now, interval = interval_of(visit);
+	struct wb_session *session = ctx->session;
+	uint64_t now = ctx->now, interval = interval_of(ctx);
 	bool under_test = in_window(session, session->round + 1) ||
 			  in_window(session, session->round) || session->is_measuring;
 
 	if (under_test || wb_is_loop(&session->subject))
 		WB_WRITE(session->seen, now);
-	if (visit->probed.key != session->key ||
-	    (is_idle(visit, WB_SESSION_IDLE) && !is_missed(visit)))
+	if (ctx->probed.key != session->key ||
+	    (is_idle(ctx, WB_SESSION_IDLE) && !is_unreachable_in_use(ctx)))
 		return false;
-	visit->counters = wb_node_counters(visit->node, worker->index);
-	visit->full_size = full_size(visit);
+	ctx->counters = wb_node_counters(ctx->node, worker->index);
+	ctx->full_size = full_size(ctx);
 	if (session->cursor == session->paths.count) {
-		judge_round(visit);
+		finish_round(ctx);
 		WB_WRITE(session->round, session->round + 1);
 		session->cursor = 0;
 	}
 	/* Like a page's accessed bit: the flag goes up now and then, and traffic lowers it. */
-	if (visit->probed.target && (session->bad_paths || now - session->checked > WB_SECOND)) {
-		wb_target_set_slow_path(visit->probed.target, true);
+	if (ctx->probed.target && (session->bad_paths || now - session->checked > WB_SECOND)) {
+		wb_target_set_slow_path(ctx->probed.target, true);
 		session->checked = now;
 	}
-	send_round(visit, worker);
-	if ((wb_is_loop(&session->subject) || is_idle(visit, WB_SESSION_IDLE)) && !under_test &&
+	send_round(ctx, worker);
+	if ((wb_is_loop(&session->subject) || is_idle(ctx, WB_SESSION_IDLE)) && !under_test &&
 	    session->cursor == session->paths.count)
 		interval = RTE_MAX(interval, WB_LOOP_INTERVAL);
-	/* On a common grid, so that many sessions cost one waking. */
+	/* Aligned to the interval, so that many sessions share one wakeup. */
 	session->due = (now / interval + 1) * interval;
 	return true;
 }

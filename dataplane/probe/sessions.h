@@ -45,6 +45,7 @@ struct wb_prober {
 	uint32_t unused, freed[17];
 };
 
+/* A loop is a path that leads from the placer to a switch and back to the placer. */
 static inline bool wb_is_loop(const struct wb_subject *subject)
 {
 	return subject->destination.length == 0;

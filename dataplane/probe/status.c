@@ -1,6 +1,6 @@
 #include "status.h"
 
-#include "judge.h"
+#include "classify.h"
 
 static struct wb_path_status path_status(const struct wb_session *session,
 					 const struct wb_path_health *path, bool denied)

@@ -1,8 +1,10 @@
 /*
- * Decides what a probe session's paths are worth. It counts in rounds of probes, and has no
+ * Classifies a probe session's paths as answering, silent, lossy, slow or of small MTU.
+ *
+ * It counts in rounds of probes, and has no
  * timeout: a path has missed a round only when another path to the same place has answered that
  * round. So a stall of this process, or of the far one, demotes nothing, and nor does the loss of
- * all paths. That is a verdict on the destination, which is reported and moves no flow.
+ * all paths. That makes the destination unreachable, which is reported and moves no flow.
  */
 #pragma once
 
@@ -10,9 +12,10 @@
 
 #include "dataplane/path/health.h"
 
-#define WB_MISSES 3 /* in a row, after which a path is silent */
-#define WB_LOSSES 3 /* within its history, after which it is lossy */
-#define WB_PROOF 16 /* answers in a row that bring it back; twice as many after each flap */
+#define WB_SILENT_MISSES 3 /* in a row, after which a path is silent */
+#define WB_LOSSY_LOSSES 3  /* within its history, after which it is lossy */
+#define WB_RECOVERY_ANSWERS \
+	16 /* answers in a row that bring it back; twice as many after each flap */
 #define WB_MOST_FLAPS 10
 #define WB_FLAP_MEMORY (30 * WB_SECOND)
 #define WB_UNREACHABLE_AFTER WB_SECOND /* without an answer on any path */
@@ -28,15 +31,15 @@ struct wb_round_summary {
 	uint32_t fresh_mtu; /* likewise, since `mtu_asked` */
 };
 
-/* Call it once at the end of each round, and then wb_judge() for each path. */
+/* Call it once at the end of each round, and then wb_classify_path() for each path. */
 struct wb_round_summary wb_summarize_round(struct wb_health *health, struct wb_session *session,
 					   const struct wb_path *paths);
-/* Likewise once a round. The caller stores the verdict. */
-enum wb_reachability wb_judge_destination(struct wb_session *session,
-					  const struct wb_round_summary *summary, uint64_t now);
-/* From its probes alone. `path->cause` is the last verdict, and the caller stores the new one. */
-enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
-		       const struct wb_round_summary *summary);
+/* Likewise once a round. The caller stores the result. */
+enum wb_reachability wb_classify_destination(struct wb_session *session,
+					     const struct wb_round_summary *summary, uint64_t now);
+/* From its probes alone. `path->cause` is the last result, and the caller stores the new one. */
+enum wb_cause wb_classify_path(struct wb_path_health *path, uint32_t round,
+			       const struct wb_round_summary *summary);
 
 /* What the path's history holds, as an on-demand test would have tallied it. Any thread may ask. */
 struct wb_tally wb_recent_tally(const struct wb_session *session,

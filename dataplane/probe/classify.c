@@ -1,8 +1,8 @@
-#include "judge.h"
+#include "classify.h"
 
 /* A round trip is the least of this many, since a stall can only lengthen one. */
 #define RTT_ROUNDS 16
-#define LATE (WB_MISSES - 1) /* rounds for which an answer may still be on its way */
+#define LATE (WB_SILENT_MISSES - 1) /* rounds for which an answer may still be on its way */
 /* A round that took longer was held up by a stall of this process, and counts as this long. */
 #define LONGEST_ROUND (WB_UNREACHABLE_AFTER / 4)
 #define CUT_ROUNDS 5 /* a gap this long in a path's history was a cut, and not loss */
@@ -79,8 +79,8 @@ struct wb_round_summary wb_summarize_round(struct wb_health *health, struct wb_s
 	return summary;
 }
 
-enum wb_reachability wb_judge_destination(struct wb_session *session,
-					  const struct wb_round_summary *summary, uint64_t now)
+enum wb_reachability wb_classify_destination(struct wb_session *session,
+					     const struct wb_round_summary *summary, uint64_t now)
 {
 	if (summary->answered != session->answered)
 		session->silence = 0;
@@ -107,11 +107,11 @@ static bool is_silent(uint64_t missed, uint64_t answered)
 {
 	uint64_t since_last_answer = answered ? (answered & -answered) - 1 : UINT64_MAX;
 
-	return __builtin_popcountll(missed & since_last_answer) >= WB_MISSES;
+	return __builtin_popcountll(missed & since_last_answer) >= WB_SILENT_MISSES;
 }
 
-enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
-		       const struct wb_round_summary *summary)
+enum wb_cause wb_classify_path(struct wb_path_health *path, uint32_t round,
+			       const struct wb_round_summary *summary)
 {
 	uint64_t span = span_of(path, round), answered = by_age(path, round) & span;
 	uint64_t missed = summary->answered_by_any & ~answered & span;
@@ -134,9 +134,10 @@ enum wb_cause wb_judge(struct wb_path_health *path, uint32_t round,
 	if (small)
 		return WB_SMALL_MTU;
 	if (path->cause == WB_ANSWERS)
-		return __builtin_popcountll(lost) >= WB_LOSSES ? WB_LOSSY : WB_ANSWERS;
-	if (path->streak < (uint32_t)(path->cause == WB_LOSSY ? 2 * WB_HISTORY : WB_PROOF)
-				   << path->flaps)
+		return __builtin_popcountll(lost) >= WB_LOSSY_LOSSES ? WB_LOSSY : WB_ANSWERS;
+	if (path->streak <
+	    (uint32_t)(path->cause == WB_LOSSY ? 2 * WB_HISTORY : WB_RECOVERY_ANSWERS)
+		    << path->flaps)
 		return path->cause;
 	/* What it missed while it was down is not held against it. */
 	path->since = round - RTE_MIN(path->streak, (uint32_t)WB_HISTORY);
@@ -150,7 +151,7 @@ struct wb_tally wb_recent_tally(const struct wb_session *session, const struct w
 	uint64_t rtt = WB_READ(path->rtt);
 	struct wb_tally tally = {.rtt_min = rtt == UINT64_MAX ? 0 : rtt};
 
-	if (round - WB_READ(path->answered) > WB_MISSES &&
+	if (round - WB_READ(path->answered) > WB_SILENT_MISSES &&
 	    (int64_t)(WB_READ(session->judged) - WB_READ(path->answered_at)) >
 		    (int64_t)WB_UNREACHABLE_AFTER / 2)
 		return (struct wb_tally){
