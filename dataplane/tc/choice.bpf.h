@@ -133,10 +133,10 @@ INLINE bool is_homeward(const struct choice *choice, uint32_t ev)
 	if (s->entry & WB_FLOW_WAITING)
 		return true;
 	if (!s->flow.pins_id ||
-	    (header->probes && !(verdict_on(choice, s->flow.home) & WB_TC_PROVEN)))
+	    (header->probes && !(path_state_of(choice, s->flow.home) & WB_TC_PROVEN)))
 		return false;
 	s->flow.pause =
-		header->probes ? verdict_on(choice, ev) >> WB_TC_PAUSE_SHIFT : header->pause;
+		header->probes ? path_state_of(choice, ev) >> WB_TC_PAUSE_SHIFT : header->pause;
 	return true;
 }
 

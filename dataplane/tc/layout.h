@@ -15,7 +15,7 @@
 #define WB_TC_PORTS 32u
 #define WB_TC_SIDS 256u  /* that may decapsulate in the kernel; later ones are the loader's */
 #define WB_TC_LEVELS 16u /* prefix lengths in one index */
-#define WB_TC_REACH 16u  /* cells from its own in which a prefix may lie */
+#define WB_TC_REACH 16u  /* the longest run of linear probing, in cells */
 #define WB_TC_FLOWS (1u << 17)
 #define WB_TC_EVENT_BYTES (1u << 20)
 #define WB_TC_USES 16384u
@@ -46,14 +46,15 @@ enum wb_tc_kind {
 	WB_TC_OTHER,   /* a route or policy that only the loader can follow */
 };
 
-/* One prefix. */
+/* One prefix and its action: a slot of a level's open-addressed hash table. */
 struct wb_tc_cell {
 	struct wb_tc_ip key;
 	struct wb_tc_ip tail;
-	uint64_t destination; /* the key of its turns */
+	uint64_t destination; /* the key of its round-robin cursors */
 	uint32_t first_path, paths;
-	uint32_t verdicts; /* 1 + where its paths' are; 0 while none is needed. The loader's */
-	uint16_t reported; /* the tick in which the loader last heard of it. The programs' */
+	/* 1 + its first index in the memory's `path_states`, or 0. The loader writes it. */
+	uint32_t first_state;
+	uint16_t reported; /* the tick of its last event to the loader; the programs write it */
 	uint16_t first_ev;
 	union {
 		uint32_t pins; /* of a policy: where they start among the paths */
@@ -121,7 +122,8 @@ union wb_tc_page {
 };
 
 /*
- * A verdict is a path's state, these flags, and above them the `pause` that it takes to leave it.
+ * An element of `path_states` holds an enum wb_path_state, these flags, and above them the `pause`
+ * that a flow needs in order to leave the path.
  */
 #define WB_TC_DOUBTED 4u /* it is congested, or unprobed while others have failed */
 #define WB_TC_PROVEN 8u
@@ -145,7 +147,7 @@ enum wb_tc_loss {
 struct wb_tc_memory {
 	uint64_t flows[WB_TC_FLOW_TABLES][WB_TC_FLOWS];
 	struct wb_flow states[WB_TC_FLOWS];
-	uint16_t verdicts[WB_PROBED_PATHS];
+	uint16_t path_states[WB_PROBED_PATHS];
 	uint32_t uses[WB_TC_USES]; /* which path of which destination was reported in which tick */
 	uint64_t overflow;
 	uint64_t lost[WB_TC_PORTS][WB_TC_LOSSES]; /* until the loader collects them */

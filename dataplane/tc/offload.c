@@ -3,8 +3,8 @@
 #include "dataplane/path/placer.h"
 #include "dataplane/slow/probe.h"
 #include "hook.h"
+#include "path_states.h"
 #include "tc.h"
-#include "verdicts.h"
 
 struct wb_tc_offload {
 	struct wb_node *node;
@@ -13,7 +13,7 @@ struct wb_tc_offload {
 	struct wb_tc_hook *hooks[WB_TC_PORTS];
 	struct wb_tc_counters collected;
 	uint64_t changes; /* of path state, that the kernel has been shown */
-	struct wb_tc_verdicts verdicts;
+	struct wb_tc_path_states path_states;
 };
 
 static void publish_ports(const struct wb_tc_offload *offload)
@@ -80,12 +80,12 @@ struct wb_tc_offload *wb_tc_offload_new(struct wb_node *node, struct wb_device *
 	offload->changes = UINT64_MAX;
 	if (wb_tc_generation_build(&offload->generation, node->table, err) &&
 	    find_hooks(offload, devices, err)) {
-		wb_tc_verdicts_open(&offload->verdicts, node->table, &offload->generation,
-				    offload->programs->memory);
+		wb_tc_path_states_open(&offload->path_states, node->table, &offload->generation,
+				       offload->programs->memory);
 		publish_ports(offload);
 		for (size_t i = 0; i < WB_SESSION_SLOTS; i++)
-			wb_tc_verdicts_publish(&offload->verdicts, health, &health->sessions[i],
-					       wb_now());
+			wb_tc_path_states_publish(&offload->path_states, health,
+						  &health->sessions[i], wb_now());
 		if (take_over(offload, err))
 			return offload;
 	}
@@ -201,13 +201,13 @@ void wb_tc_offload_update(struct wb_tc_offload *offload, struct wb_prober *probe
 
 	publish_ports(offload);
 	if (offload->changes == changes &&
-	    !(has_run && (offload->verdicts.count || offload->verdicts.has_pins)))
+	    !(has_run && (offload->path_states.count || offload->path_states.has_pins)))
 		return;
 	offload->changes = changes;
-	wb_tc_verdicts_withdraw(&offload->verdicts, now);
+	wb_tc_path_states_withdraw(&offload->path_states, now);
 	for (uint32_t i = 0; i < prober->count; i++)
-		wb_tc_verdicts_publish(&offload->verdicts, &prober->health,
-				       &prober->health.sessions[prober->active[i]], now);
+		wb_tc_path_states_publish(&offload->path_states, &prober->health,
+					  &prober->health.sessions[prober->active[i]], now);
 }
 
 struct wb_flow_slot wb_tc_offload_flow(const struct wb_tc_offload *offload,

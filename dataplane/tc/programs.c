@@ -87,7 +87,7 @@ static int find_memory(int nic, const char *name, size_t size)
 struct memory_v1 {
 	uint64_t pairs[WB_TC_FLOWS], turns[WB_TC_FLOWS];
 	uint32_t beside[WB_TC_FLOWS];
-	uint8_t verdicts[WB_PROBED_PATHS];
+	uint8_t path_states[WB_PROBED_PATHS];
 	uint64_t overflow, lost[WB_TC_PORTS][WB_TC_LOSSES];
 };
 

@@ -40,13 +40,13 @@ INLINE uint64_t tuple_hash(const struct packet *p)
 			     wb_hash_pair(p->dst.words[0], p->dst.words[1]), p->protocol, p->ports);
 }
 
-/* 0 if the loader shows none. */
-INLINE uint32_t verdict_on(const struct choice *choice, uint32_t ev)
+/* 0, which is good, if the loader has published none. */
+INLINE uint32_t path_state_of(const struct choice *choice, uint32_t ev)
 {
-	uint32_t verdicts = READ(choice->cell->verdicts);
+	uint32_t first = READ(choice->cell->first_state);
 
-	return verdicts ? READ(choice->memory->verdicts[below(verdicts - 1 + ev, WB_PROBED_PATHS)])
-			: 0;
+	return first ? READ(choice->memory->path_states[below(first - 1 + ev, WB_PROBED_PATHS)])
+		     : 0;
 }
 
 /* The lower the better. */
@@ -58,7 +58,7 @@ INLINE uint32_t rank_of(const struct choice *choice, uint32_t ev, uint32_t avoid
 		return UINT8_MAX;
 	if (!path || path->denied || READ(port_at(&choice->table, path->port)->down))
 		return UNUSABLE;
-	return verdict_on(choice, ev) & (UNUSABLE | avoided);
+	return path_state_of(choice, ev) & (UNUSABLE | avoided);
 }
 
 static __noinline bool is_usable(const struct choice *choice, uint32_t ev)

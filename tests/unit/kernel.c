@@ -32,8 +32,8 @@ bool kernel_start(struct kernel *kernel, const struct wb_table *table, struct wb
 {
 	wb_tc_generation_free(&kernel->generation);
 	memset(kernel->programs->memory, 0, sizeof(*kernel->programs->memory));
-	wb_tc_verdicts_open(&kernel->verdicts, table, &kernel->generation,
-			    kernel->programs->memory);
+	wb_tc_path_states_open(&kernel->path_states, table, &kernel->generation,
+			       kernel->programs->memory);
 	return wb_tc_generation_build(&kernel->generation, table, err) &&
 	       wb_tc_programs_use(kernel->programs, kernel->generation.fd,
 				  kernel->generation.page_count, err);
@@ -53,7 +53,7 @@ bool kernel_run(struct kernel *kernel, unsigned port, const struct kernel_frame 
 
 	for (unsigned i = 0; i < header->port_count; i++)
 		wb_tc_generation_set_port(
-			&kernel->generation, kernel->verdicts.table, i,
+			&kernel->generation, kernel->path_states.table, i,
 			i == port && i != header->nic ? LOOPBACK : NOWHERE + (int)i, 0);
 	if (bpf_prog_test_run_opts(
 		    wb_tc_program_fd(kernel->programs, port == header->nic ? WB_TC_ENCAP_PROGRAM

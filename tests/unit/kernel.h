@@ -1,15 +1,15 @@
 /* The tc programs, run on single frames by BPF_PROG_TEST_RUN. Nothing is attached or sent. */
 #pragma once
 
+#include "dataplane/tc/path_states.h"
 #include "dataplane/tc/programs.h"
-#include "dataplane/tc/verdicts.h"
 
 #define KERNEL_FRAME 9300
 
 struct kernel {
 	struct wb_tc_programs *programs;
 	struct wb_tc_generation generation;
-	struct wb_tc_verdicts verdicts;
+	struct wb_tc_path_states path_states;
 };
 
 struct kernel_frame {

@@ -164,8 +164,8 @@ static void draw_traffic(uint64_t *seed, uint32_t src, uint32_t dst, struct kern
 	roce->bth.qp = rte_cpu_to_be_32(draw_below(seed, 24) | draw_below(seed, 2) << 30);
 }
 
-/* Gives a destination's paths new verdicts, in the core's health and in the kernel's copy. */
-static void draw_verdicts(uint64_t *seed, struct pair *pair, uint32_t dst, enum wb_family family)
+/* Gives a destination's paths new states, in the core's health and in the kernel's copy. */
+static void draw_path_states(uint64_t *seed, struct pair *pair, uint32_t dst, enum wb_family family)
 {
 	const struct wb_subject subject = {pair->table->name_hash,
 					   wb_host_prefix(host_address(dst, family), family)};
@@ -188,8 +188,9 @@ static void draw_verdicts(uint64_t *seed, struct pair *pair, uint32_t dst, enum 
 		session->bad_paths += path->cause != WB_ANSWERS;
 	}
 	wb_target_set_slow_path(probed.target, true);
-	wb_tc_verdicts_withdraw(&pair->kernel->verdicts, wb_now());
-	wb_tc_verdicts_publish(&pair->kernel->verdicts, &pair->prober->health, session, wb_now());
+	wb_tc_path_states_withdraw(&pair->kernel->path_states, wb_now());
+	wb_tc_path_states_publish(&pair->kernel->path_states, &pair->prober->health, session,
+				  wb_now());
 }
 
 static char *draw_fabric(uint64_t *seed, unsigned number, uint32_t *hosts)
@@ -221,8 +222,8 @@ static void a_fabrics_traffic_takes_the_same_paths_whatever_their_health(void **
 		start(pair, rig_table(fabric, "h0"));
 		for (unsigned i = 0; i < 600; i++) {
 			if (i > 100 && draw_one_in(&seed, 20))
-				draw_verdicts(&seed, pair, rig_between(&seed, 1, hosts - 1),
-					      draw_below(&seed, WB_FAMILIES));
+				draw_path_states(&seed, pair, rig_between(&seed, 1, hosts - 1),
+						 draw_below(&seed, WB_FAMILIES));
 			/* The second plane's carrier comes and goes. */
 			if (i > 300 && pair->table->image.ports.count > 2 && draw_one_in(&seed, 50))
 				pair->table->ingress[2].down ^= true;

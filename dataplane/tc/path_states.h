@@ -7,7 +7,7 @@
 #include "dataplane/probe/prober.h"
 #include "generation.h"
 
-struct wb_tc_verdicts {
+struct wb_tc_path_states {
 	const struct wb_table *table;
 	const struct wb_tc_generation *generation;
 	struct wb_tc_memory *memory;
@@ -20,10 +20,10 @@ struct wb_tc_verdicts {
 	} published[WB_SESSION_SLOTS];
 };
 
-void wb_tc_verdicts_open(struct wb_tc_verdicts *verdicts, const struct wb_table *table,
-			 const struct wb_tc_generation *generation, struct wb_tc_memory *memory);
-/* Copies a probe session's verdicts, if it is of this table and needs them. */
-void wb_tc_verdicts_publish(struct wb_tc_verdicts *verdicts, struct wb_health *health,
-			    const struct wb_session *session, uint64_t now);
+void wb_tc_path_states_open(struct wb_tc_path_states *states, const struct wb_table *table,
+			    const struct wb_tc_generation *generation, struct wb_tc_memory *memory);
+/* Copies a probe session's path states, if it is of this table and needs them. */
+void wb_tc_path_states_publish(struct wb_tc_path_states *states, struct wb_health *health,
+			       const struct wb_session *session, uint64_t now);
 /* Takes back those of sessions that have ended, or that need them no more. */
-void wb_tc_verdicts_withdraw(struct wb_tc_verdicts *verdicts, uint64_t now);
+void wb_tc_path_states_withdraw(struct wb_tc_path_states *states, uint64_t now);
