@@ -56,7 +56,8 @@ static int take_option(struct wb_call *call, char **argv)
 			       option->name, option->value);
 	if (option->value && !option->repeats && wb_option(call, option->name))
 		return wb_fail(call->err, "--%s is given twice; keep one", option->name);
-	*WB_APPEND(call->options) = (struct wb_given){option->name, option->value ? value : ""};
+	*WB_APPEND(call->options) =
+		(struct wb_option_value){option->name, option->value ? value : ""};
 	return option->value && !joined ? 2 : 1;
 }
 
@@ -65,7 +66,7 @@ bool wb_call_parse(struct wb_call *call, char **argv)
 	const struct wb_verb *verb = call->verb;
 
 	while (*argv && strcmp(*argv, "--") != 0 &&
-	       !(verb->rest_follows_operands && call->operands.count == verb->most)) {
+	       !(verb->rest_follows_operands && call->operands.count == verb->max_operands)) {
 		int taken = 1;
 
 		if ((*argv)[0] == '-' && (*argv)[1] != '\0')
@@ -80,11 +81,11 @@ bool wb_call_parse(struct wb_call *call, char **argv)
 		*WB_APPEND(call->operands) = *argv;
 	call->rest = argv;
 	call->json = wb_option(call, "json") != NULL;
-	if (wb_option(call, "help") ||
-	    (call->operands.count >= verb->least && call->operands.count <= verb->most))
+	if (wb_option(call, "help") || (call->operands.count >= verb->min_operands &&
+					call->operands.count <= verb->max_operands))
 		return true;
 	return wb_fail(call->err, "too %s arguments; write: %s%s %s",
-		       call->operands.count < verb->least ? "few" : "many",
+		       call->operands.count < verb->min_operands ? "few" : "many",
 		       verb->is_program ? "" : "waybill ", verb->name, verb->usage);
 }
 
@@ -135,17 +136,17 @@ bool wb_option_number(struct wb_call *call, const char *name, uint32_t min, uint
 	return true;
 }
 
-bool wb_option_duration(struct wb_call *call, const char *name, unsigned most_seconds,
+bool wb_option_duration(struct wb_call *call, const char *name, unsigned max_seconds,
 			uint64_t *time)
 {
 	const char *text = wb_option(call, name);
 
 	return !text ||
 	       (wb_time_parse(text, time) && *time >= WB_MICROSECOND &&
-		*time <= most_seconds * WB_SECOND) ||
+		*time <= max_seconds * WB_SECOND) ||
 	       wb_fail(call->err,
 		       "--%s cannot be '%.32s'; give a time such as 500us, 20ms or 5s, up to %us",
-		       name, text, most_seconds);
+		       name, text, max_seconds);
 }
 
 bool wb_option_choice(struct wb_call *call, const char *name, const char *const *choices,

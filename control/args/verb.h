@@ -12,7 +12,7 @@ struct wb_option {
 	bool repeats;
 };
 
-struct wb_given {
+struct wb_option_value {
 	const char *name, *value;
 };
 
@@ -22,7 +22,7 @@ struct wb_fleet;
 struct wb_call {
 	const struct wb_verb *verb;
 	WB_LIST(const char *) operands;
-	WB_LIST(struct wb_given) options;
+	WB_LIST(struct wb_option_value) options;
 	char **rest; /* what follows "--", up to a NULL */
 	bool json;
 	struct wb_error *err;
@@ -33,12 +33,12 @@ struct wb_verb {
 	const char *usage; /* after the name */
 	const char *summary;
 	const char *example;
-	unsigned least, most;            /* operands */
+	unsigned min_operands, max_operands;
 	bool is_program;                 /* its name is the whole command, and it has no --json */
 	bool keeps_rest;                 /* what follows "--" is not operands */
 	bool rest_follows_operands;      /* even without a "--" */
 	const struct wb_option *options; /* ending in {0}; every verb has --json and --help too */
-	/* With WB_BAD, `call->err` says why. With WB_NO it may. */
+	/* Returns the exit status. With WB_BAD, `call->err` says why. With WB_NO it may. */
 	enum wb_status (*run)(struct wb_call *call);
 	/* In place of `run`, for a verb whose first operand is a fabric or node file. */
 	enum wb_status (*with_config)(struct wb_call *call, struct wb_config *config);
@@ -66,7 +66,7 @@ const char *wb_option(const struct wb_call *call, const char *name);
 bool wb_option_number(struct wb_call *call, const char *name, uint32_t min, uint32_t max,
 		      uint32_t *number);
 /* "30s", "5m" or "500us", in nanoseconds. A bare number is seconds. */
-bool wb_option_duration(struct wb_call *call, const char *name, unsigned most_seconds,
+bool wb_option_duration(struct wb_call *call, const char *name, unsigned max_seconds,
 			uint64_t *time);
 bool wb_option_choice(struct wb_call *call, const char *name, const char *const *choices,
 		      uint32_t *choice);

@@ -102,8 +102,8 @@ const struct wb_verb wb_apply_verb = {
 	.usage = "FILE",
 	.summary = "Change what is running to a new configuration, with no loss",
 	.example = "waybill apply fabric.yaml --confirm-within 30s",
-	.least = 1,
-	.most = 1,
+	.min_operands = 1,
+	.max_operands = 1,
 	.options =
 		(const struct wb_option[]){
 			{"dry-run", NULL, "show what would change, and stop there"},

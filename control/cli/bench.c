@@ -53,7 +53,7 @@ const struct wb_verb wb_bench_verb = {
 	.usage = "[CASE]...",
 	.summary = "Time the forwarding core: floor, un, ua, place and decap",
 	.example = "waybill bench floor un",
-	.most = 64,
+	.max_operands = 64,
 	.options =
 		(const struct wb_option[]){
 			{"all", NULL, "add the cases that put it under pressure"},

@@ -68,7 +68,7 @@ const struct wb_verb wb_capture_verb = {
 	.usage = "[[NODE:]PORT] --out FILE",
 	.summary = "Write a running port's packets, or the drops, as pcapng",
 	.example = "waybill capture h0:p0 --count 100 --out h0.pcapng",
-	.most = 1,
+	.max_operands = 1,
 	.options =
 		(const struct wb_option[]){
 			{"out", "FILE",

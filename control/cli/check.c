@@ -17,7 +17,7 @@ const struct wb_verb wb_check_verb = {
 	.usage = "FILE",
 	.summary = "Validate a fabric or node file, and say what it amounts to",
 	.example = "waybill check conf/two-plane.yaml",
-	.least = 1,
-	.most = 1,
+	.min_operands = 1,
+	.max_operands = 1,
 	.with_config = check,
 };

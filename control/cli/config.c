@@ -53,8 +53,8 @@ const struct wb_verb wb_config_verb = {
 	.usage = "FABRIC [NODE]",
 	.summary = "Print a node's configuration or the topology, for Waybill or for others",
 	.example = "waybill config conf/two-plane.yaml p0-leaf0 --format linux",
-	.least = 1,
-	.most = 2,
+	.min_operands = 1,
+	.max_operands = 2,
 	.options =
 		(const struct wb_option[]){
 			{"format", "F",

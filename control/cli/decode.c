@@ -35,7 +35,7 @@ const struct wb_verb wb_decode_verb = {
 	.usage = "FILE ADDRESS",
 	.summary = "Say what each uSID of an address means",
 	.example = "waybill decode conf/two-plane.yaml fcbb:bb00:a001:6003:e801:fe46::",
-	.least = 2,
-	.most = 2,
+	.min_operands = 2,
+	.max_operands = 2,
 	.with_config = decode,
 };

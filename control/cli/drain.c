@@ -71,7 +71,7 @@ const struct wb_verb wb_drain_verb = {
 	.usage = "[LINK|SWITCH|PLANE]...",
 	.summary = "Take part of the fabric out of use with no loss, or list what is",
 	.example = "waybill drain p0-leaf0:p0-spine1 p1-spine3",
-	.most = 1024,
+	.max_operands = 1024,
 	.options =
 		(const struct wb_option[]){
 			{"force", NULL, "even if it leaves a host only paths that are dead"},
@@ -87,8 +87,8 @@ const struct wb_verb wb_undrain_verb = {
 	.usage = "LINK|SWITCH|PLANE...",
 	.summary = "Put it back into use",
 	.example = "waybill undrain p1",
-	.least = 1,
-	.most = 1024,
+	.min_operands = 1,
+	.max_operands = 1024,
 	.options = (const struct wb_option[]){WB_FLEET_OPTIONS, {0}},
 	.run = change_drains,
 	.with_fleet = change_fleet_drains,

@@ -63,8 +63,8 @@ const struct wb_verb wb_lab_cut_verb = {
 	.usage = "LINK|SWITCH...",
 	.summary = "Make a link of the lab drop its packets silently, or degrade it",
 	.example = "waybill lab cut p0-leaf0:p0-spine0 --loss 5% --delay 2ms",
-	.least = 1,
-	.most = 4096,
+	.min_operands = 1,
+	.max_operands = 4096,
 	.options =
 		(const struct wb_option[]){
 			{"carrier", NULL, "take it down as well, so that both ends know"},
@@ -82,6 +82,6 @@ const struct wb_verb wb_lab_mend_verb = {
 	.usage = "[LINK|SWITCH]...",
 	.summary = "Undo `lab cut`, for the links named or for all",
 	.example = "waybill lab mend p0-leaf0:p0-spine0",
-	.most = 4096,
+	.max_operands = 4096,
 	.run = mend,
 };

@@ -25,7 +25,7 @@ const struct wb_verb wb_paths_verb = {
 	.usage = "FABRIC SRC DST",
 	.summary = "List the paths from one host to another",
 	.example = "waybill paths conf/two-plane.yaml h0 h7",
-	.least = 3,
-	.most = 3,
+	.min_operands = 3,
+	.max_operands = 3,
 	.with_config = list_paths,
 };

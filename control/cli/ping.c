@@ -58,8 +58,8 @@ const struct wb_verb wb_ping_verb = {
 	.usage = "SRC DST",
 	.summary = "Measure loss and round-trip time on each path from a running placer",
 	.example = "waybill ping h0 h7 --count 100",
-	.least = 2,
-	.most = 2,
+	.min_operands = 2,
+	.max_operands = 2,
 	.options =
 		(const struct wb_option[]){
 			{"all", NULL, "show every path, as it does by default"},

@@ -63,8 +63,8 @@ const struct wb_verb wb_plan_verb = {
 	.usage = "FABRIC --collective KIND | --pairs FILE",
 	.summary = "Choose paths for a job's flows, so that the busiest link has the fewest",
 	.example = "waybill plan conf/two-plane.yaml --collective all-to-all --out pinned.yaml",
-	.least = 1,
-	.most = 1,
+	.min_operands = 1,
+	.max_operands = 1,
 	.options = options,
 	.run = plan,
 };

@@ -94,8 +94,8 @@ const struct wb_verb wb_replay_verb = {
 	.usage = "FILE --in [PORT=]CAPTURE --out DIR",
 	.summary = "Put a capture through a whole fabric, or through one node",
 	.example = "waybill replay conf/two-plane.yaml --in mine.pcap --assign --out out",
-	.least = 1,
-	.most = 1,
+	.min_operands = 1,
+	.max_operands = 1,
 	.options =
 		(const struct wb_option[]){
 			{"in", "[PORT=]CAPTURE",

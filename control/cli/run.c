@@ -24,7 +24,7 @@ const struct wb_verb wb_run_verb = {
 	.usage = "FILE [--node NAME] [-- EAL FLAGS]",
 	.summary = "Run a switch or a placer on real ports, in the foreground",
 	.example = "waybill run fabric.yaml --node p0-leaf0 --workers 2",
-	.most = 1,
+	.max_operands = 1,
 	.keeps_rest = true,
 	.options =
 		(const struct wb_option[]){

@@ -94,7 +94,7 @@ const struct wb_verb wb_show_verb = {
 	.usage = "[nodes|ports|queues|sids|paths|flows|drops]",
 	.summary = "Show what is running, and its counters",
 	.example = "waybill show ports --node p0-leaf0 --watch",
-	.most = 1,
+	.max_operands = 1,
 	.options =
 		(const struct wb_option[]){
 			WB_NODE_OPTION,

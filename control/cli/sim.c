@@ -67,8 +67,8 @@ const struct wb_verb wb_sim_verb = {
 	.usage = "FABRIC --collective KIND --size BYTES [--placement KIND | --compare]",
 	.summary = "Run a training job in virtual time, through the real core and queues",
 	.example = "waybill sim conf/64-hosts.yaml --collective permutation --size 4MiB --compare",
-	.least = 1,
-	.most = 1,
+	.min_operands = 1,
+	.max_operands = 1,
 	.options =
 		(const struct wb_option[]){
 			WB_JOB_OPTIONS,

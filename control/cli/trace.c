@@ -54,8 +54,8 @@ const struct wb_verb wb_trace_verb = {
 	.usage = "FABRIC SRC DST",
 	.summary = "Send a packet through the real dataplane, and show each hop",
 	.example = "waybill trace conf/two-plane.yaml h0 h7 --ev 3 --cut p1-leaf0:p1-spine1",
-	.least = 3,
-	.most = 3,
+	.min_operands = 3,
+	.max_operands = 3,
 	.options =
 		(const struct wb_option[]){
 			{"ev", "N", "take this path, not that of the host's first queue pair"},

@@ -6,8 +6,8 @@
 #include "control/fabric/names.h"
 #include "control/table/compile.h"
 #include "fabric_file.h"
-#include "loader.h"
 #include "node_file.h"
+#include "yaml_parse.h"
 
 /* Goes by several keys, so that a misspelt one is reported against the right kind of file. */
 static bool is_fabric(const struct wb_yaml *root)

@@ -4,7 +4,6 @@ control_sources += files(
   'emit.c',
   'fabric_read.c',
   'fields.c',
-  'loader.c',
   'node_entries.c',
   'node_read.c',
   'node_schema.c',
@@ -16,4 +15,5 @@ control_sources += files(
   'suggest.c',
   'syntax.c',
   'tree.c',
+  'yaml_parse.c',
 )

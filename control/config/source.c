@@ -5,7 +5,7 @@
 #include <waybill/channel.h>
 #include <waybill/file.h>
 
-#include "loader.h"
+#include "yaml_parse.h"
 
 struct wb_source wb_source_from_text(const char *name, const char *text, size_t size)
 {

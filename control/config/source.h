@@ -1,5 +1,4 @@
-/* A configuration file as it was read, so that it can be used again whatever becomes of the file.
- */
+/* A copy of a configuration file's text, which stays usable if the file changes or goes. */
 #pragma once
 
 #include <waybill/schema.h>

@@ -1,6 +1,7 @@
 /*
- * The daemon's state machine for one instance. Each function here makes the next record
- * and publishes it (publish.h), or fails and changes nothing.
+ * The daemon's state machine for one instance. Each function here makes the next record, which is
+ * the daemon's stored state (instance/record.h), and publishes it (publish.h); or it fails and
+ * changes nothing.
  *
  *                  apply --confirm-within, or a fleet's trial
  *        settled ---------------------------------------------> provisional

@@ -19,7 +19,7 @@ static const struct wb_verb command = {
 		   "SIGHUP reads the file again. Without FILE, restore the saved configuration.\n"
 		   "`waybill run`, `lab up` and `apply` start it when it is not running",
 	.example = "waybilld fabric.yaml --node h0 --watch --metrics [::]:9791",
-	.most = 1,
+	.max_operands = 1,
 	.options =
 		(const struct wb_option[]){
 			{"node", "NAME", "which node; in a fleet, this machine's name by default"},

@@ -13,7 +13,7 @@ enum wb_daemon_request_kind {
 	WB_DAEMON_UNDRAIN,
 	WB_DAEMON_ROLLBACK,
 	WB_DAEMON_CONFIRM,
-	WB_DAEMON_RETRACT, /* forget the last apply, which another instance has refused */
+	WB_DAEMON_RETRACT, /* abort the last apply, since another instance has refused it */
 	WB_DAEMON_RELOAD,  /* as SIGHUP does */
 	WB_DAEMON_YIELD,   /* exit, if `waybill` started this daemon on demand */
 	WB_DAEMON_UNKNOWN,

@@ -31,8 +31,10 @@ struct wb_clos {
 	uint32_t rails;
 };
 
-/* A host or a switch. A switch's index counts across all the pods of its plane. A host's plane is
- * 0. */
+/*
+ * Identifies a node: a host or a switch. A switch's index counts across all the pods of its plane.
+ * A host's plane is 0.
+ */
 struct wb_id {
 	uint32_t tier, plane, index;
 };

@@ -1,5 +1,4 @@
-/* The drains made with `waybill drain`, as opposed to those in a fabric's file.
- */
+/* The drains made with `waybill drain`, as opposed to those in a fabric's file. */
 #pragma once
 
 #include <waybill/schema.h>

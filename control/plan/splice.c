@@ -6,7 +6,7 @@
 
 #include <waybill/file.h>
 
-#include "control/config/loader.h"
+#include "control/config/yaml_parse.h"
 #include "control/fabric/names.h"
 
 /* A comment among the old pins, and the host whose pins it stood at. */

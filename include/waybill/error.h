@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+/* A program's exit status. */
 enum wb_status {
 	WB_DONE = 0,
 	WB_NO = 1,  /* the question was fine, and the answer is no */

@@ -8,6 +8,7 @@ enum wb_path_state {
 	WB_DENIED,      /* drained; the table says so, whatever the probes do */
 };
 
+/* Why a path is in its state. WB_ANSWERS is the healthy one: it answers its probes. */
 enum wb_cause {
 	WB_ANSWERS,
 	WB_SILENT,

@@ -1,7 +1,8 @@
 /*
  * The placements, each described once. Names, choices, help and warnings all come from this table,
  * and code asks for a trait rather than for a placement. Only dataplane/path/choice.c, which picks
- * the EV, has a case for each. The tc placer compiles this too, so it is freestanding.
+ * the EV, has a case for each; the tc placer's choice.bpf.h has one for each that is WB_IN_KERNEL.
+ * The tc placer compiles this too, so it is freestanding.
  */
 #pragma once
 

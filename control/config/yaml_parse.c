@@ -1,4 +1,4 @@
-#include "loader.h"
+#include "yaml_parse.h"
 
 #include <ctype.h>
 #include <string.h>
