@@ -6,7 +6,7 @@
 #include <waybill/usid.h>
 
 /* Past this many lines of paths, policies share named sets instead of listing their own. */
-#define MOST_LISTED_PATHS 4096
+#define MAX_LISTED_PATHS 4096
 
 /* Initialises a WB_OPTIONAL. */
 #define UNLESS_DEFAULT(value, default_value)      \
@@ -181,7 +181,7 @@ static void add_policies(struct wb_node_entries *entries, const struct wb_descri
 
 	WB_EACH(policy, node->policies)
 		listed += node->sets.at[policy->set].paths.count;
-	for (size_t i = 0; listed > MOST_LISTED_PATHS && i < node->sets.count; i++) {
+	for (size_t i = 0; listed > MAX_LISTED_PATHS && i < node->sets.count; i++) {
 		struct wb_policy_entry *set = WB_APPEND(entries->path_sets);
 
 		set->name = set_name(i);
@@ -189,7 +189,7 @@ static void add_policies(struct wb_node_entries *entries, const struct wb_descri
 	}
 	WB_EACH(policy, node->policies)
 		*WB_APPEND(entries->policies) =
-			policy_entry(node, policy, listed > MOST_LISTED_PATHS);
+			policy_entry(node, policy, listed > MAX_LISTED_PATHS);
 }
 
 struct wb_node_entries wb_node_entries(const struct wb_description *node)

@@ -5,7 +5,7 @@
 #include "control/table/description.h"
 #include "fields.h"
 
-#define MOST_BYTES 1000000000
+#define MAX_BYTES 1000000000
 
 struct queue_keys {
 	struct wb_queueing queues;
@@ -33,14 +33,14 @@ static bool read_share(const struct wb_yaml *value, const struct wb_field *field
 #define KEY(member) offsetof(struct queue_keys, queues.member)
 static const struct wb_field queue_fields[] = {
 	{"rate", wb_read_speed, KEY(rate)},
-	{"buffer", wb_read_size, KEY(buffer), .min = 2 * WB_MAX_MTU, .max = MOST_BYTES},
+	{"buffer", wb_read_size, KEY(buffer), .min = 2 * WB_MAX_MTU, .max = MAX_BYTES},
 	{"ecn", wb_read_flag, KEY(ecn)},
-	{"kmin", wb_read_size, KEY(kmin), .max = MOST_BYTES},
-	{"kmax", wb_read_size, KEY(kmax), .max = MOST_BYTES},
+	{"kmin", wb_read_size, KEY(kmin), .max = MAX_BYTES},
+	{"kmax", wb_read_size, KEY(kmax), .max = MAX_BYTES},
 	{"pmax", read_share, KEY(pmax)},
 	{"pfc", wb_read_items, offsetof(struct queue_keys, pfc), .max = 8},
-	{"xoff", wb_read_size, KEY(xoff), .min = 1, .max = MOST_BYTES},
-	{"xon", wb_read_size, KEY(xon), .max = MOST_BYTES},
+	{"xoff", wb_read_size, KEY(xoff), .min = 1, .max = MAX_BYTES},
+	{"xon", wb_read_size, KEY(xon), .max = MAX_BYTES},
 	{"watchdog", wb_read_time, KEY(watchdog), .max = 60000000},
 	{"trim", wb_read_flag, KEY(trim)},
 	{"last_hop", wb_read_flag, KEY(last_hop)},

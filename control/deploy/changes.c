@@ -16,7 +16,7 @@ struct diff {
 /* Frees `what`. */
 static void add_change(struct diff *diff, char sign, char *what)
 {
-	if (diff->changes.count++ < WB_MOST_CHANGES)
+	if (diff->changes.count++ < WB_MAX_CHANGES)
 		*WB_APPEND(diff->changes.lines) = wb_format("%c %s: %s", sign, diff->node, what);
 	free(what);
 }

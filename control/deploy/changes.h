@@ -3,10 +3,10 @@
 
 #include "deployment.h"
 
-#define WB_MOST_CHANGES 50
+#define WB_MAX_CHANGES 50
 
 struct wb_changes {
-	wb_strings lines; /* the first WB_MOST_CHANGES of them */
+	wb_strings lines; /* the first WB_MAX_CHANGES of them */
 	uint64_t count;
 	uint64_t nodes_changed;
 };

@@ -9,7 +9,7 @@
 /* containerlab expands templates and variables all through the file, before it reads the YAML. */
 #define EXPANDED "${"
 #define QUOTED EXPANDED "\"\\"
-#define MOST_MANAGED 250 /* its management network is a /24 */
+#define MAX_MANAGED 250 /* its management network is a /24 */
 
 struct lab {
 	const struct wb_fabric *fabric;
@@ -58,7 +58,7 @@ static void put_node(const struct lab *lab, uint64_t position)
 	struct wb_id id = wb_node_at(&lab->fabric->clos, position);
 	uint32_t count = gather_ports(lab, id);
 	bool clash = lab->fabric->device_rules.count && wb_interfaces_clash(lab->ports, count);
-	bool unmanaged = wb_node_count(&lab->fabric->clos) > MOST_MANAGED;
+	bool unmanaged = wb_node_count(&lab->fabric->clos) > MAX_MANAGED;
 	const char *tenant = wb_tenant_name(lab->fabric, id);
 	const struct wb_text name = wb_name_of_node(lab->fabric, id);
 

@@ -91,7 +91,7 @@ static void put_floating_reject(const struct wb_router *router, const struct wb_
 
 static void put_route(const struct wb_router *router, const struct wb_route *route, FILE *out)
 {
-	const struct wb_router_port *hops[WB_MOST_NEXT_HOPS];
+	const struct wb_router_port *hops[WB_MAX_NEXT_HOPS];
 	size_t count = wb_router_next_hops(router, route, hops);
 
 	if (count == 0)
@@ -109,7 +109,7 @@ static void put_policies(const struct wb_router *router, FILE *out)
 	struct wb_tunnels tunnels = {router, true};
 
 	WB_EACH(policy, router->node->policies) {
-		struct wb_tunnel chosen[WB_MOST_TUNNELS];
+		struct wb_tunnel chosen[WB_MAX_TUNNELS];
 		size_t count = wb_tunnels_choose(&tunnels, policy, chosen);
 
 		if (count == 0)

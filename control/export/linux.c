@@ -72,7 +72,7 @@ static void put_next_hop(const struct script *s, const struct wb_router_port *at
 
 static void put_route(const struct script *s, const struct wb_route *route)
 {
-	const struct wb_router_port *hops[WB_MOST_NEXT_HOPS];
+	const struct wb_router_port *hops[WB_MAX_NEXT_HOPS];
 	size_t count = wb_router_next_hops(s->router, route, hops);
 
 	start_hops(s, &route->prefix, count);
@@ -221,7 +221,7 @@ static void put_policies(const struct script *s)
 	fprintf(s->out, "\n# Policies\nip sr tunsrc set %s\n",
 		wb_ip_text(node->address, WB_IPV6).s);
 	WB_EACH(policy, node->policies) {
-		struct wb_tunnel chosen[WB_MOST_TUNNELS];
+		struct wb_tunnel chosen[WB_MAX_TUNNELS];
 		size_t count = wb_tunnels_choose(&tunnels, policy, chosen);
 
 		start_hops(s, &policy->prefix, count);

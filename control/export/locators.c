@@ -1,10 +1,10 @@
 #include "locators.h"
 
-#define MOST_NODE_BITS 64
+#define MAX_NODE_BITS 64
 
 static bool fits(const struct wb_description *node, const struct wb_sid *sid)
 {
-	return sid->prefix.length - node->blocks.at[sid->block].length <= MOST_NODE_BITS;
+	return sid->prefix.length - node->blocks.at[sid->block].length <= MAX_NODE_BITS;
 }
 
 static void add(wb_locators *locators, const struct wb_description *node, const struct wb_sid *sid,

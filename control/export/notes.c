@@ -2,7 +2,7 @@
 
 #include "quote.h"
 
-#define MOST_NAMED 8
+#define MAX_NAMED 8
 
 void wb_note(struct wb_notes *notes, const char *subject, const char *text)
 {
@@ -11,7 +11,7 @@ void wb_note(struct wb_notes *notes, const char *subject, const char *text)
 
 		if (strcmp(note->text, text) != 0)
 			continue;
-		if (note->count++ < MOST_NAMED) {
+		if (note->count++ < MAX_NAMED) {
 			note->subjects = wb_format("%s, %s", before, subject);
 			free(before);
 		}
@@ -22,9 +22,9 @@ void wb_note(struct wb_notes *notes, const char *subject, const char *text)
 
 char *wb_note_line(const struct wb_note *note)
 {
-	if (note->count <= MOST_NAMED)
+	if (note->count <= MAX_NAMED)
 		return wb_format("%s: %s", note->subjects, note->text);
-	return wb_format("%s and %zu more: %s", note->subjects, note->count - MOST_NAMED,
+	return wb_format("%s and %zu more: %s", note->subjects, note->count - MAX_NAMED,
 			 note->text);
 }
 

@@ -181,7 +181,7 @@ static size_t group_hops(const struct wb_router *router, const struct wb_route *
 	bool taken[WB_MAX_PORTS] = {0};
 	size_t count = 0;
 
-	for (uint32_t i = 0; i < group.count && count < WB_MOST_NEXT_HOPS; i++) {
+	for (uint32_t i = 0; i < group.count && count < WB_MAX_NEXT_HOPS; i++) {
 		uint32_t port = router->node->numbers.at[group.first + i];
 		const struct wb_router_port *at = &router->ports.at[port];
 
@@ -201,7 +201,7 @@ static size_t group_hops(const struct wb_router *router, const struct wb_route *
 }
 
 size_t wb_router_next_hops(const struct wb_router *router, const struct wb_route *route,
-			   const struct wb_router_port *hops[WB_MOST_NEXT_HOPS])
+			   const struct wb_router_port *hops[WB_MAX_NEXT_HOPS])
 {
 	if (route->group.ports.count)
 		return group_hops(router, route, hops);

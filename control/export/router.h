@@ -9,7 +9,7 @@
 #include "interface.h"
 
 /* With more, a route overflows the message in which iproute2 sends it. */
-#define WB_MOST_NEXT_HOPS 96
+#define WB_MAX_NEXT_HOPS 96
 
 /* An address of length 0 is absent. */
 struct wb_router_port {
@@ -50,7 +50,7 @@ bool wb_router_has_placeholder(const struct wb_router *router, const struct wb_r
 bool wb_router_can_bind(const struct wb_router *router, const struct wb_sid *sid);
 /* The ports that can carry the route, each once. Any other is noted. */
 size_t wb_router_next_hops(const struct wb_router *router, const struct wb_route *route,
-			   const struct wb_router_port *hops[WB_MOST_NEXT_HOPS]);
+			   const struct wb_router_port *hops[WB_MAX_NEXT_HOPS]);
 /* Whether a route or policy has just this prefix. */
 bool wb_router_has_route(const struct wb_router *router, const struct wb_prefix *prefix);
 

@@ -5,7 +5,7 @@
 #include "export.h"
 #include "locators.h"
 
-#define MOST_MTU 9216
+#define MAX_MTU 9216
 #define LANES 4 /* a port is usually named after the first of four */
 
 struct database {
@@ -98,7 +98,7 @@ static void add_port(const struct database *db, const struct wb_router_port *at)
 
 	wb_db_put(entry, "admin_status", "up");
 	wb_db_put(entry, "description", port->name);
-	wb_db_put_number(entry, "mtu", WB_MIN(port->mtu, MOST_MTU));
+	wb_db_put_number(entry, "mtu", WB_MIN(port->mtu, MAX_MTU));
 	entry = wb_db_add(db->tables, table, "%s", name);
 	if (port->vlan) {
 		wb_db_put(entry, "admin_status", "up");
@@ -110,7 +110,7 @@ static void add_port(const struct database *db, const struct wb_router_port *at)
 		wb_db_add(db->tables, table, "%s|%s", name,
 			  wb_prefix_text(&prefixes[port->addresses.first + i]).s);
 	add_neighbours(db, at);
-	if (port->mtu > MOST_MTU)
+	if (port->mtu > MAX_MTU)
 		wb_note(db->router->notes, port->name,
 			"the MTU is lowered to 9216, SONiC's largest");
 	if (!wb_mac_is_zero(port->mac))
@@ -186,7 +186,7 @@ static struct wb_db_entry *start_route(const struct database *db, const struct w
 
 static void add_route(const struct database *db, const struct wb_route *route)
 {
-	const struct wb_router_port *hops[WB_MOST_NEXT_HOPS];
+	const struct wb_router_port *hops[WB_MAX_NEXT_HOPS];
 	size_t count = wb_router_next_hops(db->router, route, hops);
 	enum wb_family family = route->prefix.family;
 	struct wb_db_entry *entry = start_route(db, &route->prefix, count);

@@ -1,7 +1,7 @@
 #include "tunnels.h"
 
 /* A route for each host and path would be hosts times paths, so wide nodes get fewer paths. */
-#define MOST_IN_ALL 65536
+#define MAX_IN_ALL 65536
 /* iproute2 sends a route in 4 KiB: about 80 bytes for a next hop, and 16 for each segment. */
 #define ROUTE_BYTES 3600
 #define HOP_BYTES 80
@@ -95,11 +95,11 @@ static void note_losses(const struct wb_router *router, const struct wb_policy *
 }
 
 size_t wb_tunnels_choose(struct wb_tunnels *tunnels, const struct wb_policy *policy,
-			 struct wb_tunnel chosen[WB_MOST_TUNNELS])
+			 struct wb_tunnel chosen[WB_MAX_TUNNELS])
 {
 	const struct wb_description *node = tunnels->router->node;
 	const struct wb_path_set *set = &node->sets.at[policy->set];
-	size_t most = WB_MIN(WB_MAX(MOST_IN_ALL / node->policies.count, 1), WB_MOST_TUNNELS);
+	size_t most = WB_MIN(WB_MAX(MAX_IN_ALL / node->policies.count, 1), WB_MAX_TUNNELS);
 	size_t count = 0, bytes = 0;
 	uint32_t pins = set->pins.count;
 	/* Destinations start apart, so that those with few paths still use all the spines. */

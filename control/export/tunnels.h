@@ -9,7 +9,7 @@
 
 #include "router.h"
 
-#define WB_MOST_TUNNELS 32
+#define WB_MAX_TUNNELS 32
 
 struct wb_tunnel {
 	const struct wb_router_port *port;
@@ -29,7 +29,7 @@ void wb_tunnels_free(struct wb_tunnels *tunnels);
 
 /* Returns how many it chose, adds their underlay routes, and notes what is lost. */
 size_t wb_tunnels_choose(struct wb_tunnels *tunnels, const struct wb_policy *policy,
-			 struct wb_tunnel chosen[WB_MOST_TUNNELS]);
+			 struct wb_tunnel chosen[WB_MAX_TUNNELS]);
 /* The containers in travel order. */
 void wb_put_segments(const struct wb_router *router, const struct wb_tunnel *tunnel, char separator,
 		     FILE *out);

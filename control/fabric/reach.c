@@ -9,7 +9,7 @@
 
 #include "cables.h"
 
-#define MOST_WORDS (WB_MAX_PATHS / 64)
+#define MAX_WORDS (WB_MAX_PATHS / 64)
 
 static uint64_t *append_row(uint64_t *end, const struct wb_link_set *set,
 			    const struct wb_clos *clos, uint32_t host, enum wb_distance level)
@@ -27,7 +27,7 @@ static uint64_t *append_row(uint64_t *end, const struct wb_link_set *set,
 uint32_t wb_reach_class(struct wb_reach_classes *classes, const struct wb_fabric *fabric,
 			uint32_t host, enum wb_distance distance)
 {
-	uint64_t key[1 + 2 * WB_DISTANCES * MOST_WORDS], *end = key;
+	uint64_t key[1 + 2 * WB_DISTANCES * MAX_WORDS], *end = key;
 	uint32_t class;
 
 	*end++ = distance;

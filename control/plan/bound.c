@@ -7,7 +7,7 @@
 #include "bound.h"
 
 #define ANYWHERE WB_LINK_TIERS
-#define MOST_PLANES 8 /* whose every subset is tried */
+#define MAX_PLANES 8 /* whose every subset is tried */
 
 static uint32_t load_per_link(uint32_t flows, uint32_t links)
 {
@@ -92,7 +92,7 @@ static void raise_by_planes(const struct wb_traffic *traffic, enum wb_side side,
 {
 	const struct wb_order *members = &traffic->members[side][tier];
 	const bool *useful = &traffic->useful[side][tier][group * traffic->width[tier]];
-	uint32_t flows[1 << MOST_PLANES] = {0}, links[1 << MOST_PLANES] = {0};
+	uint32_t flows[1 << MAX_PLANES] = {0}, links[1 << MAX_PLANES] = {0};
 	unsigned planes = traffic->width[WB_HOST];
 
 	if (members->start[group + 1] - members->start[group] <= *bound)
@@ -117,7 +117,7 @@ static void raise_by_drains(const struct wb_traffic *traffic, enum wb_side side,
 			    uint32_t *bound)
 {
 	raise_by_sets(traffic, side, tier, bound);
-	if (traffic->width[WB_HOST] <= MOST_PLANES)
+	if (traffic->width[WB_HOST] <= MAX_PLANES)
 		for (uint32_t group = 0; group < traffic->groups[tier]; group++)
 			raise_by_planes(traffic, side, tier, group, bound);
 }

@@ -8,7 +8,7 @@
 #define ALL_TIERS WB_LINK_TIERS
 
 /* Random restarts: a small job's search can stick in a local minimum, but is cheap to repeat. */
-#define MOST_STARTS 16
+#define MAX_STARTS 16
 #define RESTARTED_FLOWS 2048 /* over all further starts */
 
 static struct wb_loads same_in_all_tiers(uint32_t load)
@@ -84,7 +84,7 @@ static uint64_t score(struct wb_loads loads)
 
 void wb_plan(const struct wb_fabric *fabric, struct wb_training_job *job, uint32_t seed)
 {
-	size_t starts = WB_MIN(1 + RESTARTED_FLOWS / (job->flows.count + 1), MOST_STARTS);
+	size_t starts = WB_MIN(1 + RESTARTED_FLOWS / (job->flows.count + 1), MAX_STARTS);
 	struct wb_rng rng = {seed};
 	struct wb_traffic traffic;
 	struct wb_loads bound;

@@ -13,8 +13,8 @@
 
 /* Effort counts the flows and paths looked at, not time, so that a seed gives one plan. */
 #define STALL_EFFORT_PER_FLOW 10000
-#define MOST_STALL_EFFORT 8000000
-#define MOST_EFFORT 200000000
+#define MAX_STALL_EFFORT 8000000
+#define MAX_EFFORT 200000000
 
 struct bundle {
 	int32_t room; /* negative if it is overfull */
@@ -194,12 +194,12 @@ static struct move step(struct search *search)
 static bool minimise_excess(struct search *search)
 {
 	uint64_t stall_effort =
-		WB_MIN((uint64_t)search->traffic->count * STALL_EFFORT_PER_FLOW, MOST_STALL_EFFORT);
+		WB_MIN((uint64_t)search->traffic->count * STALL_EFFORT_PER_FLOW, MAX_STALL_EFFORT);
 	uint64_t least = search->excess, deadline = stall_effort;
 	WB_LIST(struct move) undo = {0};
 
 	search->effort = 0;
-	while (search->overfull.count > 0 && search->effort < WB_MIN(deadline, MOST_EFFORT)) {
+	while (search->overfull.count > 0 && search->effort < WB_MIN(deadline, MAX_EFFORT)) {
 		struct move back = step(search);
 
 		if (search->excess < least)

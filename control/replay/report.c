@@ -4,7 +4,7 @@
 #include "control/report/print.h"
 #include "control/report/report.h"
 
-#define MOST_ROWS 40
+#define MAX_ROWS 40
 #define FULL_BAR "########################"
 
 /* An object with each address's host. */
@@ -43,25 +43,25 @@ void wb_replay_print_json(const struct wb_replay *replay)
 	wb_report_json(replay->config->is_fabric ? &fabric_schema : &node_schema, replay);
 }
 
-/* `rows` needs to hold only the first MOST_ROWS of the `count`. */
+/* `rows` needs to hold only the first MAX_ROWS of the `count`. */
 static void print_table(const struct wb_schema *schema, const void *rows, size_t count,
 			const char *what)
 {
 	if (!count)
 		return;
 	putchar('\n');
-	wb_report_table(schema, rows, WB_MIN(count, MOST_ROWS));
-	if (count > MOST_ROWS)
+	wb_report_table(schema, rows, WB_MIN(count, MAX_ROWS));
+	if (count > MAX_ROWS)
 		printf("... and %s more %s, which --json lists\n",
-		       wb_count_text(count - MOST_ROWS).s, what);
+		       wb_count_text(count - MAX_ROWS).s, what);
 }
 
-/* The MOST_ROWS heaviest items of a list, by a stable insertion sort. */
+/* The MAX_ROWS heaviest items of a list, by a stable insertion sort. */
 struct ranking {
 	struct {
 		const void *item;
 		uint64_t weight;
-	} at[MOST_ROWS + 1];
+	} at[MAX_ROWS + 1];
 	size_t count;
 };
 
@@ -73,7 +73,7 @@ static void rank(struct ranking *ranking, const void *item, uint64_t weight)
 		ranking->at[place] = ranking->at[place - 1];
 	ranking->at[place].item = item;
 	ranking->at[place].weight = weight;
-	ranking->count += ranking->count < MOST_ROWS;
+	ranking->count += ranking->count < MAX_ROWS;
 }
 
 struct flow_row {
@@ -99,7 +99,7 @@ static WB_SCHEMA(flow_row_schema, struct flow_row,
 
 static void print_flows(const struct wb_replay_flows *all, bool in_fabric)
 {
-	struct flow_row rows[MOST_ROWS];
+	struct flow_row rows[MAX_ROWS];
 	struct ranking top = {0};
 
 	WB_EACH(flow, all->flows)
@@ -122,7 +122,7 @@ static WB_SCHEMA(link_row_schema, struct link_row,
 
 static void print_links(const wb_links_totals *links)
 {
-	struct link_row rows[MOST_ROWS];
+	struct link_row rows[MAX_ROWS];
 	struct ranking top = {0};
 
 	WB_EACH(link, *links)

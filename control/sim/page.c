@@ -12,8 +12,8 @@
 #define TIER_HEIGHT 70
 #define MARGIN 60
 #define PLOT_HEIGHT 260
-#define MOST_LINKS 6000 /* drawn for one run; the busiest are kept */
-#define MOST_POINTS 500
+#define MAX_LINKS 6000 /* drawn for one run; the busiest are kept */
+#define MAX_POINTS 500
 
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n"
@@ -59,7 +59,7 @@ static void put_row(FILE *out, const struct wb_sim_run *run)
 /* The share of its flows that had finished by each time. */
 static void put_curve(FILE *out, const struct wb_sim_run *run, size_t index, double scale)
 {
-	size_t count = run->flows.count, stride = count / MOST_POINTS + 1;
+	size_t count = run->flows.count, stride = count / MAX_POINTS + 1;
 	const char *colour = palette[index % WB_COUNT(palette)];
 	double *times = wb_alloc(count, sizeof(*times));
 
@@ -170,7 +170,7 @@ static void put_links(FILE *out, const struct wb_fabric *fabric, const struct wb
 				     &ignored);
 	}
 	qsort(strokes, count, sizeof(*strokes), wb_compare_doubles);
-	for (const struct stroke *one = strokes + count - WB_MIN(count, MOST_LINKS);
+	for (const struct stroke *one = strokes + count - WB_MIN(count, MAX_LINKS);
 	     one < strokes + count; one++) {
 		put_line(out, &fabric->clos, one->link);
 		fprintf(out, " stroke-width=\"%.1f\" stroke=\"", 0.7 + 0.6 * fmin(one->load, 3));
@@ -179,8 +179,8 @@ static void put_links(FILE *out, const struct wb_fabric *fabric, const struct wb
 			one->totals->from.s, one->totals->to.s, one->load,
 			(unsigned long long)one->totals->marks.value);
 	}
-	if (count > MOST_LINKS)
-		fprintf(out, "<text y=\"44\">The busiest %d of %zu</text>\n", MOST_LINKS, count);
+	if (count > MAX_LINKS)
+		fprintf(out, "<text y=\"44\">The busiest %d of %zu</text>\n", MAX_LINKS, count);
 	free(strokes);
 }
 

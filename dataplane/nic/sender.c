@@ -4,7 +4,7 @@
 #define ASK_INTERVAL (10 * WB_MICROSECOND)
 /* 4 ms at 100G, as a queue pair's timeout of 10 is; longer if slower. */
 #define TIMEOUT_BITS 400000000
-#define MOST_BACKOFF 3
+#define MAX_BACKOFF 3
 
 static struct wb_slot *slot_of(const struct wb_nic_flow *flow, uint32_t psn)
 {
@@ -58,7 +58,7 @@ static uint64_t timeout_of(const struct wb_nic_flow *flow)
 		100 * flow->transport->link.delay;
 
 	return (sender->rtt ? 4 * sender->rtt + 5 * ASK_INTERVAL : fixed)
-	       << RTE_MIN(sender->timeouts, (unsigned)MOST_BACKOFF);
+	       << RTE_MIN(sender->timeouts, (unsigned)MAX_BACKOFF);
 }
 
 static wb_nic_timer_fn time_out;

@@ -4,7 +4,7 @@
 #include <rte_udp.h>
 
 #define GSO_UDP_L4 5 /* newer than Debian 12's headers */
-#define MOST_HEADERS 512
+#define MAX_HEADERS 512
 
 static bool append(struct rte_mbuf *m, const void *bytes, unsigned count)
 {
@@ -108,7 +108,7 @@ static bool segment(struct wb_receiver *receiver, const struct wb_kernel_frame *
 	unsigned transport = offload->csum_start, headers = transport + sizeof(struct rte_udp_hdr);
 	bool is_udp = offload->gso_type == GSO_UDP_L4;
 	uint16_t whole = rte_cpu_to_be_16((uint16_t)(frame->length - transport));
-	uint8_t original[MOST_HEADERS];
+	uint8_t original[MAX_HEADERS];
 
 	if (!is_udp && transport + sizeof(struct rte_tcp_hdr) <= frame->length)
 		headers = transport +

@@ -16,7 +16,7 @@
 #define WB_LOSSY_LOSSES 3  /* within its history, after which it is lossy */
 #define WB_RECOVERY_ANSWERS \
 	16 /* answers in a row that bring it back; twice as many after each flap */
-#define WB_MOST_FLAPS 10
+#define WB_MAX_FLAPS 10
 #define WB_FLAP_MEMORY (30 * WB_SECOND)
 #define WB_UNREACHABLE_AFTER WB_SECOND /* without an answer on any path */
 

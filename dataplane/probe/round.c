@@ -10,7 +10,7 @@
 #define BATCH 64
 #define MTU_STAGGER 8           /* rounds over which a check of all paths' MTUs is spread */
 #define MAX_MTU_WAIT_ROUNDS 256 /* rounds for which an on-demand test waits for the MTUs */
-#define MOST_HOPS 8
+#define MAX_HOPS 8
 
 static const struct wb_path *path_at(const struct wb_round_context *ctx, uint32_t ev)
 {
@@ -47,7 +47,7 @@ static void record_change(const struct wb_round_context *ctx, uint32_t ev,
 	if (path->cause == WB_ANSWERS) {
 		bool flapped = path->changed && ctx->now - path->changed < WB_FLAP_MEMORY;
 
-		path->flaps = flapped ? RTE_MIN(path->flaps + 1, WB_MOST_FLAPS) : 0;
+		path->flaps = flapped ? RTE_MIN(path->flaps + 1, WB_MAX_FLAPS) : 0;
 	}
 	if (cause != WB_ANSWERS)
 		path->streak = 0;
@@ -105,7 +105,7 @@ static uint16_t full_size(const struct wb_round_context *ctx)
 		rate = port->queues.rate ? RTE_MIN(rate, port->queues.rate) : rate;
 	}
 	if (!ctx->prober->is_live ||
-	    WB_SECOND * MOST_HOPS * CHAR_BIT * uplink / rate > interval_of(ctx))
+	    WB_SECOND * MAX_HOPS * CHAR_BIT * uplink / rate > interval_of(ctx))
 		return 0;
 	return (uint16_t)(nic && ctx->probed.target ? RTE_MIN(nic, uplink) : uplink);
 }

@@ -17,8 +17,8 @@ SAME(sizeof(union wb_tc_page), WB_TC_PAGE);
 SAME(sizeof(struct wb_tc_cell), 64);
 SAME(WB_TC_IPV4, WB_IPV4);
 
-#define MOST_CELLS (1u << 23) /* of one level */
-#define LEAST_PAGES 64u       /* sizes are few, since each needs the programs loaded afresh */
+#define MAX_CELLS (1u << 23) /* of one level */
+#define MIN_PAGES 64u        /* sizes are few, since each needs the programs loaded afresh */
 
 typedef WB_LIST(struct wb_tc_cell) cell_list;
 
@@ -158,9 +158,9 @@ static bool lay_out_index(struct draft *draft, unsigned index, struct wb_error *
 		*level = (struct wb_tc_level){tc_ip(wb_ip_mask(length)),
 					      (uint32_t)draft->cells.count,
 					      wb_lpm_slots_for((uint32_t)list->count) - 1};
-		while (!try_level(draft, list, level) && level->last < MOST_CELLS)
+		while (!try_level(draft, list, level) && level->last < MAX_CELLS)
 			level->last = 2 * level->last + 1;
-		if (level++->last >= MOST_CELLS)
+		if (level++->last >= MAX_CELLS)
 			return wb_fail(err,
 				       "the tc placer has no room for %zu prefixes of length %d",
 				       list->count, length);
@@ -253,7 +253,7 @@ static bool publish(struct wb_tc_generation *generation, const struct draft *dra
 	struct wb_tc_cell *cell;
 	struct wb_tc_path *path;
 
-	if (!make_pages(generation, rte_align32pow2(RTE_MAX(pages, LEAST_PAGES)), err))
+	if (!make_pages(generation, rte_align32pow2(RTE_MAX(pages, MIN_PAGES)), err))
 		return false;
 	generation->pages->header = draft->header;
 	for (unsigned index = 0; index < WB_TC_INDEXES; index++)
