@@ -1,10 +1,10 @@
 /*
  * Classifies a probe session's paths as answering, silent, lossy, slow or of small MTU.
  *
- * It counts in rounds of probes, and has no
- * timeout: a path has missed a round only when another path to the same place has answered that
- * round. So a stall of this process, or of the far one, demotes nothing, and nor does the loss of
- * all paths. That makes the destination unreachable, which is reported and moves no flow.
+ * It counts in rounds of probes, and has no timeout: a path has missed a round only when another
+ * path to the same place has answered that round. So a stall of this process, or of the far one,
+ * demotes nothing, and nor does the loss of all paths. That loss makes the destination unreachable,
+ * which is reported and moves no flow.
  */
 #pragma once
 
@@ -12,10 +12,9 @@
 
 #include "dataplane/path/health.h"
 
-#define WB_SILENT_MISSES 3 /* in a row, after which a path is silent */
-#define WB_LOSSY_LOSSES 3  /* within its history, after which it is lossy */
-#define WB_RECOVERY_ANSWERS \
-	16 /* answers in a row that bring it back; twice as many after each flap */
+#define WB_SILENT_MISSES 3     /* in a row, after which a path is silent */
+#define WB_LOSSY_LOSSES 3      /* within its history, after which it is lossy */
+#define WB_RECOVERY_ANSWERS 16 /* in a row, to bring it back; doubled at each flap */
 #define WB_MAX_FLAPS 10
 #define WB_FLAP_MEMORY (30 * WB_SECOND)
 #define WB_UNREACHABLE_AFTER WB_SECOND /* without an answer on any path */

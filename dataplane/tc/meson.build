@@ -26,6 +26,6 @@ placer_skeleton = custom_target(input: placer_linked, output: 'placer.skel.h', c
   command: ['sh', '-ec', 'echo // NOLINTBEGIN; "$@"; echo // NOLINTEND', 'sh',
     bpftool, 'gen', 'skeleton', '@INPUT@', 'name', 'wb_placer_skeleton'])
 
-tc_sources = files('generation.c', 'hook.c', 'offload.c', 'programs.c', 'path_states.c')
+tc_sources = files('generation.c', 'hook.c', 'offload.c', 'path_states.c', 'programs.c')
 tc_sources += placer_skeleton
 tc_needs = [libbpf]
