@@ -192,11 +192,11 @@ static void count_queues(struct ethdev *port, const struct rte_eth_dev_info *inf
 			 const struct wb_device_request *request)
 {
 	port->workers = request->workers;
+	port->device.owner = request->number % port->workers;
 	port->receive_queues = RTE_MIN(port->workers, port->is_memif ? 1u : info->max_rx_queues);
 	port->send_queues =
 		port->is_memif || info->max_tx_queues < port->workers ? 1 : port->workers;
 	port->device.has_single_queue = port->send_queues < port->workers;
-	port->device.owner = request->number % port->workers;
 }
 
 static bool start(struct ethdev *port, const struct wb_device_request *request,
