@@ -83,12 +83,13 @@ static void unplug(struct wb_fabric *fabric, struct gaps *unplugged, uint64_t *s
 
 	if (gap.kind == WB_DRAIN_LINK) {
 		end = rig_between(seed, 0, 1) ? gap.link.upper : gap.link.lower;
-		strcpy(rule.port, wb_name_of_port(fabric, end, gap.link).s);
+		snprintf(rule.port, sizeof(rule.port), "%s",
+			 wb_name_of_port(fabric, end, gap.link).s);
 	}
 	if (gap.kind == WB_DRAIN_PLANE)
 		snprintf(rule.node, sizeof(rule.node), "p%u-*", gap.plane);
 	else
-		strcpy(rule.node, wb_name_of_node(fabric, end).s);
+		snprintf(rule.node, sizeof(rule.node), "%s", wb_name_of_node(fabric, end).s);
 	wb_fabric_add_device_rule(fabric, &rule);
 	unplugged->at[unplugged->count++] = gap;
 }
