@@ -83,7 +83,7 @@ static bool parse_link(const struct link_option *option, const char *text,
 		       option->name, text, option->wanted, option->example);
 }
 
-static bool is_common_delay(const struct wb_given *given)
+static bool is_common_delay(const struct wb_option_value *given)
 {
 	return strcmp(given->name, "delay") == 0 && !strpbrk(given->value, ":=");
 }

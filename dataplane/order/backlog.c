@@ -4,15 +4,16 @@
 
 #define MARK_BYTES 100000 /* as `kmin` is by default */
 
-void wb_backlog_add(struct wb_backlog *backlog, struct wb_ordering *ordering, struct wb_burst *burst,
-		    struct rte_mbuf *m, bool is_congestion)
+void wb_backlog_add(struct wb_backlog *backlog, struct wb_ordering *ordering,
+		    struct wb_burst *burst, struct rte_mbuf *m, bool is_congestion)
 {
 	union wb_ip_header *ip = wb_frame_ip(m);
 	enum wb_family family = wb_ip_family(ip);
 
 	if (backlog->count >= RTE_MIN(WB_WINDOW, wb_ordering_free_buffers(ordering, m)))
 		return wb_burst_discard(burst, m, WB_DROP_WINDOW_FULL);
-	if (is_congestion && backlog->bytes > MARK_BYTES && wb_ip_class(ip, family) & WB_ECN_FIELD) {
+	if (is_congestion && backlog->bytes > MARK_BYTES &&
+	    wb_ip_class(ip, family) & WB_ECN_FIELD) {
 		wb_ip_set_ecn(ip, family, WB_CE);
 		burst->node.counters->ports[burst->in_port].marked++;
 	}

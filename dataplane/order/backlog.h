@@ -13,8 +13,8 @@ struct wb_backlog {
  * Takes the packet, or drops it if there is no room. If the wait `is_congestion`, the packet counts
  * in the PFC account of its arrival port, and behind a long backlog it gets an ECN mark.
  */
-void wb_backlog_add(struct wb_backlog *backlog, struct wb_ordering *ordering, struct wb_burst *burst,
-		    struct rte_mbuf *m, bool is_congestion);
+void wb_backlog_add(struct wb_backlog *backlog, struct wb_ordering *ordering,
+		    struct wb_burst *burst, struct rte_mbuf *m, bool is_congestion);
 /* The first packet, which still counts as queued. There must be one. */
 struct rte_mbuf *wb_backlog_take(struct wb_backlog *backlog, struct wb_ordering *ordering,
 				 struct wb_burst *burst);

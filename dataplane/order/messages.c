@@ -1,10 +1,10 @@
 #include "messages.h"
 
-#define MOST_FEEDBACK_BYTES \
-	(sizeof(struct wb_feedback) + WB_MOST_MARKS * sizeof(uint16_t) + WB_WINDOW / CHAR_BIT + 8)
+#define MAX_FEEDBACK_BYTES \
+	(sizeof(struct wb_feedback) + WB_MAX_MARKS * sizeof(uint16_t) + WB_WINDOW / CHAR_BIT + 8)
 
 _Static_assert(sizeof(struct wb_feedback) == WB_LEAST_FEEDBACK_BYTES, "forwarding checks that");
-_Static_assert(WB_ETHER_BYTES + MOST_FEEDBACK_BYTES <= WB_LEAST_MBUF_ROOM, "it fits any mbuf");
+_Static_assert(WB_ETHER_BYTES + MAX_FEEDBACK_BYTES <= WB_LEAST_MBUF_ROOM, "it fits any mbuf");
 
 void wb_hello_send(struct wb_burst *burst, const struct wb_target *target,
 		   const struct wb_hello *hello)

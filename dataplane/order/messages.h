@@ -16,7 +16,7 @@
 #include "dataplane/slow/probe.h"
 #include "sequence.h"
 
-#define WB_MOST_MARKS 16 /* that one acknowledgement lists */
+#define WB_MAX_MARKS 16 /* that one acknowledgement lists */
 
 /* By which a sequencer knows what is for it. Only a node on its paths can have seen the token. */
 struct wb_echo {
@@ -35,7 +35,10 @@ struct wb_feedback {
 	rte_be32_t crc; /* CRC-32C of all that follows it */
 	struct wb_echo echo;
 	rte_be32_t word; /* the channel; and the first number, or the first that has not arrived */
-	enum __rte_packed { WB_ACCEPT, WB_ACKNOWLEDGEMENT } kind;
+	enum __rte_packed {
+		WB_ACCEPT,
+		WB_ACKNOWLEDGEMENT
+	} kind;
 	uint8_t mark_words, bitmap_words; /* of 8 bytes each */
 	uint8_t unused;
 	union {
@@ -57,7 +60,8 @@ struct wb_feedback {
 
 static inline size_t wb_feedback_bytes(const struct wb_feedback *feedback)
 {
-	return sizeof(*feedback) + sizeof(uint64_t) * (feedback->mark_words + feedback->bitmap_words);
+	return sizeof(*feedback) +
+	       sizeof(uint64_t) * (feedback->mark_words + feedback->bitmap_words);
 }
 
 /* A message that forwarding has diverted. */
@@ -72,7 +76,8 @@ void wb_hello_send(struct wb_burst *burst, const struct wb_target *target,
 /* Also of its echo. False if it is corrupt. */
 bool wb_hello_read(const struct wb_probe *probe, struct wb_hello *hello);
 
-/* An mbuf whose payload the caller fills as a wb_feedback, but for its first two fields; or NULL. */
+/* An mbuf whose payload the caller fills as a wb_feedback, but for its first two fields; or NULL.
+ */
 struct rte_mbuf *wb_feedback_new(struct wb_burst *burst);
 /* Sends it to the placer of that address, on the reverse of the path with this EV if it can. */
 void wb_feedback_send(struct wb_burst *burst, struct rte_mbuf *m, const struct wb_prefix *to,

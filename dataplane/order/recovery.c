@@ -6,8 +6,8 @@
 #define HEAVY_LOSS_SHARE 16 /* and over one for so many that arrive */
 #define FREE_BATCH 64
 #define LEAST_TIMEOUT (10 * WB_MICROSECOND)
-#define MOST_WIDENED (20 * WB_MILLISECOND) /* the timeout, by needless repairs */
-#define NEEDLESS_MEMORY WB_SECOND          /* for which each doubling lasts */
+#define MAX_WIDENED (20 * WB_MILLISECOND) /* the timeout, by needless repairs */
+#define NEEDLESS_MEMORY WB_SECOND         /* for which each doubling lasts */
 /* An end marker must stay behind its path's earlier packets, so it is not repaired in haste. */
 #define END_MARKER_TIMEOUT (20 * WB_MILLISECOND)
 
@@ -21,7 +21,7 @@ static void set_timeout(struct wb_sequencer *sequencer)
 	uint64_t measured = RTE_MAX(sequencer->rtt + 4 * sequencer->rtt_variation, LEAST_TIMEOUT);
 
 	sequencer->timeout =
-		RTE_MAX(measured, RTE_MIN(measured << sequencer->timeout_shift, MOST_WIDENED));
+		RTE_MAX(measured, RTE_MIN(measured << sequencer->timeout_shift, MAX_WIDENED));
 }
 
 static void set_window(struct wb_sequencer *sequencer, const struct wb_table *table)
@@ -173,12 +173,12 @@ static void note_duplicates(struct wb_sequencer *sequencer, const struct wb_burs
 	uint64_t since = burst->now - sequencer->needless_at;
 
 	if (duplicates != sequencer->duplicates && since > sequencer->timeout) {
-		if (burst->now - sequencer->lost_at < MOST_WIDENED)
+		if (burst->now - sequencer->lost_at < MAX_WIDENED)
 			wb_spray_undo(&sequencer->spray, burst,
 				      sequencer->lost_at -
 					      RTE_MIN(sequencer->lost_at, 4 * sequencer->timeout));
 		sequencer->paths_reorder |= sequencer->last_loss_by_order;
-		sequencer->timeout_shift += sequencer->timeout < MOST_WIDENED;
+		sequencer->timeout_shift += sequencer->timeout < MAX_WIDENED;
 		sequencer->needless_at = burst->now;
 		set_timeout(sequencer);
 	} else if (unlikely(since > NEEDLESS_MEMORY)) {

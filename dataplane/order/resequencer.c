@@ -5,7 +5,7 @@
 #define UNUSED_IDLE (2 * WB_SECOND)  /* of a channel that has carried nothing */
 #define IDLE (2 * WB_SEQUENCER_IDLE) /* so that the sender forgets first */
 #define MARK_HISTORY 32              /* packets, of which over half are "most" */
-#define MOST_CREDIT 32
+#define MAX_CREDIT 32
 #define NIC_QUEUE_BYTES 32768u /* up to which a backlog is added to it */
 
 #define HELD(m) (wb_mbuf_fields(m)->held)
@@ -168,7 +168,7 @@ static void note_mark(struct wb_resequencer *resequencer, const struct wb_burst 
 			RTE_BE32(WB_LABEL_LAST_HOP); /* so that decap reports nothing */
 	else
 		wb_ip_set_ecn(outer, WB_IPV6, inner_class & WB_ECN_FIELD);
-	if (resequencer->mark_count < WB_MOST_MARKS && burst->node.table->image.header->mark_skip)
+	if (resequencer->mark_count < WB_MAX_MARKS && burst->node.table->image.header->mark_skip)
 		resequencer->marks[resequencer->mark_count++] = wb_outer_ev(outer);
 }
 
@@ -227,7 +227,7 @@ WB_INLINE void hold(struct wb_resequencer *resequencer, struct wb_ordering *orde
 {
 	insert(resequencer, m, number);
 	HELD(m).arrived = burst->now;
-	resequencer->credit += resequencer->credit < MOST_CREDIT;
+	resequencer->credit += resequencer->credit < MAX_CREDIT;
 	ordering->buffers++;
 	ordering->spare_buffers -= ordering->spare_buffers > 0;
 	wb_stage_keep(burst);

@@ -25,7 +25,7 @@ struct wb_resequencer {
 	bool owes_ack;
 	uint8_t mark_count;
 	uint16_t ev; /* of the latest packet that asked for it */
-	uint16_t marks[WB_MOST_MARKS];
+	uint16_t marks[WB_MAX_MARKS];
 	uint32_t ack_serial, duplicates;
 	struct wb_echo echo;
 

@@ -177,7 +177,7 @@ static void add_end_markers(const struct wb_sending *sending)
 	struct wb_sequencer *sequencer = sending->sequencer;
 	struct wb_unacked *marker;
 
-	for (uint32_t i = 0; i < RTE_MIN(sequencer->plain_count, (uint32_t)WB_MOST_END_MARKERS) &&
+	for (uint32_t i = 0; i < RTE_MIN(sequencer->plain_count, (uint32_t)WB_MAX_END_MARKERS) &&
 			     (marker = wb_unacked_add_empty(sending));
 	     i++) {
 		marker->ev = sequencer->plain_evs[i];

@@ -6,7 +6,7 @@
 #include "backlog.h"
 #include "spray.h"
 
-#define WB_MOST_END_MARKERS 32
+#define WB_MAX_END_MARKERS 32
 
 struct wb_sequencer {
 	struct wb_sequence sequence;
@@ -55,7 +55,7 @@ struct wb_sequencer {
 	uint32_t accepted_word;
 	/* The paths of the latest packets that went as in `qp`, as a ring. */
 	uint32_t plain_count;
-	uint16_t plain_evs[WB_MOST_END_MARKERS];
+	uint16_t plain_evs[WB_MAX_END_MARKERS];
 
 	struct wb_prefix source, destination;
 	uint32_t most_unacked;

@@ -3,10 +3,10 @@
 #include "dataplane/path/placer.h"
 
 #define SKIPS_PER_MARK 4
-#define MOST_SKIPS 32
+#define MAX_SKIPS 32
 #define LEAVE_ROUNDS 16 /* of probes */
 #define LEAVE_UNPROBED (50 * WB_MILLISECOND)
-#define MOST_FAILURES 6 /* each doubles the time */
+#define MAX_FAILURES 6 /* each doubles the time */
 #define FAILURE_MEMORY (30 * WB_SECOND)
 #define ALL_LOSSY_TIMEOUTS 64
 
@@ -94,7 +94,7 @@ void wb_spray_note_mark(struct wb_spray *spray, uint32_t ev)
 {
 	struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
 
-	if (is_in_use(spray, ev) && path->skips < MOST_SKIPS) {
+	if (is_in_use(spray, ev) && path->skips < MAX_SKIPS) {
 		path->skips += SKIPS_PER_MARK;
 		spray->skips += SKIPS_PER_MARK;
 	}
@@ -137,7 +137,7 @@ bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32
 	}
 	if (now - path->left_until > FAILURE_MEMORY)
 		path->failures = 0;
-	path->failures += path->failures <= MOST_FAILURES;
+	path->failures += path->failures <= MAX_FAILURES;
 	path->left_until = now + time_to_leave(burst, path);
 	spray->left_until = RTE_MAX(spray->left_until, path->left_until);
 	return true;

@@ -3,7 +3,7 @@
 #include "messages.h"
 
 /* A packet that fails so often, for a quarter of the hold limit, is too large or undeliverable. */
-#define MOST_SENDS 8
+#define MAX_SENDS 8
 #define HELLO_PATHS 2
 
 /* The destination's paths. A new table may have changed their number. */
@@ -195,8 +195,8 @@ void wb_transmit_again(const struct wb_sending *sending, struct wb_unacked *unac
 		ev = wb_spray_next(&sequencer->spray, sending->burst, paths, !unacked->packet, ev);
 		unacked->is_end_marker = false;
 	}
-	if (unacked->sends >= MOST_SENDS && sending->burst->now - unacked->first_sent >=
-						    wb_hold_limit(sending->burst->node.table) / 4)
+	if (unacked->sends >= MAX_SENDS && sending->burst->now - unacked->first_sent >=
+						   wb_hold_limit(sending->burst->node.table) / 4)
 		wb_unacked_drop_packet(sending->ordering, unacked);
 	if (unacked->packet) {
 		transmit_copy(sending, &paths[ev], ev, unacked);
@@ -209,7 +209,7 @@ void wb_transmit_again(const struct wb_sending *sending, struct wb_unacked *unac
 	sequencer->sent_at = unacked->sent = sending->burst->now;
 	unacked->successor = sequencer->next;
 	unacked->ev = (uint16_t)ev;
-	unacked->sends += unacked->sends < MOST_SENDS;
+	unacked->sends += unacked->sends < MAX_SENDS;
 	unacked->is_due = false;
 	sequencer->due--;
 }
@@ -240,11 +240,10 @@ void wb_transmit_hello(const struct wb_sending *sending)
 
 static void note_plain_ev(struct wb_sequencer *sequencer, uint32_t ev)
 {
-	for (uint32_t i = 0; i < RTE_MIN(sequencer->plain_count, (uint32_t)WB_MOST_END_MARKERS);
-	     i++)
+	for (uint32_t i = 0; i < RTE_MIN(sequencer->plain_count, (uint32_t)WB_MAX_END_MARKERS); i++)
 		if (sequencer->plain_evs[i] == ev)
 			return;
-	sequencer->plain_evs[sequencer->plain_count++ % WB_MOST_END_MARKERS] = (uint16_t)ev;
+	sequencer->plain_evs[sequencer->plain_count++ % WB_MAX_END_MARKERS] = (uint16_t)ev;
 }
 
 void wb_transmit_plain(const struct wb_sending *sending, struct rte_mbuf *m)
