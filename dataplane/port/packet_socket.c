@@ -126,7 +126,14 @@ static bool join_group(int fd, int *group)
 	return true;
 }
 
-static bool attach(int fd, int index, int *group)
+static bool set_filter(int fd, struct sock_filter *program, unsigned short length)
+{
+	const struct sock_fprog filter = {length, program};
+
+	return setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) == 0;
+}
+
+static bool start_receiving(int fd)
 {
 	/* What the machine's own stack sends on the interface has not arrived on it. */
 	struct sock_filter incoming[] = {
@@ -135,7 +142,17 @@ static bool attach(int fd, int index, int *group)
 		BPF_STMT(BPF_RET | BPF_K, 0),
 		BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
 	};
-	const struct sock_fprog filter = {RTE_DIM(incoming), incoming};
+
+	return set_filter(fd, incoming, RTE_DIM(incoming));
+}
+
+/*
+ * It takes no frame yet. Until it has joined its group it would get a copy of each, and until the
+ * group is complete a flow would move from one socket to another.
+ */
+static bool attach(int fd, int index, int *group)
+{
+	struct sock_filter nothing[] = {BPF_STMT(BPF_RET | BPF_K, 0)};
 	const struct packet_mreq promiscuous = {index, PACKET_MR_PROMISC};
 	const struct sockaddr_ll address = {AF_PACKET, RTE_BE16(ETH_P_ALL), index};
 
@@ -145,7 +162,7 @@ static bool attach(int fd, int index, int *group)
 		set_number(fd, SOL_SOCKET, SO_SNDBUF, SOCKET_BUFFER);
 	return set_number(fd, SOL_PACKET, PACKET_VNET_HDR, 1) &&
 	       set_number(fd, SOL_PACKET, PACKET_AUXDATA, 1) &&
-	       setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) == 0 &&
+	       set_filter(fd, nothing, RTE_DIM(nothing)) &&
 	       bind(fd, (const struct sockaddr *)&address, sizeof(address)) == 0 &&
 	       setsockopt(fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &promiscuous,
 			  sizeof(promiscuous)) == 0 &&
@@ -179,6 +196,9 @@ static bool open_sockets(struct packet_device *port, int index)
 		if (!ready)
 			return false;
 	}
+	for (unsigned i = 0; i < port->workers; i++)
+		if (!start_receiving(port->device.fds[i]))
+			return false;
 	port->device.unwatched = true;
 	return true;
 }

@@ -107,15 +107,15 @@ class QueuePair(Stream):
         return arrived
 
     @contextmanager
-    def flowing(self):
+    def flowing(self, gap=0.001):
         """
-        Sends a packet each millisecond, come what may. Gives the numbers that have arrived, which
+        Sends a packet after each gap, come what may. Gives the numbers that have arrived, which
         must only ever rise. On leaving, it waits for the last.
         """
         arrived, stop = [], threading.Event()
 
         def flow():
-            while not stop.wait(0.001):
+            while not stop.wait(gap):
                 self.send(1)
                 arrived.extend(self.numbers())
         thread = threading.Thread(target=flow)

@@ -16,7 +16,7 @@ from live_rig import cable, drops, until
 from ordered_rig import (QueuePair, are_plain, await_ports, frames_from, on_two_paths, peer,
                          set_placement, settle)
 from rig import A4, A6, B4, B6, ask, waybill
-from test_run import two_hosts
+from test_run import router, two_hosts
 
 SOURCE_OF = {B6: A6, B4: A4}
 QUEUES = {"queues": True, "speed": "10G"}
@@ -214,6 +214,17 @@ def test_a_restart_in_mid_flow_reorders_and_repeats_nothing(bench, name):
             until(lambda: peer("right", A6).get("received"))
         pair.pump(8)
     settle()
+
+
+def test_workers_that_start_under_traffic_take_each_packet_once(bench):
+    """A peer that was silent gets plain packets at first, which no sequence number guards."""
+    a, middle, b = two_hosts(bench)
+    process = bench.start(middle, router(bench))
+    pair = QueuePair(a, b, B6, size=0)
+    bench.stop(process)
+    with pair.flowing(gap=0) as arrived:
+        bench.start(middle, router(bench), "--workers", 4)
+        pair.await_flow(arrived)
 
 
 def test_a_receiver_that_restarts_while_the_sequence_is_idle_loses_nothing(bench):
