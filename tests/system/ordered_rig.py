@@ -38,11 +38,11 @@ def set_placement(node_file, placement):
     return write_yaml(node_file, node)
 
 
-def on_two_paths(bench, name, uplink):
+def on_two_paths(bench, name, uplink, nic=None):
     """A placer of test_run.py, whose paths differ in a uSID that the far uDT ignores."""
     own, far = ("1", "2") if name == "left" else ("2", "1")
     file = placer(bench, name, {"mac": f"02:00:00:00:00:0{own}",
-                                "peer_mac": f"02:00:00:00:00:0{far}", **uplink})
+                                "peer_mac": f"02:00:00:00:00:0{far}", **uplink}, nic)
     node = yaml.safe_load(file.read_text())
     for policy in node["policies"]:
         policy["paths"] = [{"port": "up", "usids": f"{far}00:{path}"} for path in ("a", "b")]

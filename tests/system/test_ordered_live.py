@@ -19,6 +19,7 @@ from rig import A4, A6, B4, B6, ask, waybill
 from test_run import router, two_hosts
 
 SOURCE_OF = {B6: A6, B4: A4}
+HOST_MAC = "02:00:00:00:0a:01"
 QUEUES = {"queues": True, "speed": "10G"}
 PLAIN_LAB, BUSY_LAB = (B6, 1, {}), (B4, 2, QUEUES)
 
@@ -161,8 +162,12 @@ class Placers:
         self.a, self.middle, self.b = two_hosts(bench, 8900)
         if device == "veth":
             cable(self.middle, "left", self.middle, "right")
+        # Each worker waits for a neighbour by itself, so one's packets could overtake another's.
+        for host in self.a, self.b:
+            host.ip(f"link set eth0 address {HOST_MAC}")
         self.files = {name: on_two_paths(bench, name, {"mtu": 9000, "device": {
-            "veth": name, "memif": f"net_memif0,role={role},socket=memif"}[device]})
+            "veth": name, "memif": f"net_memif0,role={role},socket=memif"}[device]},
+            {"peer_mac": HOST_MAC})
             for name, role in (("left", "server"), ("right", "client"))}
         set_placement(self.files["left"], "ordered")
         for name in self.files:
