@@ -315,6 +315,7 @@ static void losses_on_most_paths_leave_none(void **state)
 	net_offer(t->net, forth, 2 * PATHS, LENGTH);
 	t->trouble.dead = 0;
 	net_run(t->net, MS);
+	assert_int_equal(placer_peers(t->sender).paths_left, 0);
 	first = pace(t, 2 * PATHS, US);
 	for (unsigned ev = 0; ev < PATHS; ev++)
 		assert_true(tally(t, first).on_path[ev] > 0);
