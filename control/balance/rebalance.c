@@ -1,5 +1,6 @@
 #include "rebalance.h"
 
+#include "control/instance/policies.h"
 #include "control/instance/rpc.h"
 #include "plan.h"
 
@@ -63,12 +64,32 @@ static bool await_moves(struct task *task, uint64_t deadline, struct wb_error *e
 	return true;
 }
 
+/* Without those of `ordered`, which has some in the flow table where it serves a peer as `qp`. */
+static uint64_t count_queue_pairs(const struct wb_snapshot *snapshot,
+				  const struct wb_image_view *image)
+{
+	const struct wb_live_flows flows = wb_snapshot_flows_of(snapshot, image);
+	struct wb_live_policies policies;
+	uint64_t count = 0;
+
+	if (!flows.count)
+		return 0;
+	policies = wb_live_policies_of(snapshot, image);
+	WB_EACH(flow, flows) {
+		const struct wb_live_policy *policy = wb_live_policy_find(&policies, &flow->record);
+
+		count += !policy || !wb_placement_is(policy->set->placement, WB_SEQUENCED);
+	}
+	free(policies.list.at);
+	return count;
+}
+
 static void add_results(const struct task *task, const struct wb_rebalance_options *options,
 			struct wb_rebalance_result *result)
 {
-	WB_EACH(flow, task->snapshot.flows)
-		result->queue_pairs +=
-			!options->node || strcmp(options->node, flow->image->header->node) == 0;
+	WB_EACH(image, task->snapshot.images)
+		if (!options->node || strcmp(options->node, image->header->node) == 0)
+			result->queue_pairs += count_queue_pairs(&task->snapshot, image);
 	WB_EACH(move, task->plan.moves) {
 		const struct wb_flow_record *record = &move->flow->record;
 		enum wb_move_outcome outcome =

@@ -58,8 +58,8 @@ static void print_result(const struct wb_rebalance_result *result, bool dry_run)
 		       wb_count_text(result->queue_pairs).s,
 		       result->queue_pairs == 1 ? " lies" : "s lie");
 	else
-		puts("Nothing to move: no queue pair has been placed lately. In ordered placement "
-		     "none has a path of its own.");
+		puts("Nothing to move: no queue pair has been placed lately, unless in ordered "
+		     "placement, which is never rebalanced.");
 }
 
 static bool read_options(struct wb_call *call, struct wb_rebalance_options *options)

@@ -313,3 +313,5 @@ def test_show_says_that_a_tc_placer_and_its_peer_run_ordered_as_qp(bench):
     assert "runs as qp for 1 tc placer, 1 refusing peer;" in waybill("show").stdout
     assert ask("show")["as_qp"] == {"refused": 1, "silent": 0, "unsequenced": 0,
                                     "tc_placers": ["h1"]}
+    assert len(ask("show", "flows", "--node", "h0")["flows"]) == len(stream.pairs)
+    assert "ordered placement, which is never rebalanced" in waybill("rebalance").stdout
