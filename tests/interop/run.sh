@@ -7,7 +7,7 @@ set -uo pipefail
 build=$(realpath "${1:?usage: run.sh BUILD}")
 kernel=$build/interop/kernel logs=$build/interop/logs
 cd "$(dirname "$(realpath "$0")")" || exit
-export PATH=$build:$PATH:/usr/sbin:/sbin WAYBILL_RUN_DIR=/run/waybill
+export PATH=$build:$PATH:/usr/sbin:/sbin WAYBILL_RUN_DIR=/run/waybill WAYBILL_STATE_DIR=/run/waybill-state
 
 # Every process, device and mount of the test ends with these namespaces, however the test ends.
 isolated=(setpriv --pdeathsig KILL unshare --net --mount --pid --mount-proc --kill-child)
