@@ -77,7 +77,7 @@ uplink_bytes() {
 write_both_ways() {
 	local before capture status=0
 	before=$(uplink_bytes) || return
-	waybill capture h0:nic --time ${PATIENCE:?}s --out "${logs:?}/both-ways.pcapng" &
+	waybill capture h0:nic --time "${PATIENCE:?}s" --out "${logs:?}/both-ways.pcapng" &
 	capture=$!
 	on b serve "$2" "${both_ways[@]}" -p 18515 && on a serve "$1" "${both_ways[@]}" -p 18516 &&
 		on b start_client "$2" "${both_ways[@]}" -p 18516 192.0.2.1 &&
