@@ -16,9 +16,10 @@ from live_rig import cable, drops, until
 from ordered_rig import (QueuePair, are_plain, await_ports, frames_from, on_two_paths, peer,
                          set_placement, settle)
 from rig import A4, A6, B4, B6, ask, waybill
-from test_run import two_hosts
+from test_run import router, two_hosts
 
 SOURCE_OF = {B6: A6, B4: A4}
+HOST_MAC = "02:00:00:00:0a:01"
 QUEUES = {"queues": True, "speed": "10G"}
 PLAIN_LAB, BUSY_LAB = (B6, 1, {}), (B4, 2, QUEUES)
 
@@ -161,8 +162,12 @@ class Placers:
         self.a, self.middle, self.b = two_hosts(bench, 8900)
         if device == "veth":
             cable(self.middle, "left", self.middle, "right")
+        # Each worker waits for a neighbour by itself, so one's packets could overtake another's.
+        for host in self.a, self.b:
+            host.ip(f"link set eth0 address {HOST_MAC}")
         self.files = {name: on_two_paths(bench, name, {"mtu": 9000, "device": {
-            "veth": name, "memif": f"net_memif0,role={role},socket=memif"}[device]})
+            "veth": name, "memif": f"net_memif0,role={role},socket=memif"}[device]},
+            {"peer_mac": HOST_MAC})
             for name, role in (("left", "server"), ("right", "client"))}
         set_placement(self.files["left"], "ordered")
         for name in self.files:
@@ -214,6 +219,17 @@ def test_a_restart_in_mid_flow_reorders_and_repeats_nothing(bench, name):
             until(lambda: peer("right", A6).get("received"))
         pair.pump(8)
     settle()
+
+
+def test_workers_that_start_under_traffic_take_each_packet_once(bench):
+    """A peer that was silent gets plain packets at first, which no sequence number guards."""
+    a, middle, b = two_hosts(bench)
+    process = bench.start(middle, router(bench))
+    pair = QueuePair(a, b, B6, size=0)
+    bench.stop(process)
+    with pair.flowing(gap=0) as arrived:
+        bench.start(middle, router(bench), "--workers", 4)
+        pair.await_flow(arrived)
 
 
 def test_a_receiver_that_restarts_while_the_sequence_is_idle_loses_nothing(bench):
