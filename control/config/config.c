@@ -51,7 +51,7 @@ void wb_config_free(struct wb_config *config)
 	wb_description_free(&config->node);
 }
 
-static bool find_node(const struct wb_config *config, const char *node, struct wb_id *id,
+static bool find_node(const struct wb_config *config, const char *node, struct wb_node_id *id,
 		      struct wb_error *err)
 {
 	if (!config->is_fabric)
@@ -65,7 +65,7 @@ static bool find_node(const struct wb_config *config, const char *node, struct w
 
 bool wb_config_select(struct wb_config *config, const char *node, struct wb_error *err)
 {
-	struct wb_id id = {0};
+	struct wb_node_id id = {0};
 
 	if (!find_node(config, node, &id, err))
 		return false;
@@ -92,7 +92,7 @@ struct wb_image *wb_config_compile(const struct wb_config *config, const char *n
 {
 	struct wb_description description;
 	struct wb_image *image;
-	struct wb_id id = {0};
+	struct wb_node_id id = {0};
 
 	if (!find_node(config, node, &id, err))
 		return NULL;

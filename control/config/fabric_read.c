@@ -88,7 +88,7 @@ static bool check_size(const struct wb_fabric *fabric, const struct wb_yaml *map
 			return wb_fail_at(
 				err, map,
 				"%s would have %u ports, and the limit is %u; use a smaller radix",
-				wb_name_of_node(fabric, (struct wb_id){.tier = tier}).s, ports,
+				wb_name_of_node(fabric, (struct wb_node_id){.tier = tier}).s, ports,
 				WB_MAX_PORTS);
 	}
 	return true;

@@ -43,7 +43,7 @@ static struct wb_queues_entry queues_entry(const struct wb_queueing *queues)
 {
 	struct wb_queues_entry entry = {
 		.rate = text_of("%.14gM", (double)queues->rate / 1e6),
-		.pmax = text_of("%.7g%%", 100.0 * queues->pmax / WB_CERTAIN),
+		.pmax = text_of("%.7g%%", 100.0 * queues->pmax / WB_PPM),
 		.watchdog = text_of("%u%s", queues->watchdog, queues->watchdog ? "us" : ""),
 		.buffer = queues->buffer,
 		.kmin = queues->kmin,

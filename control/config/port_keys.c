@@ -89,7 +89,7 @@ bool wb_port_read(const struct wb_yaml *entry, struct wb_description *node, wb_c
 static bool names_exist(const struct wb_yaml *entry, const struct wb_fabric *fabric,
 			const struct wb_device_rule *rule, struct wb_error *err)
 {
-	struct wb_id id;
+	struct wb_node_id id;
 
 	if (!strpbrk(rule->port, "*?[") && !wb_is_port_name(fabric, rule->port))
 		return wb_fail_at(err, wb_yaml_near(entry, "port"),

@@ -26,7 +26,7 @@ static bool read_share(const struct wb_yaml *value, const struct wb_field *field
 	if (end == value->text || (*end && strcmp(end, "%") != 0) || !(share >= 0 && share <= 1))
 		return wb_fail_at(err, value, "'%s' cannot be '%.64s'; give a share such as 20%%",
 				  field->key, value->text);
-	*(uint32_t *)out = (uint32_t)lround(share * WB_CERTAIN);
+	*(uint32_t *)out = (uint32_t)lround(share * WB_PPM);
 	return true;
 }
 

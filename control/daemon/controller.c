@@ -299,7 +299,7 @@ bool wb_controller_drain(struct wb_controller *controller, const struct wb_daemo
 		wb_fail(err, "%s runs from a node file, which has no links to drain",
 			controller->instance)) &&
 	       wb_drain_set_edit(&next.drains, &config.fabric, &request->names, drain, err) &&
-	       wb_drain_set_impose(&next.drains, &config.fabric, err) &&
+	       wb_drain_set_apply(&next.drains, &config.fabric, err) &&
 	       passes_guards(controller, &next, request, err) &&
 	       undo_passes_guards(controller, &next, request, err) &&
 	       (is_query || wb_commit(controller, &next, flags_of(request), &committed, err));

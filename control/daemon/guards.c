@@ -18,7 +18,7 @@ static bool parse(const struct wb_source *source, const struct wb_drain_set *dra
 
 	*config = (struct wb_config){0};
 	return wb_source_is_present(source) && wb_source_parse(source, config, &ignored) &&
-	       config->is_fabric && wb_drain_set_impose(drains, &config->fabric, &ignored);
+	       config->is_fabric && wb_drain_set_apply(drains, &config->fabric, &ignored);
 }
 
 bool wb_names_another_fabric(const struct wb_source *old, const struct wb_source *new)

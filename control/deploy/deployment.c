@@ -35,7 +35,7 @@ bool wb_deployment_load(struct wb_deployment *deployment, const struct wb_source
 
 	*deployment = (struct wb_deployment){0};
 	if (loaded) {
-		if (config.is_fabric && !wb_drain_set_impose(&options->drains, &config.fabric, err))
+		if (config.is_fabric && !wb_drain_set_apply(&options->drains, &config.fabric, err))
 			loaded = false;
 		else if (strcmp(instance, WB_LAB) != 0)
 			loaded = describe_node(deployment, &config, instance, options, err);

@@ -77,7 +77,7 @@ static void add_host(wb_descriptions *nodes, const struct wb_fabric *fabric, uin
 	}
 }
 
-static void add_switch(wb_descriptions *nodes, const struct wb_fabric *fabric, struct wb_id id,
+static void add_switch(wb_descriptions *nodes, const struct wb_fabric *fabric, struct wb_node_id id,
 		       const bool *chosen, const bool *in_kernel)
 {
 	struct wb_description *node = WB_APPEND(*nodes);
@@ -116,7 +116,7 @@ bool wb_lab_describe(wb_descriptions *nodes, struct wb_fabric *fabric, const cha
 	for (uint32_t plane = 0; fits && plane < clos->planes; plane++)
 		for (enum wb_tier tier = WB_LEAF; tier < WB_TIERS; tier++)
 			for (uint32_t index = 0; index < wb_clos_count(clos, tier); index++)
-				add_switch(nodes, fabric, (struct wb_id){tier, plane, index},
+				add_switch(nodes, fabric, (struct wb_node_id){tier, plane, index},
 					   chosen, in_kernel);
 	free(in_kernel);
 	free(chosen);

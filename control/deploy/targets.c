@@ -14,7 +14,7 @@ static void keep_if(bool is_target, wb_instances *list, struct wb_instance *inst
 static bool describes(const struct wb_config *config, const struct wb_instance *instance)
 {
 	struct wb_error ignored;
-	struct wb_id id;
+	struct wb_node_id id;
 
 	if (!config->is_fabric)
 		return strcmp(config->node.name, instance->name) == 0;

@@ -22,7 +22,7 @@ static void add(struct wb_decoded *decoded, struct wb_text usid, char *meaning)
 
 /* The node that a packet would have reached. A uN names it exactly; a uA may give only a part. */
 struct position {
-	struct wb_id id;
+	struct wb_node_id id;
 	bool exact;
 };
 
@@ -46,7 +46,7 @@ static char *adjacency_meaning(const struct wb_fabric *fabric, struct wb_usid_fi
 	    tier == (clos->pods > 1 ? WB_SUPER : WB_SPINE))
 		*at = (struct position){{tier, usid.plane, at->id.index}, true};
 	if (at->exact) {
-		struct wb_id from = at->id;
+		struct wb_node_id from = at->id;
 
 		at->id = (up ? wb_clos_above : wb_clos_below)(clos, from, usid.index);
 		return wb_format("uA of %s, to %s", wb_name_of_node(fabric, from).s,

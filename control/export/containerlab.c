@@ -40,7 +40,7 @@ static void put_name(const struct lab *lab)
 }
 
 /* As the node's own formats see them, so that they agree on its interfaces. */
-static uint32_t gather_ports(const struct lab *lab, struct wb_id id)
+static uint32_t gather_ports(const struct lab *lab, struct wb_node_id id)
 {
 	const struct wb_clos *clos = &lab->fabric->clos;
 	uint32_t count = 0;
@@ -55,7 +55,7 @@ static uint32_t gather_ports(const struct lab *lab, struct wb_id id)
 
 static void put_node(const struct lab *lab, uint64_t position)
 {
-	struct wb_id id = wb_node_at(&lab->fabric->clos, position);
+	struct wb_node_id id = wb_node_at(&lab->fabric->clos, position);
 	uint32_t count = gather_ports(lab, id);
 	bool clash = lab->fabric->device_rules.count && wb_interfaces_clash(lab->ports, count);
 	bool unmanaged = wb_node_count(&lab->fabric->clos) > MAX_MANAGED;

@@ -3,7 +3,7 @@
 #include "quote.h"
 #include "topology.h"
 
-static void put_node(const struct wb_fabric *fabric, struct wb_id id, FILE *out)
+static void put_node(const struct wb_fabric *fabric, struct wb_node_id id, FILE *out)
 {
 	const char *tenant = wb_tenant_name(fabric, id);
 

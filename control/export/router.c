@@ -59,7 +59,7 @@ static void check_link(const struct wb_router *router, const struct wb_fabric *f
 	struct wb_fabric_link link;
 	struct wb_error ignored;
 	struct wb_mac expected;
-	struct wb_id peer;
+	struct wb_node_id peer;
 
 	if (!wb_find_port_link(fabric, router->node->name, at->port, &link) ||
 	    !wb_find_node(fabric, at->port->peer_node, &peer, &ignored))

@@ -11,11 +11,11 @@ static uint64_t nodes_of(const struct wb_clos *clos, enum wb_tier tier)
 	return (uint64_t)wb_clos_count(clos, tier) * (tier == WB_HOST ? 1 : clos->planes);
 }
 
-static struct wb_id node_of(const struct wb_clos *clos, enum wb_tier tier, uint64_t number)
+static struct wb_node_id node_of(const struct wb_clos *clos, enum wb_tier tier, uint64_t number)
 {
 	uint32_t count = wb_clos_count(clos, tier);
 
-	return (struct wb_id){tier, (uint32_t)(number / count), (uint32_t)(number % count)};
+	return (struct wb_node_id){tier, (uint32_t)(number / count), (uint32_t)(number % count)};
 }
 
 uint64_t wb_node_count(const struct wb_clos *clos)
@@ -23,7 +23,7 @@ uint64_t wb_node_count(const struct wb_clos *clos)
 	return wb_clos_count(clos, WB_HOST) + wb_clos_switches(clos);
 }
 
-struct wb_id wb_node_at(const struct wb_clos *clos, uint64_t position)
+struct wb_node_id wb_node_at(const struct wb_clos *clos, uint64_t position)
 {
 	enum wb_tier tier = WB_HOST;
 
@@ -32,7 +32,7 @@ struct wb_id wb_node_at(const struct wb_clos *clos, uint64_t position)
 	return node_of(clos, tier, position);
 }
 
-uint64_t wb_node_position(const struct wb_clos *clos, struct wb_id id)
+uint64_t wb_node_position(const struct wb_clos *clos, struct wb_node_id id)
 {
 	uint64_t position = (uint64_t)id.plane * wb_clos_count(clos, id.tier) + id.index;
 
@@ -41,7 +41,7 @@ uint64_t wb_node_position(const struct wb_clos *clos, struct wb_id id)
 	return position;
 }
 
-static struct wb_cable_end end_of(const struct wb_fabric *fabric, struct wb_id id,
+static struct wb_cable_end end_of(const struct wb_fabric *fabric, struct wb_node_id id,
 				  struct wb_fabric_link link)
 {
 	return (struct wb_cable_end){id, wb_port_index(&fabric->clos, id, link),
@@ -68,7 +68,7 @@ struct wb_cable wb_cable_at(const struct wb_fabric *fabric, uint64_t position)
 	return cable;
 }
 
-const char *wb_tenant_name(const struct wb_fabric *fabric, struct wb_id id)
+const char *wb_tenant_name(const struct wb_fabric *fabric, struct wb_node_id id)
 {
 	if (id.tier != WB_HOST || !fabric->tenant_of || !fabric->tenant_of[id.index])
 		return "";

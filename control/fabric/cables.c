@@ -5,7 +5,7 @@
 #include "names.h"
 #include "ports.h"
 
-static void check_link(struct wb_fabric *fabric, struct wb_id id, struct wb_fabric_link link)
+static void check_link(struct wb_fabric *fabric, struct wb_node_id id, struct wb_fabric_link link)
 {
 	struct wb_port port = wb_configured_port(fabric, id, link);
 
@@ -13,7 +13,7 @@ static void check_link(struct wb_fabric *fabric, struct wb_id id, struct wb_fabr
 		wb_link_set_add(&fabric->unplugged_links, &fabric->clos, link);
 }
 
-static void check_nic(struct wb_fabric *fabric, struct wb_id id)
+static void check_nic(struct wb_fabric *fabric, struct wb_node_id id)
 {
 	struct wb_port port = wb_nic_port(fabric, id.index);
 
@@ -27,7 +27,7 @@ static void check_nic(struct wb_fabric *fabric, struct wb_id id)
 
 /* Ports are slow to work out, so this skips a node that no rule with `device: none` matches. */
 static void check_node(struct wb_fabric *fabric, const struct wb_pattern_index *unplugging,
-		       struct wb_id id)
+		       struct wb_node_id id)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	const struct wb_text name = wb_name_of_node(fabric, id);
@@ -57,7 +57,8 @@ void wb_fabric_find_unplugged(struct wb_fabric *fabric)
 	for (enum wb_tier tier = WB_HOST; unplugging.shapes.count && tier < WB_TIERS; tier++)
 		for (uint32_t plane = 0; plane < (tier == WB_HOST ? 1 : clos->planes); plane++)
 			for (uint32_t index = 0; index < wb_clos_count(clos, tier); index++)
-				check_node(fabric, &unplugging, (struct wb_id){tier, plane, index});
+				check_node(fabric, &unplugging,
+					   (struct wb_node_id){tier, plane, index});
 	wb_pattern_index_free(&unplugging);
 }
 

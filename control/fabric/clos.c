@@ -56,40 +56,42 @@ uint32_t wb_clos_host_at(const struct wb_clos *clos, struct wb_attachment attach
 	return server * clos->rails + attachment.leaf % clos->rails;
 }
 
-struct wb_id wb_clos_below(const struct wb_clos *clos, struct wb_id id, uint32_t link)
+struct wb_node_id wb_clos_below(const struct wb_clos *clos, struct wb_node_id id, uint32_t link)
 {
 	switch (id.tier) {
 	case WB_LEAF:
 		return wb_host(wb_clos_host_at(clos, (struct wb_attachment){id.index, link}));
 	case WB_SPINE:
-		return (struct wb_id){WB_LEAF, id.plane,
-				      id.index / clos->spines * clos->leaves + link};
+		return (struct wb_node_id){WB_LEAF, id.plane,
+					   id.index / clos->spines * clos->leaves + link};
 	default:
-		return (struct wb_id){WB_SPINE, id.plane,
-				      link * clos->spines + id.index / clos->super_spines};
+		return (struct wb_node_id){WB_SPINE, id.plane,
+					   link * clos->spines + id.index / clos->super_spines};
 	}
 }
 
-struct wb_id wb_clos_above(const struct wb_clos *clos, struct wb_id id, uint32_t link)
+struct wb_node_id wb_clos_above(const struct wb_clos *clos, struct wb_node_id id, uint32_t link)
 {
 	switch (id.tier) {
 	case WB_HOST:
-		return (struct wb_id){WB_LEAF, link, wb_clos_attachment(clos, id.index).leaf};
+		return (struct wb_node_id){WB_LEAF, link, wb_clos_attachment(clos, id.index).leaf};
 	case WB_LEAF:
-		return (struct wb_id){WB_SPINE, id.plane,
-				      id.index / clos->leaves * clos->spines + link};
+		return (struct wb_node_id){WB_SPINE, id.plane,
+					   id.index / clos->leaves * clos->spines + link};
 	default:
-		return (struct wb_id){WB_SUPER, id.plane,
-				      id.index % clos->spines * clos->super_spines + link};
+		return (struct wb_node_id){WB_SUPER, id.plane,
+					   id.index % clos->spines * clos->super_spines + link};
 	}
 }
 
-struct wb_fabric_link wb_clos_downlink(const struct wb_clos *clos, struct wb_id id, uint32_t index)
+struct wb_fabric_link wb_clos_downlink(const struct wb_clos *clos, struct wb_node_id id,
+				       uint32_t index)
 {
 	return (struct wb_fabric_link){wb_clos_below(clos, id, index), id};
 }
 
-struct wb_fabric_link wb_clos_uplink(const struct wb_clos *clos, struct wb_id id, uint32_t index)
+struct wb_fabric_link wb_clos_uplink(const struct wb_clos *clos, struct wb_node_id id,
+				     uint32_t index)
 {
 	return (struct wb_fabric_link){id, wb_clos_above(clos, id, index)};
 }
@@ -99,7 +101,8 @@ uint32_t wb_clos_degree(const struct wb_clos *clos, enum wb_tier tier)
 	return wb_clos_downlinks(clos, tier) + wb_clos_uplinks(clos, tier);
 }
 
-struct wb_fabric_link wb_clos_link_of(const struct wb_clos *clos, struct wb_id id, uint32_t index)
+struct wb_fabric_link wb_clos_link_of(const struct wb_clos *clos, struct wb_node_id id,
+				      uint32_t index)
 {
 	uint32_t downlinks = wb_clos_downlinks(clos, id.tier);
 
@@ -107,14 +110,14 @@ struct wb_fabric_link wb_clos_link_of(const struct wb_clos *clos, struct wb_id i
 				 : wb_clos_uplink(clos, id, index - downlinks);
 }
 
-uint32_t wb_clos_downlink_to(const struct wb_clos *clos, struct wb_id id)
+uint32_t wb_clos_downlink_to(const struct wb_clos *clos, struct wb_node_id id)
 {
 	if (id.tier == WB_HOST)
 		return wb_clos_attachment(clos, id.index).port;
 	return id.tier == WB_LEAF ? id.index % clos->leaves : id.index / clos->spines;
 }
 
-uint32_t wb_clos_uplink_to(const struct wb_clos *clos, struct wb_id id)
+uint32_t wb_clos_uplink_to(const struct wb_clos *clos, struct wb_node_id id)
 {
 	if (id.tier == WB_LEAF)
 		return id.plane;

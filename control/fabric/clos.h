@@ -35,13 +35,13 @@ struct wb_clos {
  * Identifies a node: a host or a switch. A switch's index counts across all the pods of its plane.
  * A host's plane is 0.
  */
-struct wb_id {
+struct wb_node_id {
 	uint32_t tier, plane, index;
 };
 
 /* A cable between two nodes of adjacent tiers. It has no padding, so its bytes can be a key. */
 struct wb_fabric_link {
-	struct wb_id lower, upper;
+	struct wb_node_id lower, upper;
 	uint32_t member; /* its number among parallel links; 0 for a single one */
 };
 
@@ -59,16 +59,16 @@ enum wb_distance {
 
 /* The nodes of a path, from host to host. */
 struct wb_walk {
-	struct wb_id hops[WB_MAX_HOPS];
+	struct wb_node_id hops[WB_MAX_HOPS];
 	unsigned count;
 };
 
-static inline struct wb_id wb_host(uint32_t index)
+static inline struct wb_node_id wb_host(uint32_t index)
 {
-	return (struct wb_id){WB_HOST, 0, index};
+	return (struct wb_node_id){WB_HOST, 0, index};
 }
 
-static inline bool wb_id_equal(struct wb_id a, struct wb_id b)
+static inline bool wb_id_equal(struct wb_node_id a, struct wb_node_id b)
 {
 	return a.tier == b.tier && a.plane == b.plane && a.index == b.index;
 }
@@ -80,7 +80,7 @@ static inline bool wb_link_equal(struct wb_fabric_link a, struct wb_fabric_link 
 }
 
 /* The node at the other end from `id`. */
-static inline struct wb_id wb_link_peer(struct wb_fabric_link link, struct wb_id id)
+static inline struct wb_node_id wb_link_peer(struct wb_fabric_link link, struct wb_node_id id)
 {
 	return id.tier == link.lower.tier ? link.upper : link.lower;
 }
@@ -88,7 +88,7 @@ static inline struct wb_id wb_link_peer(struct wb_fabric_link link, struct wb_id
 /* The link from hops[step] to hops[step + 1]. */
 static inline struct wb_fabric_link wb_walk_link(const struct wb_walk *walk, unsigned step)
 {
-	struct wb_id from = walk->hops[step], to = walk->hops[step + 1];
+	struct wb_node_id from = walk->hops[step], to = walk->hops[step + 1];
 
 	return from.tier < to.tier ? (struct wb_fabric_link){from, to}
 				   : (struct wb_fabric_link){to, from};
@@ -111,16 +111,19 @@ uint32_t wb_clos_host_at(const struct wb_clos *clos, struct wb_attachment attach
 /* A node's links towards the hosts and away from them, and what is at their other ends. */
 uint32_t wb_clos_downlinks(const struct wb_clos *clos, enum wb_tier tier);
 uint32_t wb_clos_uplinks(const struct wb_clos *clos, enum wb_tier tier);
-struct wb_id wb_clos_below(const struct wb_clos *clos, struct wb_id id, uint32_t link);
-struct wb_id wb_clos_above(const struct wb_clos *clos, struct wb_id id, uint32_t link);
-struct wb_fabric_link wb_clos_downlink(const struct wb_clos *clos, struct wb_id id, uint32_t index);
-struct wb_fabric_link wb_clos_uplink(const struct wb_clos *clos, struct wb_id id, uint32_t index);
+struct wb_node_id wb_clos_below(const struct wb_clos *clos, struct wb_node_id id, uint32_t link);
+struct wb_node_id wb_clos_above(const struct wb_clos *clos, struct wb_node_id id, uint32_t link);
+struct wb_fabric_link wb_clos_downlink(const struct wb_clos *clos, struct wb_node_id id,
+				       uint32_t index);
+struct wb_fabric_link wb_clos_uplink(const struct wb_clos *clos, struct wb_node_id id,
+				     uint32_t index);
 /* All of a node's links: its downlinks, then its uplinks. */
 uint32_t wb_clos_degree(const struct wb_clos *clos, enum wb_tier tier);
-struct wb_fabric_link wb_clos_link_of(const struct wb_clos *clos, struct wb_id id, uint32_t index);
+struct wb_fabric_link wb_clos_link_of(const struct wb_clos *clos, struct wb_node_id id,
+				      uint32_t index);
 /* Which downlink of the node above it leads to `id`, and which uplink of the node below it does. */
-uint32_t wb_clos_downlink_to(const struct wb_clos *clos, struct wb_id id);
-uint32_t wb_clos_uplink_to(const struct wb_clos *clos, struct wb_id id);
+uint32_t wb_clos_downlink_to(const struct wb_clos *clos, struct wb_node_id id);
+uint32_t wb_clos_uplink_to(const struct wb_clos *clos, struct wb_node_id id);
 
 enum wb_distance wb_clos_distance(const struct wb_clos *clos, uint32_t src, uint32_t dst);
 uint32_t wb_clos_paths(const struct wb_clos *clos, enum wb_distance distance);

@@ -27,7 +27,7 @@ static struct wb_prefix tunnel_prefix(const struct wb_clos *clos, uint32_t leaf,
 }
 
 /* The tunnel addresses of the hosts at or under a host, leaf or spine. */
-static struct wb_prefix tunnels_under(const struct wb_clos *clos, struct wb_id id)
+static struct wb_prefix tunnels_under(const struct wb_clos *clos, struct wb_node_id id)
 {
 	if (id.tier == WB_HOST) {
 		struct wb_attachment attachment = wb_clos_attachment(clos, id.index);
@@ -39,7 +39,7 @@ static struct wb_prefix tunnels_under(const struct wb_clos *clos, struct wb_id i
 	return tunnel_prefix(clos, wb_clos_below(clos, id, 0).index, 0, 48);
 }
 
-static union wb_ip node_address(const struct wb_clos *clos, struct wb_id id)
+static union wb_ip node_address(const struct wb_clos *clos, struct wb_node_id id)
 {
 	union wb_ip address = wb_fabric_prefix.ip;
 
@@ -79,12 +79,12 @@ static void add_route(struct wb_description *node, struct wb_prefix prefix, uint
 }
 
 static void add_switch_link(struct wb_description *node, const struct wb_fabric *fabric,
-			    struct wb_id id, enum wb_usid_kind direction, uint32_t index)
+			    struct wb_node_id id, enum wb_usid_kind direction, uint32_t index)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	struct wb_fabric_link link =
 		(direction == WB_USID_UP ? wb_clos_uplink : wb_clos_downlink)(clos, id, index);
-	struct wb_id peer = wb_link_peer(link, id);
+	struct wb_node_id peer = wb_link_peer(link, id);
 	uint32_t port = add_port(node, fabric, wb_effective_port(fabric, id, link));
 
 	if (fabric->style == WB_STYLE_UA || peer.tier == WB_HOST)
@@ -100,7 +100,7 @@ static void add_switch_link(struct wb_description *node, const struct wb_fabric 
 }
 
 static void describe_switch(struct wb_description *node, const struct wb_fabric *fabric,
-			    struct wb_id id)
+			    struct wb_node_id id)
 {
 	add_sid(node, fabric, wb_usid_of_switch(&fabric->clos, id), WB_UN, 0);
 	for (uint32_t link = 0; link < wb_clos_downlinks(&fabric->clos, id.tier); link++)
@@ -234,7 +234,7 @@ static void add_loops(struct wb_description *node, const struct wb_fabric *fabri
 }
 
 static void describe_host(struct wb_description *node, const struct wb_fabric *fabric,
-			  struct wb_id id, const wb_numbers *peers)
+			  struct wb_node_id id, const wb_numbers *peers)
 {
 	struct wb_host_addresses addresses;
 
@@ -256,7 +256,7 @@ static void describe_host(struct wb_description *node, const struct wb_fabric *f
 	add_loops(node, fabric, id.index);
 }
 
-struct wb_description wb_fabric_describe_for(const struct wb_fabric *fabric, struct wb_id id,
+struct wb_description wb_fabric_describe_for(const struct wb_fabric *fabric, struct wb_node_id id,
 					     const wb_numbers *peers)
 {
 	struct wb_description node = wb_description_new();

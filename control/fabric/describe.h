@@ -5,11 +5,11 @@
 #include "fabric.h"
 
 /* A host gets policies only for `peers`, which are distinct; or with NULL, for every host. */
-struct wb_description wb_fabric_describe_for(const struct wb_fabric *fabric, struct wb_id id,
+struct wb_description wb_fabric_describe_for(const struct wb_fabric *fabric, struct wb_node_id id,
 					     const wb_numbers *peers);
 
 static inline struct wb_description wb_fabric_describe(const struct wb_fabric *fabric,
-						       struct wb_id id)
+						       struct wb_node_id id)
 {
 	return wb_fabric_describe_for(fabric, id, NULL);
 }

@@ -57,7 +57,7 @@ void wb_fabric_add_device_rule(struct wb_fabric *fabric, const struct wb_device_
 	*WB_APPEND(fabric->device_rules) = *rule;
 }
 
-void wb_apply_device_rules(const struct wb_fabric *fabric, struct wb_id id, uint32_t index,
+void wb_apply_device_rules(const struct wb_fabric *fabric, struct wb_node_id id, uint32_t index,
 			   struct wb_port *port)
 {
 	struct wb_text node;

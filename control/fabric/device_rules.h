@@ -9,7 +9,7 @@ void wb_fabric_add_device_rule(struct wb_fabric *fabric, const struct wb_device_
  * Applies each rule that matches to the node's port at `index`; later rules win. The port's
  * `addresses` become a span of the fabric's `rule_addresses`.
  */
-void wb_apply_device_rules(const struct wb_fabric *fabric, struct wb_id id, uint32_t index,
+void wb_apply_device_rules(const struct wb_fabric *fabric, struct wb_node_id id, uint32_t index,
 			   struct wb_port *port);
 
 /* Fills in {node}, {port} and {index}. False if the pattern has another name, or grows too long. */

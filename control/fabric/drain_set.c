@@ -89,8 +89,8 @@ bool wb_drain_set_edit(struct wb_drain_set *set, const struct wb_fabric *fabric,
 	return true;
 }
 
-bool wb_drain_set_impose(const struct wb_drain_set *set, struct wb_fabric *fabric,
-			 struct wb_error *err)
+bool wb_drain_set_apply(const struct wb_drain_set *set, struct wb_fabric *fabric,
+			struct wb_error *err)
 {
 	struct wb_error moot;
 	struct wb_drain drain;

@@ -34,8 +34,8 @@ bool wb_drain_set_equal(const struct wb_drain_set *a, const struct wb_drain_set 
 bool wb_drain_set_edit(struct wb_drain_set *set, const struct wb_fabric *fabric,
 		       const wb_strings *names, bool drain, struct wb_error *err);
 /* Drains them in the fabric, and fails if the drains alone partition its hosts. */
-bool wb_drain_set_impose(const struct wb_drain_set *set, struct wb_fabric *fabric,
-			 struct wb_error *err);
+bool wb_drain_set_apply(const struct wb_drain_set *set, struct wb_fabric *fabric,
+			struct wb_error *err);
 /* Free it with its schema. */
 struct wb_drain_listing wb_drain_set_list(const struct wb_drain_set *set,
 					  const struct wb_fabric *fabric);

@@ -29,7 +29,7 @@ struct wb_text wb_drain_text(const struct wb_fabric *fabric, const struct wb_dra
 					    : wb_name_of_node(fabric, drain->node);
 }
 
-static void drain_switch(struct wb_fabric *fabric, struct wb_id id)
+static void drain_switch(struct wb_fabric *fabric, struct wb_node_id id)
 {
 	const struct wb_clos *clos = &fabric->clos;
 
@@ -42,7 +42,7 @@ static void drain_plane(struct wb_fabric *fabric, uint32_t plane)
 {
 	for (enum wb_tier tier = WB_LEAF; tier <= WB_SUPER; tier += 2)
 		for (uint32_t index = 0; index < wb_clos_count(&fabric->clos, tier); index++)
-			drain_switch(fabric, (struct wb_id){tier, plane, index});
+			drain_switch(fabric, (struct wb_node_id){tier, plane, index});
 }
 
 bool wb_fabric_drain(struct wb_fabric *fabric, const char *text, struct wb_error *err)

@@ -33,7 +33,7 @@ struct wb_drain {
 	} kind;
 	/* The member for its kind is set. The others are zero, so that memcmp() compares drains. */
 	struct wb_fabric_link link;
-	struct wb_id node;
+	struct wb_node_id node;
 	uint32_t plane;
 };
 

@@ -10,7 +10,7 @@ struct place {
 
 static struct place place_of(const struct wb_clos *clos, struct wb_fabric_link link)
 {
-	struct wb_id lower = link.lower, upper = link.upper;
+	struct wb_node_id lower = link.lower, upper = link.upper;
 	enum wb_distance distance = (enum wb_distance)lower.tier;
 	uint32_t group = lower.tier == WB_SPINE ? lower.index / clos->spines : lower.index;
 	uint32_t bit = upper.plane;

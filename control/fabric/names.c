@@ -4,7 +4,7 @@
 
 const char *const wb_tier_names[WB_TIERS] = {"host", "leaf", "spine", "super-spine"};
 
-struct wb_text wb_name_of_node(const struct wb_fabric *fabric, struct wb_id id)
+struct wb_text wb_name_of_node(const struct wb_fabric *fabric, struct wb_node_id id)
 {
 	static const char *const stems[WB_TIERS] = {"h", "leaf", "spine", "super"};
 	struct wb_text text;
@@ -49,16 +49,16 @@ struct wb_text wb_name_of_link(const struct wb_fabric *fabric, struct wb_fabric_
 }
 
 struct wb_text wb_name_of_direction(const struct wb_fabric *fabric, struct wb_fabric_link link,
-				    struct wb_id from)
+				    struct wb_node_id from)
 {
 	return wb_join_direction_name(wb_name_of_node(fabric, from).s,
 				      wb_name_of_node(fabric, wb_link_peer(link, from)).s);
 }
 
-struct wb_text wb_name_of_port(const struct wb_fabric *fabric, struct wb_id id,
+struct wb_text wb_name_of_port(const struct wb_fabric *fabric, struct wb_node_id id,
 			       struct wb_fabric_link link)
 {
-	struct wb_id peer = wb_link_peer(link, id);
+	struct wb_node_id peer = wb_link_peer(link, id);
 
 	return id.tier == WB_HOST ? wb_name_of_plane(peer.plane) : wb_name_of_node(fabric, peer);
 }
@@ -82,7 +82,7 @@ char *wb_hops_text(const struct wb_text *names, size_t count)
 }
 
 /* Takes the numbers out of the name, and looks for the tier whose node is spelt just so. */
-static bool look_up(const struct wb_fabric *fabric, const char *name, struct wb_id *id)
+static bool look_up(const struct wb_fabric *fabric, const char *name, struct wb_node_id *id)
 {
 	const char *last = name + strlen(name);
 
@@ -101,25 +101,25 @@ static struct wb_text last_of_tier(const struct wb_fabric *fabric, enum wb_tier 
 {
 	uint32_t plane = tier == WB_HOST ? 0 : fabric->clos.planes - 1;
 
-	return wb_name_of_node(fabric,
-			       (struct wb_id){tier, plane, wb_clos_count(&fabric->clos, tier) - 1});
+	return wb_name_of_node(
+		fabric, (struct wb_node_id){tier, plane, wb_clos_count(&fabric->clos, tier) - 1});
 }
 
-bool wb_find_node(const struct wb_fabric *fabric, const char *name, struct wb_id *id,
+bool wb_find_node(const struct wb_fabric *fabric, const char *name, struct wb_node_id *id,
 		  struct wb_error *err)
 {
 	return look_up(fabric, name, id) ||
 	       wb_fail(err,
 		       "unknown node '%.64s'; the fabric has hosts %s to %s, and switches %s to %s",
 		       name, wb_name_of_host(fabric, 0).s, last_of_tier(fabric, WB_HOST).s,
-		       wb_name_of_node(fabric, (struct wb_id){WB_LEAF}).s,
+		       wb_name_of_node(fabric, (struct wb_node_id){WB_LEAF}).s,
 		       last_of_tier(fabric, fabric->clos.super_spines ? WB_SUPER : WB_SPINE).s);
 }
 
 bool wb_find_host(const struct wb_fabric *fabric, const char *name, uint32_t *host,
 		  struct wb_error *err)
 {
-	struct wb_id id;
+	struct wb_node_id id;
 
 	if (!look_up(fabric, name, &id) || id.tier != WB_HOST)
 		return wb_fail(err, "unknown host '%.64s'; the fabric has hosts %s to %s", name,
@@ -159,7 +159,7 @@ bool wb_find_link_between(const struct wb_fabric *fabric, const char *one, const
 			  struct wb_fabric_link *link, struct wb_error *err)
 {
 	const struct wb_clos *clos = &fabric->clos;
-	struct wb_id a, b;
+	struct wb_node_id a, b;
 
 	if (!wb_find_node(fabric, one, &a, err) || !wb_find_node(fabric, other, &b, err))
 		return false;
@@ -222,7 +222,7 @@ bool wb_find_plane(const struct wb_fabric *fabric, const char *name, uint32_t *p
 bool wb_is_port_name(const struct wb_fabric *fabric, const char *name)
 {
 	struct wb_error ignored;
-	struct wb_id peer;
+	struct wb_node_id peer;
 	uint32_t plane;
 
 	return strcmp(name, WB_NIC_PORT) == 0 || look_up(fabric, name, &peer) ||

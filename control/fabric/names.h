@@ -15,7 +15,7 @@ typedef WB_LIST(struct wb_text) wb_node_names;
 extern const char *const wb_tier_names[WB_TIERS];
 
 /* "h0", "p0-leaf0", "p0-spine0" or "p0-super0". */
-struct wb_text wb_name_of_node(const struct wb_fabric *fabric, struct wb_id id);
+struct wb_text wb_name_of_node(const struct wb_fabric *fabric, struct wb_node_id id);
 struct wb_text wb_name_of_host(const struct wb_fabric *fabric, uint32_t host);
 /* "p0". */
 struct wb_text wb_name_of_plane(uint32_t plane);
@@ -23,18 +23,18 @@ struct wb_text wb_name_of_plane(uint32_t plane);
 struct wb_text wb_name_of_link(const struct wb_fabric *fabric, struct wb_fabric_link link);
 /* "A>B": the direction of the link that leaves `from`. */
 struct wb_text wb_name_of_direction(const struct wb_fabric *fabric, struct wb_fabric_link link,
-				    struct wb_id from);
+				    struct wb_node_id from);
 /* The same from the nodes' names, for a caller that has a running node but no fabric. */
 struct wb_text wb_join_direction_name(const char *from, const char *to);
 /* The node's port on the link. A host's is named after the plane, a switch's after the peer. */
-struct wb_text wb_name_of_port(const struct wb_fabric *fabric, struct wb_id id,
+struct wb_text wb_name_of_port(const struct wb_fabric *fabric, struct wb_node_id id,
 			       struct wb_fabric_link link);
 /* Free its `at`. */
 wb_node_names wb_names_of_hops(const struct wb_fabric *fabric, const struct wb_walk *walk);
 /* The names joined by " > ", for the caller to free. */
 char *wb_hops_text(const struct wb_text *names, size_t count);
 
-bool wb_find_node(const struct wb_fabric *fabric, const char *name, struct wb_id *id,
+bool wb_find_node(const struct wb_fabric *fabric, const char *name, struct wb_node_id *id,
 		  struct wb_error *err);
 bool wb_find_host(const struct wb_fabric *fabric, const char *name, uint32_t *host,
 		  struct wb_error *err);

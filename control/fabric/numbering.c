@@ -83,7 +83,7 @@ uint16_t wb_usid_encode(const struct wb_clos *clos, struct wb_usid_fields fields
 			  index);
 }
 
-uint16_t wb_usid_of_switch(const struct wb_clos *clos, struct wb_id id)
+uint16_t wb_usid_of_switch(const struct wb_clos *clos, struct wb_node_id id)
 {
 	return wb_usid_encode(clos, (struct wb_usid_fields){id.tier, id.plane, id.index});
 }
@@ -107,8 +107,8 @@ bool wb_usid_decode(const struct wb_clos *clos, uint16_t usid, struct wb_usid_fi
 }
 
 /* The uSID that gets a packet from the switch `from` to its neighbour `to`. */
-static uint16_t step_usid(const struct wb_clos *clos, enum wb_style style, struct wb_id from,
-			  struct wb_id to)
+static uint16_t step_usid(const struct wb_clos *clos, enum wb_style style, struct wb_node_id from,
+			  struct wb_node_id to)
 {
 	if (style == WB_STYLE_UN && to.tier != WB_HOST)
 		return wb_usid_of_switch(clos, to);

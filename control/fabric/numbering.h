@@ -44,7 +44,7 @@ bool wb_numbering_fits(const struct wb_clos *clos, enum wb_style style, unsigned
 		       const char **key, struct wb_error *err);
 
 uint16_t wb_usid_encode(const struct wb_clos *clos, struct wb_usid_fields fields);
-uint16_t wb_usid_of_switch(const struct wb_clos *clos, struct wb_id id);
+uint16_t wb_usid_of_switch(const struct wb_clos *clos, struct wb_node_id id);
 /* False if the uSID is of no kind, or names a plane or switch that the fabric lacks. */
 bool wb_usid_decode(const struct wb_clos *clos, uint16_t usid, struct wb_usid_fields *fields);
 

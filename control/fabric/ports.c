@@ -5,14 +5,14 @@
 #include "device_rules.h"
 #include "names.h"
 
-uint32_t wb_port_index(const struct wb_clos *clos, struct wb_id id, struct wb_fabric_link link)
+uint32_t wb_port_index(const struct wb_clos *clos, struct wb_node_id id, struct wb_fabric_link link)
 {
 	if (id.tier == link.upper.tier)
 		return wb_clos_downlink_to(clos, link.lower);
 	return WB_MAX(wb_clos_downlinks(clos, id.tier), 1) + wb_clos_uplink_to(clos, link.upper);
 }
 
-static struct wb_mac port_mac(struct wb_id id, uint32_t port)
+static struct wb_mac port_mac(struct wb_node_id id, uint32_t port)
 {
 	uint64_t number =
 		(uint64_t)id.tier << 36 | (uint64_t)(id.plane << 14 | id.index) << 12 | port;
@@ -28,10 +28,10 @@ static void set_name(char name[WB_NAME_SIZE], struct wb_text text)
 	snprintf(name, WB_NAME_SIZE, "%.31s", text.s);
 }
 
-struct wb_port wb_configured_port(const struct wb_fabric *fabric, struct wb_id id,
+struct wb_port wb_configured_port(const struct wb_fabric *fabric, struct wb_node_id id,
 				  struct wb_fabric_link link)
 {
-	struct wb_id peer = wb_link_peer(link, id);
+	struct wb_node_id peer = wb_link_peer(link, id);
 	uint32_t index = wb_port_index(&fabric->clos, id, link);
 	struct wb_port port = {
 		.queues = fabric->queues,
@@ -48,7 +48,7 @@ struct wb_port wb_configured_port(const struct wb_fabric *fabric, struct wb_id i
 	return port;
 }
 
-struct wb_port wb_effective_port(const struct wb_fabric *fabric, struct wb_id id,
+struct wb_port wb_effective_port(const struct wb_fabric *fabric, struct wb_node_id id,
 				 struct wb_fabric_link link)
 {
 	struct wb_port port = wb_configured_port(fabric, id, link);

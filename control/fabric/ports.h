@@ -4,7 +4,8 @@
 #include "fabric.h"
 
 /* A switch's ports are its downlinks, then its uplinks. A host's are `nic`, then its uplinks. */
-uint32_t wb_port_index(const struct wb_clos *clos, struct wb_id id, struct wb_fabric_link link);
+uint32_t wb_port_index(const struct wb_clos *clos, struct wb_node_id id,
+		       struct wb_fabric_link link);
 
 /*
  * In the ports that these return, `addresses` is a span of the fabric's `rule_addresses`.
@@ -12,9 +13,9 @@ uint32_t wb_port_index(const struct wb_clos *clos, struct wb_id id, struct wb_fa
  * The first gives the device that the rules name for this end of the link. The second gives the
  * device `none` if either end is unplugged, as the node's description does.
  */
-struct wb_port wb_configured_port(const struct wb_fabric *fabric, struct wb_id id,
+struct wb_port wb_configured_port(const struct wb_fabric *fabric, struct wb_node_id id,
 				  struct wb_fabric_link link);
-struct wb_port wb_effective_port(const struct wb_fabric *fabric, struct wb_id id,
+struct wb_port wb_effective_port(const struct wb_fabric *fabric, struct wb_node_id id,
 				 struct wb_fabric_link link);
 /* Without its `sources`. */
 struct wb_port wb_nic_port(const struct wb_fabric *fabric, uint32_t host);

@@ -50,7 +50,7 @@ static bool read_fleet(struct wb_fleet *fleet, struct rollout *rollout, struct w
 static bool keeps_running_nodes(const struct rollout *rollout, struct wb_error *err)
 {
 	struct wb_error ignored;
-	struct wb_id id;
+	struct wb_node_id id;
 
 	if (!rollout->stable_config.is_fabric)
 		return true;

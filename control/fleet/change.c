@@ -13,7 +13,7 @@ bool wb_change_load(const struct wb_source *source, const struct wb_drain_set *d
 	return wb_source_parse(source, config, err) &&
 	       (config->is_fabric ||
 		wb_fail(err, "this is a node file; give the fleet a fabric file")) &&
-	       wb_drain_set_impose(drains, &config->fabric, err);
+	       wb_drain_set_apply(drains, &config->fabric, err);
 }
 
 bool wb_change_is_valid(const struct wb_source *source, const struct wb_drain_set *drains,

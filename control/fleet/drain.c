@@ -20,7 +20,7 @@ static bool edit_drains(const struct wb_desired_state *desired, const wb_strings
 	*drains = wb_drain_set_copy(&desired->stable.drains);
 	edited = wb_desired_fabric(desired, &config, err) &&
 		 wb_drain_set_edit(drains, &config.fabric, names, drain, err) &&
-		 wb_drain_set_impose(drains, &config.fabric, err);
+		 wb_drain_set_apply(drains, &config.fabric, err);
 	wb_config_free(&config);
 	return edited;
 }

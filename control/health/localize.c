@@ -146,13 +146,13 @@ static void explain_counts(const struct localizer *l, struct wb_finding *finding
 				   (unsigned long long)counts.received);
 }
 
-static bool ends_at(struct wb_fabric_link link, struct wb_id id)
+static bool ends_at(struct wb_fabric_link link, struct wb_node_id id)
 {
 	return wb_id_equal(link.lower, id) || wb_id_equal(link.upper, id);
 }
 
 /* A switch is dead when several of its links have been tested, and none works. */
-static void check_switch(struct localizer *l, struct wb_id id)
+static void check_switch(struct localizer *l, struct wb_node_id id)
 {
 	struct wb_finding *finding;
 	unsigned dead = 0;
@@ -179,7 +179,7 @@ static void check_switch(struct localizer *l, struct wb_id id)
 	}
 }
 
-static bool is_seen_working(const struct localizer *l, struct wb_id id)
+static bool is_seen_working(const struct localizer *l, struct wb_node_id id)
 {
 	WB_EACH(stats, l->links)
 		if (stats->returned && ends_at(stats->link, id))

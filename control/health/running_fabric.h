@@ -4,7 +4,7 @@
 #include "control/fabric/drain_set.h"
 #include "control/instance/instance.h"
 
-/* Unlike wb_drain_set_impose(), this does not check that the hosts stay connected. */
+/* Unlike wb_drain_set_apply(), this does not check that the hosts stay connected. */
 void wb_fabric_add_drains(struct wb_fabric *fabric, const struct wb_drain_set *drains);
 /* False, with nothing to free, if the instance runs a node file or its record cannot be read. */
 bool wb_running_fabric(const struct wb_instance *instance, struct wb_config *config);

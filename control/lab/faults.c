@@ -56,7 +56,7 @@ static bool add_links(wb_fault_list *changes, const struct wb_state *state,
 	size_t count = changes->count;
 	struct wb_error ignored;
 	bool is_link = wb_find_link(fabric, name, &named, &ignored);
-	struct wb_id id = named.lower;
+	struct wb_node_id id = named.lower;
 
 	if (is_link || wb_find_node(fabric, name, &id, &ignored))
 		node = find_node(state, wb_name_of_node(fabric, id).s);

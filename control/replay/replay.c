@@ -19,7 +19,7 @@ static struct wb_image *compile(void *context, const struct wb_table_query *quer
 	const struct wb_fabric *fabric = &replay->config->fabric;
 	struct wb_description node;
 	struct wb_image *image;
-	struct wb_id id;
+	struct wb_node_id id;
 
 	if (!replay->config->is_fabric)
 		return wb_config_compile(replay->config, query->node.s, err);

@@ -4,10 +4,10 @@
 
 #include "control/fabric/drains.h"
 
-static bool leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t leaf);
+static bool leads_to(const struct wb_fabric *fabric, struct wb_node_id id, uint32_t leaf);
 
 /* The downlink of a spine or super-spine towards a leaf, or -1 if the leaf is not below it. */
-static int downlink_towards(const struct wb_clos *clos, struct wb_id id, uint32_t leaf)
+static int downlink_towards(const struct wb_clos *clos, struct wb_node_id id, uint32_t leaf)
 {
 	if (id.tier == WB_SUPER)
 		return (int)(leaf / clos->leaves);
@@ -16,7 +16,7 @@ static int downlink_towards(const struct wb_clos *clos, struct wb_id id, uint32_
 		       : -1;
 }
 
-static bool uplink_leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t link,
+static bool uplink_leads_to(const struct wb_fabric *fabric, struct wb_node_id id, uint32_t link,
 			    uint32_t leaf)
 {
 	struct wb_fabric_link up = wb_clos_uplink(&fabric->clos, id, link);
@@ -24,7 +24,7 @@ static bool uplink_leads_to(const struct wb_fabric *fabric, struct wb_id id, uin
 	return wb_link_is_in_service(fabric, up) && leads_to(fabric, up.upper, leaf);
 }
 
-static bool leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t leaf)
+static bool leads_to(const struct wb_fabric *fabric, struct wb_node_id id, uint32_t leaf)
 {
 	int down = downlink_towards(&fabric->clos, id, leaf);
 
@@ -43,13 +43,14 @@ static bool leads_to(const struct wb_fabric *fabric, struct wb_id id, uint32_t l
 
 /* Adds a route to the leaf's uN, unless the switch is that leaf, or a spine that has the route.
  */
-static void route_to_leaf(const struct wb_fabric *fabric, struct wb_id id, uint32_t leaf,
+static void route_to_leaf(const struct wb_fabric *fabric, struct wb_node_id id, uint32_t leaf,
 			  struct wb_description *node)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	struct wb_route route = {
 		wb_fabric_usid_prefix(
-			fabric, wb_usid_of_switch(clos, (struct wb_id){WB_LEAF, id.plane, leaf})),
+			fabric,
+			wb_usid_of_switch(clos, (struct wb_node_id){WB_LEAF, id.plane, leaf})),
 		.group = {{(uint32_t)node->numbers.count}, WB_BALANCE_ADAPTIVE}};
 	int down = downlink_towards(clos, id, leaf);
 
@@ -89,7 +90,8 @@ static void shorten(const struct wb_fabric *fabric, uint32_t src, struct wb_poli
 	*WB_APPEND(node->sets) = (struct wb_path_set){paths, set.placement, first_plane};
 }
 
-void wb_make_adaptive(const struct wb_fabric *fabric, struct wb_id id, struct wb_description *node)
+void wb_make_adaptive(const struct wb_fabric *fabric, struct wb_node_id id,
+		      struct wb_description *node)
 {
 	WB_EACH(policy, node->policies)
 		shorten(fabric, id.index, policy, node);

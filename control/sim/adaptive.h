@@ -8,4 +8,5 @@
 #include "control/fabric/fabric.h"
 
 /* Changes a node's description, which must be of a fabric with style `un` and placement `spray`. */
-void wb_make_adaptive(const struct wb_fabric *fabric, struct wb_id id, struct wb_description *node);
+void wb_make_adaptive(const struct wb_fabric *fabric, struct wb_node_id id,
+		      struct wb_description *node);

@@ -134,7 +134,7 @@ static unsigned tiers_of(const struct wb_clos *clos)
 }
 
 /* Planes lie one below another, and a host stands under its leaf. */
-static void put_point(FILE *out, const struct wb_clos *clos, struct wb_id id, uint32_t plane,
+static void put_point(FILE *out, const struct wb_clos *clos, struct wb_node_id id, uint32_t plane,
 		      const char *x, const char *y)
 {
 	struct wb_attachment attachment =
@@ -211,7 +211,7 @@ static void put_switches(FILE *out, const struct wb_fabric *fabric, uint32_t pla
 			((plane + 1) * tiers_of(clos) - 1 - tier) * TIER_HEIGHT + 14,
 			wb_name_of_plane(plane).s, labels[tier]);
 		for (uint32_t index = 0; count <= 128 && index < count; index++) {
-			struct wb_id id = {tier, tier == WB_HOST ? 0 : plane, index};
+			struct wb_node_id id = {tier, tier == WB_HOST ? 0 : plane, index};
 
 			fputs("<circle", out);
 			put_point(out, clos, id, plane, "cx", "cy");

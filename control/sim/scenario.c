@@ -228,7 +228,7 @@ struct wb_image *wb_scenario_compile(void *scenario, const struct wb_table_query
 	struct wb_fabric fabric = own->fabric;
 	struct wb_description node;
 	struct wb_image *image;
-	struct wb_id id;
+	struct wb_node_id id;
 	bool uses_qp;
 
 	if (!wb_find_node(&fabric, query->node.s, &id, err))

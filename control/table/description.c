@@ -60,7 +60,7 @@ struct wb_queueing wb_default_queueing(uint64_t rate, uint32_t buffer)
 				    buffer,
 				    .kmin = buffer / 10,
 				    .kmax = buffer / 10 * 4,
-				    .pmax = WB_CERTAIN / 5,
+				    .pmax = WB_PPM / 5,
 				    .xoff = buffer / 2,
 				    .xon = wb_default_xon(buffer / 2),
 				    .watchdog = 200000,

@@ -34,5 +34,5 @@ void WB_FLOOR(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned 
 
 	burst->rx_bytes = &burst->node.counters->ports[burst->in_port].rx_bytes;
 	burst->node.counters->ports[burst->in_port].rx_packets +=
-		wb_run(burst, packets, count, readdress, &turns, (struct wb_lines){0, 0});
+		wb_run(burst, packets, count, readdress, &turns, (struct wb_cache_lines){0, 0});
 }

@@ -4,7 +4,7 @@
  * bursts and need no ring. A packet changes workers only to reach a holding stage, a sequence or
  * the prober, where another worker owns that.
  *
- * A driver (live ports, replay, the simulator, bench) gives it packets and tells it the time.
+ * The loop around it (live ports, replay, the simulator, bench) gives it packets and the time.
  */
 #pragma once
 

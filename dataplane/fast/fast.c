@@ -20,17 +20,17 @@ WB_INLINE bool shift(struct wb_run *run, const struct wb_lane *lane, struct rte_
 	struct rte_ipv6_hdr *ip = &frame->ip.v6;
 	uint32_t bytes = m->pkt_len;
 	struct wb_tx_batch *batch;
-	struct wb_step step;
+	struct wb_lane_entry entry;
 	wb_vector shifted;
 
 	if (!wb_is_ordinary_frame(m, frame, WB_IPV6, WB_IPV6_BYTES) ||
-	    !wb_find_step(lane, ip, &step))
+	    !wb_find_entry(lane, ip, &entry))
 		return false;
 	shifted = wb_vector_shuffle(wb_vector_load(&ip->dst_addr), lane->shuffle);
 	/* With nothing after it, a uA is the end of its container. */
 	if (adjacency && unlikely(!wb_vector_overlaps(shifted, lane->usids)))
 		return false;
-	batch = wb_tx_batch_at(run->burst, step.batch);
+	batch = wb_tx_batch_at(run->burst, entry.batch);
 	if (!wb_tx_batch_takes(run->burst, batch, bytes))
 		return false;
 
@@ -39,7 +39,7 @@ WB_INLINE bool shift(struct wb_run *run, const struct wb_lane *lane, struct rte_
 	wb_tx_batch_address(batch, &frame->ether);
 	wb_tx_batch_add(batch, m, bytes);
 	if (adjacency)
-		run->sids[step.sid]++;
+		run->sids[entry.sid]++;
 	run->bytes += bytes;
 	return true;
 }
@@ -58,12 +58,12 @@ WB_INLINE bool decap(struct wb_run *run, const struct decap_constants *with, str
 	uint32_t bytes = m->pkt_len - WB_OUTER_BYTES;
 	const struct wb_target *target;
 	struct wb_tx_batch *batch;
-	struct wb_step step;
+	struct wb_lane_entry entry;
 	unsigned outer_class, inner_class;
 
 	if (!wb_is_ordinary_frame(m, outer, WB_IPV6, WB_OUTER_BYTES + wb_ip_fixed_bytes(family)) ||
-	    !wb_find_step(&with->lane, &outer->ip.v6, &step) ||
-	    unlikely(!(step.families & 1 << family) ||
+	    !wb_find_entry(&with->lane, &outer->ip.v6, &entry) ||
+	    unlikely(!(entry.families & 1 << family) ||
 		     outer->ip.v6.proto != wb_tunnel_protocol(family)) ||
 	    unlikely(!wb_is_ordinary(&inner->ip, family, bytes, 0)))
 		return false;
@@ -90,7 +90,7 @@ WB_INLINE bool decap(struct wb_run *run, const struct decap_constants *with, str
 	wb_tx_batch_address(batch, &inner->ether);
 	inner->ether.ether_type = wb_ether_type(family);
 	wb_tx_batch_add(batch, m, bytes);
-	run->sids[step.sid]++;
+	run->sids[entry.sid]++;
 	run->bytes += bytes + WB_OUTER_BYTES;
 	return true;
 }
@@ -107,11 +107,11 @@ WB_INLINE bool sequenced(struct wb_run *run, const struct wb_lane *lane, struct 
 			 int unused)
 {
 	const struct wb_frame *frame = wb_frame(m);
-	struct wb_step step;
+	struct wb_lane_entry entry;
 
 	return wb_is_ordinary_frame(m, frame, WB_IPV6, WB_IPV6_BYTES) &&
-	       likely(wb_is_sequenced(m)) && wb_find_step(lane, &frame->ip.v6, &step) &&
-	       likely(step.families) && divert(run, m, NULL);
+	       likely(wb_is_sequenced(m)) && wb_find_entry(lane, &frame->ip.v6, &entry) &&
+	       likely(entry.families) && divert(run, m, NULL);
 }
 
 /* An acknowledgement or an accept. */
@@ -120,15 +120,15 @@ WB_INLINE bool feedback(struct wb_run *run, const struct wb_lane *lane, struct r
 {
 	const struct wb_frame *frame = wb_frame(m);
 	const struct wb_probe *message = (const void *)(&frame->ip.v6 + 1);
-	struct wb_step step;
+	struct wb_lane_entry entry;
 
 	if (!wb_is_ordinary_frame(m, frame, WB_IPV6, WB_IPV6_BYTES + WB_LEAST_FEEDBACK_BYTES) ||
 	    frame->ip.v6.proto != WB_PROBE_PROTOCOL ||
 	    message->magic != RTE_BE32(WB_FEEDBACK_MAGIC) ||
-	    !wb_find_step(lane, &frame->ip.v6, &step) || !step.families)
+	    !wb_find_entry(lane, &frame->ip.v6, &entry) || !entry.families)
 		return false;
 	wb_mbuf_fields(m)->probe.offset = WB_IPV6_BYTES;
-	run->sids[step.sid]++;
+	run->sids[entry.sid]++;
 	return divert(run, m, NULL);
 }
 
@@ -172,9 +172,9 @@ WB_INLINE bool place(struct wb_run *run, const struct place_constants *with, str
 	if (unlikely(!target))
 		return false;
 	set = &with->placer.sets[target->next & WB_NEXT_INDEX];
-	if (unlikely(target->next & WB_NEXT_SLOW_PATH) ||
-	    unlikely(!wb_usual_ev(&with->placer, set, &inner->ip, family, wb_frame_readable(m),
-				  false, &ev))) {
+	if (unlikely(target->next & WB_NEXT_FULL_CHOICE) ||
+	    unlikely(!wb_fast_ev(&with->placer, set, &inner->ip, family, wb_frame_readable(m),
+				 false, &ev))) {
 		if (wb_is_for_sequence(run->burst, set, &inner->ip, family, wb_frame_readable(m)))
 			return divert(run, m, target);
 		ev = wb_choose_ev(run->burst, target, &inner->ip, family, wb_frame_readable(m));
@@ -232,7 +232,7 @@ static struct place_constants prepare_place(const struct wb_burst *burst,
 	{                                                                                         \
 		const __auto_type constants = prepare_##step(burst, lane, variant);               \
 		return wb_run(burst, packets, count, name##_step, &constants,                     \
-			      (struct wb_lines){__VA_ARGS__});                                    \
+			      (struct wb_cache_lines){__VA_ARGS__});                              \
 	}
 LOOP(shift_to_route, shift, false, 0, 0)
 LOOP(shift_to_adjacency, shift, true, 0, 0)
@@ -248,16 +248,16 @@ static unsigned run_some(struct wb_burst *burst, struct rte_mbuf *const *packets
 {
 	const struct wb_table *table = burst->node.table;
 	const struct wb_frame *frame = wb_frame(packets[0]);
-	struct wb_step step;
+	struct wb_lane_entry entry;
 
 	if (packets[0]->data_len < WB_ETHER_BYTES + WB_IPV6_BYTES ||
 	    frame->ether.ether_type == wb_ether_type(WB_IPV4))
 		return place_ipv4(burst, NULL, packets, count);
 	for (const struct wb_lane *lane = table->lanes;
-	     lane->steps && table->ingress[burst->in_port].takes_usids; lane++) {
+	     lane->entries && table->ingress[burst->in_port].takes_usids; lane++) {
 		unsigned taken;
 
-		if (!wb_find_step(lane, &frame->ip.v6, &step) || !step.batch)
+		if (!wb_find_entry(lane, &frame->ip.v6, &entry) || !entry.batch)
 			continue;
 		if (lane->kind == WB_LANE_DECAP && burst->node.has_sequences &&
 		    frame->ip.v6.proto == IPPROTO_DSTOPTS)
@@ -281,8 +281,8 @@ static unsigned run_some(struct wb_burst *burst, struct rte_mbuf *const *packets
 }
 
 /* Starts a RoCE packet's two lookups. The frame is unchecked, but a wrong guess is harmless. */
-WB_INLINE void warm_lookups(const struct wb_burst *burst, const struct rte_mbuf *m,
-			    enum wb_family family)
+WB_INLINE void prefetch_lookups(const struct wb_burst *burst, const struct rte_mbuf *m,
+				enum wb_family family)
 {
 	const struct wb_table *table = burst->node.table;
 	const struct wb_lpm_level *longest = wb_lpm_longest(&table->routes[family]);
@@ -298,15 +298,15 @@ WB_INLINE void warm_lookups(const struct wb_burst *burst, const struct rte_mbuf 
 }
 
 /* A placer whose tables have outgrown the cache does better to hash twice than to wait for them. */
-static __rte_noinline void warm_burst(const struct wb_burst *burst, struct rte_mbuf *const *packets,
-				      unsigned count)
+static __rte_noinline void prefetch_burst(const struct wb_burst *burst,
+					  struct rte_mbuf *const *packets, unsigned count)
 {
 	for (unsigned i = 0; i < count; i++) {
 		if (packets[i]->data_len >= WB_ETHER_BYTES &&
 		    wb_frame(packets[i])->ether.ether_type == wb_ether_type(WB_IPV4))
-			warm_lookups(burst, packets[i], WB_IPV4);
+			prefetch_lookups(burst, packets[i], WB_IPV4);
 		else
-			warm_lookups(burst, packets[i], WB_IPV6);
+			prefetch_lookups(burst, packets[i], WB_IPV6);
 	}
 	/* gcc holds that a function that only prefetches does nothing, and drops the call. */
 	rte_compiler_barrier();
@@ -322,10 +322,10 @@ static bool has_outgrown_cache(const struct wb_node_view *node)
 static void forward(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count)
 {
 	for (unsigned i = 1; i < count && i < WB_PREFETCH_AHEAD; i++)
-		wb_prefetch(packets[i], (struct wb_lines){0, 0});
+		wb_prefetch(packets[i], (struct wb_cache_lines){0, 0});
 	if (count > 1 && !burst->node.table->ingress[burst->in_port].takes_usids &&
 	    has_outgrown_cache(&burst->node))
-		warm_burst(burst, packets, count);
+		prefetch_burst(burst, packets, count);
 	for (unsigned done = 0, taken; done < count; done += taken) {
 		taken = run_some(burst, packets + done, count - done);
 		if (!taken)

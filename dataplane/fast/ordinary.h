@@ -38,15 +38,15 @@ WB_INLINE bool wb_is_ordinary_frame(const struct rte_mbuf *m, const struct wb_fr
 	       likely(wb_is_ordinary(&frame->ip, family, m->pkt_len, RTE_ETHER_TYPE_IPV6));
 }
 
-/* Whether the destination starts as the lane's do, and if so its step there. */
-WB_INLINE bool wb_find_step(const struct wb_lane *lane, const struct rte_ipv6_hdr *ip,
-			    struct wb_step *step)
+/* Whether the destination starts as the lane's do, and if so its entry there. */
+WB_INLINE bool wb_find_entry(const struct wb_lane *lane, const struct rte_ipv6_hdr *ip,
+			     struct wb_lane_entry *entry)
 {
 	const char *dst = (const char *)&ip->dst_addr;
 
 	if (unlikely((wb_ip_load(dst, WB_IPV6).words[0] & lane->mask) != lane->prefix))
 		return false;
-	*step = lane->steps[wb_load_be16(dst + lane->usid_at)];
+	*entry = lane->entries[wb_load_be16(dst + lane->usid_at)];
 	return true;
 }
 

@@ -21,12 +21,12 @@ struct wb_run {
 typedef bool wb_step_fn(struct wb_run *run, const void *constants, struct rte_mbuf *m);
 
 /* The cache lines of a frame that a step touches, counted from the one where it starts. */
-struct wb_lines {
+struct wb_cache_lines {
 	int first, last;
 };
 
 /* The frame is nearly always where a driver puts it, so this need not wait for the mbuf to say. */
-WB_INLINE void wb_prefetch(const struct rte_mbuf *m, struct wb_lines lines)
+WB_INLINE void wb_prefetch(const struct rte_mbuf *m, struct wb_cache_lines lines)
 {
 	const char *frame = (const char *)(m + 1) + RTE_PKTMBUF_HEADROOM;
 
@@ -37,7 +37,7 @@ WB_INLINE void wb_prefetch(const struct rte_mbuf *m, struct wb_lines lines)
 
 /* Returns how many packets the step took. */
 WB_INLINE unsigned wb_run(struct wb_burst *burst, struct rte_mbuf *const *packets, unsigned count,
-			  wb_step_fn *step, const void *constants, struct wb_lines lines)
+			  wb_step_fn *step, const void *constants, struct wb_cache_lines lines)
 {
 	const struct wb_table *table = burst->node.table;
 	struct wb_run run = {burst, table,

@@ -217,8 +217,7 @@ static bool is_congested(const struct pass *pass, uint64_t behind)
 		return false;
 	if (behind > settings->kmax)
 		return true;
-	return wb_stage_random(&pass->shaper->stage) % WB_CERTAIN *
-		       (settings->kmax - settings->kmin) <
+	return wb_stage_random(&pass->shaper->stage) % WB_PPM * (settings->kmax - settings->kmin) <
 	       (uint64_t)settings->pmax * (behind - settings->kmin);
 }
 

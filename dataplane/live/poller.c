@@ -96,7 +96,8 @@ static struct wb_node *find_node(void *poller, uint64_t name)
 	return wb_generation_node((void *)((struct wb_poller *)poller)->generation, name);
 }
 
-/* Tells the prober of new tables and of what tc placers have seen, and tells those its verdicts. */
+/* Tells the prober of new tables and of what tc placers have seen, and tells those the path states.
+ */
 static void serve_prober(struct wb_poller *poller, uint64_t now)
 {
 	struct wb_prober *prober = poller->live->prober;
@@ -104,7 +105,7 @@ static void serve_prober(struct wb_poller *poller, uint64_t now)
 	if (poller->adopted != poller->generation->serial) {
 		poller->adopted = poller->generation->serial;
 		WB_EACH(node, poller->generation->nodes)
-			wb_prober_adopt(prober, *node, now);
+			wb_prober_set_table(prober, *node, now);
 	}
 	WB_EACH(offload, poller->generation->offloads)
 		wb_tc_offload_take_events(*offload, prober, poller->worker);

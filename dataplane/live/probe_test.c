@@ -5,7 +5,7 @@
 #include "dataplane/probe/status.h"
 #include "poller.h"
 
-#define MOST_ROUNDS 10000
+#define MAX_ROUNDS 10000
 
 static bool post(struct wb_live *live, const struct wb_probe_request *request)
 {
@@ -25,32 +25,33 @@ static bool is_named(const struct wb_node *node, const struct wb_probe_query *qu
 	return !query->node.s[0] || strcmp(query->node.s, wb_node_name(node)) == 0;
 }
 
-static struct wb_subject subject_of(const struct wb_node *node, const struct wb_probe_query *query)
+static struct wb_session_id subject_of(const struct wb_node *node,
+				       const struct wb_probe_query *query)
 {
-	struct wb_subject subject = {node->table->name_hash};
+	struct wb_session_id id = {node->table->name_hash};
 
-	if (!wb_prefix_parse(query->destination.s, &subject.destination))
-		subject.destination = (struct wb_prefix){0};
-	return subject;
+	if (!wb_prefix_parse(query->destination.s, &id.destination))
+		id.destination = (struct wb_prefix){0};
+	return id;
 }
 
 /* The key of the node's session that the query names, or 0. */
 static uint64_t key_of(const struct wb_node *node, const struct wb_probe_query *query)
 {
-	struct wb_subject subject = subject_of(node, query);
+	struct wb_session_id id = subject_of(node, query);
 
-	return is_named(node, query) ? wb_session_paths_of(node->table, &subject).key : 0;
+	return is_named(node, query) ? wb_session_paths_of(node->table, &id).key : 0;
 }
 
 bool wb_probe_test_start(struct wb_live *live, const struct wb_probe_query *query,
 			 struct wb_probe_test *test, struct wb_error *err)
 {
-	uint32_t rounds = WB_MIN(WB_MAX(query->rounds, 1), MOST_ROUNDS);
+	uint32_t rounds = WB_MIN(WB_MAX(query->rounds, 1), MAX_ROUNDS);
 
 	test->id = ++live->tests;
 	WB_EACH(node, live->generation->nodes) {
 		struct wb_probe_request request = {
-			.subject = subject_of(*node, query), test->id, rounds};
+			.id = subject_of(*node, query), test->id, rounds};
 
 		if (!key_of(*node, query))
 			continue;
@@ -90,13 +91,12 @@ void wb_probe_status_fill(struct wb_live *live, const struct wb_probe_query *que
 	for (const struct wb_session *session = health->sessions;
 	     !query->test && session < health->sessions + WB_SESSION_SLOTS; session++) {
 		const struct wb_node *node =
-			WB_READ(session->key) && (query->loops || !wb_is_loop(&session->subject))
-				? wb_generation_node(live->generation, session->subject.node)
+			WB_READ(session->key) && (query->loops || !wb_is_loop(&session->id))
+				? wb_generation_node(live->generation, session->id.node)
 				: NULL;
 
 		if (node && is_named(node, query))
-			add_session(wb_is_loop(&session->subject) ? &status->loops
-								  : &status->sessions,
+			add_session(wb_is_loop(&session->id) ? &status->loops : &status->sessions,
 				    health, session, node, 0);
 	}
 	status->marks = WB_READ(health->marks);

@@ -26,7 +26,7 @@ void wb_backlog_add(struct wb_backlog *backlog, struct wb_ordering *ordering,
 		backlog->head = m;
 	backlog->tail = m;
 	backlog->bytes += m->pkt_len;
-	ordering->buffers++;
+	ordering->buffers += m->nb_segs;
 	wb_stage_keep(burst);
 }
 
@@ -38,7 +38,7 @@ struct rte_mbuf *wb_backlog_take(struct wb_backlog *backlog, struct wb_ordering 
 	backlog->head = wb_mbuf_fields(m)->next;
 	backlog->count--;
 	backlog->bytes -= m->pkt_len;
-	ordering->buffers--;
+	ordering->buffers -= m->nb_segs;
 	wb_shaper_credit(ordering->holding, burst, m);
 	return m;
 }

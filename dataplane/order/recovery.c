@@ -63,7 +63,7 @@ static void measure(struct wb_sequencer *sequencer, const struct wb_burst *burst
 /* What an acknowledgement has freed so far. */
 struct freed {
 	uint64_t latest; /* when the latest of them was sent */
-	uint32_t count, bytes, buffers;
+	uint32_t count, bytes, buffers, batched;
 	struct rte_mbuf *packets[FREE_BATCH];
 };
 
@@ -81,8 +81,9 @@ WB_INLINE void note_arrival(struct wb_sequencer *sequencer, const struct wb_unac
 	freed->bytes += unacked->inner_bytes;
 	if (unlikely(!unacked->packet))
 		return;
-	freed->packets[freed->buffers++ % FREE_BATCH] = unacked->packet;
-	if (unlikely(freed->buffers % FREE_BATCH == 0))
+	freed->buffers += unacked->packet->nb_segs;
+	freed->packets[freed->batched++ % FREE_BATCH] = unacked->packet;
+	if (unlikely(freed->batched % FREE_BATCH == 0))
 		rte_pktmbuf_free_bulk(freed->packets, FREE_BATCH);
 }
 
@@ -95,7 +96,7 @@ static uint64_t free_arrived(struct wb_sequencer *sequencer, struct wb_ordering 
 	struct wb_unacked **link = &sequencer->oldest, *unacked, *spare = ordering->free_unacked;
 	struct freed freed;
 
-	freed.latest = freed.count = freed.bytes = freed.buffers = 0;
+	freed.latest = freed.count = freed.bytes = freed.buffers = freed.batched = 0;
 	while ((unacked = *link)) {
 		uint32_t bit = unacked->number - base;
 
@@ -112,7 +113,7 @@ static uint64_t free_arrived(struct wb_sequencer *sequencer, struct wb_ordering 
 		unacked->next = spare;
 		spare = unacked;
 	}
-	rte_pktmbuf_free_bulk(freed.packets, freed.buffers % FREE_BATCH);
+	rte_pktmbuf_free_bulk(freed.packets, freed.batched % FREE_BATCH);
 	ordering->free_unacked = spare;
 	ordering->buffers -= (int32_t)freed.buffers;
 	sequencer->most_unacked = RTE_MAX(sequencer->most_unacked, sequencer->unacked);

@@ -86,7 +86,7 @@ WB_INLINE struct rte_mbuf *take_first(struct wb_resequencer *resequencer,
 	else
 		resequencer->last = NULL;
 	resequencer->held--;
-	ordering->buffers--;
+	ordering->buffers -= m->nb_segs;
 	return m;
 }
 
@@ -182,7 +182,7 @@ WB_INLINE void owe_ack(struct wb_resequencer *resequencer, struct wb_ordering *o
 }
 
 /* Why a packet is of no use, if it is. `ahead` is its distance from `complete`. */
-WB_INLINE enum wb_drop fault_of(struct wb_resequencer *resequencer, int32_t ahead)
+WB_INLINE enum wb_drop drop_reason(struct wb_resequencer *resequencer, int32_t ahead)
 {
 	uint32_t number = resequencer->complete + ahead;
 
@@ -228,8 +228,8 @@ WB_INLINE void hold(struct wb_resequencer *resequencer, struct wb_ordering *orde
 	insert(resequencer, m, number);
 	HELD(m).arrived = burst->now;
 	resequencer->credit += resequencer->credit < MAX_CREDIT;
-	ordering->buffers++;
-	ordering->spare_buffers -= ordering->spare_buffers > 0;
+	ordering->buffers += m->nb_segs;
+	ordering->spare_buffers -= RTE_MIN(ordering->spare_buffers, m->nb_segs);
 	wb_stage_keep(burst);
 }
 
@@ -252,7 +252,7 @@ WB_INLINE void take(struct wb_resequencer *resequencer, struct wb_ordering *orde
 	int32_t ahead = wb_number_diff(word, resequencer->complete);
 	uint32_t number = resequencer->complete + ahead;
 	bool is_empty = header->extension.next_header == IPPROTO_NONE, has_its_turn;
-	enum wb_drop fault;
+	enum wb_drop reason;
 
 	resequencer->used_at = burst->now;
 	if (unlikely(word & WB_SEQUENCE_ACK_NOW))
@@ -260,8 +260,8 @@ WB_INLINE void take(struct wb_resequencer *resequencer, struct wb_ordering *orde
 	if (unlikely(is_empty || class >> 2 == WB_TRIMMED_DSCP) &&
 	    takes_no_number(resequencer, burst, m))
 		return;
-	if (ahead && unlikely(fault = fault_of(resequencer, ahead)))
-		return wb_burst_discard(burst, m, fault);
+	if (ahead && unlikely(reason = drop_reason(resequencer, ahead)))
+		return wb_burst_discard(burst, m, reason);
 	has_its_turn = !ahead && !is_releasable(resequencer) && ordering->released_count < WB_BURST;
 	note_arrival(resequencer, number);
 	if (unlikely(is_empty)) {

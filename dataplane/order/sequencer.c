@@ -143,6 +143,16 @@ static void give_up_older(struct wb_sequencer *sequencer, struct wb_ordering *or
 		sequencer->end = &sequencer->oldest;
 }
 
+/* What a far placer had acknowledged, but held behind a hole, has ended with its process. */
+static void give_up_held(struct wb_sequencer *sequencer, const struct wb_burst *burst)
+{
+	uint32_t held = sequencer->next - sequencer->acked - sequencer->unacked;
+
+	sequencer->given_up += held;
+	sequencer->given_up_at = held ? sequencer->heard_at : sequencer->given_up_at;
+	burst->node.counters->traffic_lost += held;
+}
+
 /* With a new token, the next accept is for a new channel. */
 static void fall_back(struct wb_sequencer *sequencer, struct wb_ordering *ordering,
 		      const struct wb_burst *burst, enum wb_peer_mode mode)
@@ -195,6 +205,8 @@ static void take_accept(struct wb_sequencer *sequencer, struct wb_ordering *orde
 	sequencer->unanswered = 0;
 	if (sequencer->mode == WB_PEER_ORDERED && word == sequencer->accepted_word)
 		return;
+	if (sequencer->mode == WB_PEER_ORDERED)
+		give_up_held(sequencer, burst);
 	/*
 	 * A far placer that has restarted may have delivered any packet that was sent before then.
 	 * It has dropped the later ones, so those can be sent again.

@@ -134,7 +134,7 @@ uint32_t wb_transmit_find_path(const struct wb_sending *sending, struct wb_turn 
 			      .arrived_for = sequencer->destination.ip};
 
 	if (!fits(burst, path, m)) {
-		wb_depart(&p, path->port, WB_ADDED_BYTES);
+		wb_prepare_egress(&p, path->port, WB_ADDED_BYTES);
 	} else if (!wb_frame_insert(m, 0, WB_ADDED_BYTES)) {
 		wb_drop(&p, WB_DROP_NO_BUFFER);
 	} else {

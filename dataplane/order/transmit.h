@@ -114,7 +114,7 @@ WB_INLINE void wb_transmit_new(const struct wb_sending *sending, struct rte_mbuf
 		rte_pktmbuf_refcnt_update(unacked->packet = m, 1);
 	else if (!(unacked->packet = wb_copy_frame(burst, m, 0)))
 		return;
-	sending->ordering->buffers++;
+	sending->ordering->buffers += unacked->packet->nb_segs;
 }
 
 static inline uint64_t wb_first_sent(const struct wb_unacked *unacked)
@@ -124,7 +124,7 @@ static inline uint64_t wb_first_sent(const struct wb_unacked *unacked)
 
 WB_INLINE void wb_unacked_drop_packet(struct wb_ordering *ordering, struct wb_unacked *unacked)
 {
-	ordering->buffers -= unacked->packet != NULL;
+	ordering->buffers -= unacked->packet ? unacked->packet->nb_segs : 0;
 	rte_pktmbuf_free(unacked->packet);
 	unacked->packet = NULL;
 }

@@ -28,9 +28,9 @@ static bool is_usable(const void *context, uint32_t ev)
 	return state <= choice->worst_accepted;
 }
 
-static bool doubts_idle_paths(const struct choice *choice)
+static bool avoids_unprobed_paths(const struct choice *choice)
 {
-	return !wb_all_are_probed(choice->set) && wb_doubts_idle_paths(choice->session);
+	return !wb_all_are_probed(choice->set) && wb_avoids_unprobed_paths(choice->session);
 }
 
 /* A path to prefer: usable, not congested, and not merely presumed to be good. */
@@ -41,13 +41,13 @@ static bool is_preferred(const void *context, uint32_t ev)
 		wb_session_path(choice->burst->node.health, choice->session, ev);
 
 	return WB_READ(path->congested_until) <= choice->burst->now &&
-	       (!doubts_idle_paths(choice) || wb_was_probed_lately(choice->session, path)) &&
+	       (!avoids_unprobed_paths(choice) || wb_was_probed_lately(choice->session, path)) &&
 	       is_usable(choice, ev);
 }
 
 static bool has_preferences(const struct choice *choice)
 {
-	return choice->session && (doubts_idle_paths(choice) ||
+	return choice->session && (avoids_unprobed_paths(choice) ||
 				   WB_READ(choice->session->congested_until) > choice->burst->now);
 }
 
@@ -165,9 +165,10 @@ static uint32_t place_stateless(const struct choice *choice, const struct wb_roc
 }
 
 /* The one place that has a case for each placement. */
-static __rte_noinline uint32_t choose_afresh(struct choice *choice, const struct wb_target *target,
-					     const union wb_ip_header *ip, enum wb_family family,
-					     unsigned readable)
+static __rte_noinline uint32_t choose_by_placement(struct choice *choice,
+						   const struct wb_target *target,
+						   const union wb_ip_header *ip,
+						   enum wb_family family, unsigned readable)
 {
 	const struct wb_roce *roce = wb_find_roce(ip, family, readable);
 	struct wb_flow_request request;
@@ -199,10 +200,9 @@ WB_INLINE bool report_use(const struct choice *choice, uint32_t ev, struct wb_pr
 	if (!node->health || !node->table->image.header->probing.interval)
 		return false;
 	if (!choice->session)
-		return !wb_health_request(
-			       node->health,
-			       &(struct wb_probe_request){
-				       .subject = {node->table->name_hash, destination}}) ||
+		return !wb_health_request(node->health,
+					  &(struct wb_probe_request){
+						  .id = {node->table->name_hash, destination}}) ||
 		       !WB_READ(node->health->is_full);
 	if (now - WB_READ(choice->session->seen) > WB_SECOND / 8)
 		WB_WRITE(choice->session->seen, now);
@@ -225,13 +225,13 @@ uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
 		choice.session = wb_session_find(burst->node.health, wb_session_key(table, target));
 	/* Most flows are on a good path, even when their destination has a bad one. */
 	if (!wb_placement_is(choice.set->placement, WB_STICKY | WB_STATELESS) ||
-	    !wb_usual_ev(&placer, choice.set, ip, family, readable, true, &ev) ||
+	    !wb_fast_ev(&placer, choice.set, ip, family, readable, true, &ev) ||
 	    !is_usable(&choice, (uint32_t)ev))
-		ev = choose_afresh(&choice, target, ip, family, readable);
-	wb_target_set_slow_path(target,
-				report_use(&choice, (uint32_t)ev,
-					   wb_host_prefix(wb_ip_destination(ip, family), family)) ||
-					target->next & WB_NEXT_UNUSUAL);
+		ev = choose_by_placement(&choice, target, ip, family, readable);
+	wb_target_set_full_choice(
+		target, report_use(&choice, (uint32_t)ev,
+				   wb_host_prefix(wb_ip_destination(ip, family), family)) ||
+				target->next & WB_NEXT_ALWAYS_FULL_CHOICE);
 	return (uint32_t)ev;
 }
 

@@ -24,7 +24,7 @@ WB_INLINE bool wb_flow_peek(const struct wb_flows *flows, uint64_t key, uint64_t
 	for (uint64_t at = key + 1; unlikely(*ev >= paths); at++) {
 		uint64_t entry = WB_READ(*wb_flow_bucket(flows, at));
 
-		if (!entry || at - key == WB_FLOW_REACH)
+		if (!entry || at - key == WB_FLOW_MAX_DISPLACEMENT)
 			return false;
 		*ev = (entry | assumed) ^ wb_flow_entry(key, stamp);
 	}

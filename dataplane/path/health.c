@@ -24,7 +24,7 @@ uint64_t wb_session_key(const struct wb_table *table, const struct wb_target *ta
 
 struct wb_session *wb_session_find(struct wb_health *health, uint64_t key)
 {
-	for (unsigned i = 0; health && i < WB_SESSION_REACH; i++) {
+	for (unsigned i = 0; health && i < WB_SESSION_MAX_DISPLACEMENT; i++) {
 		struct wb_session *session = &health->sessions[(key + i) % WB_SESSION_SLOTS];
 
 		if (__atomic_load_n(&session->key, __ATOMIC_ACQUIRE) == key)
@@ -36,14 +36,13 @@ struct wb_session *wb_session_find(struct wb_health *health, uint64_t key)
 bool wb_health_request(struct wb_health *health, const struct wb_probe_request *request)
 {
 	struct wb_probe_request *box =
-		&health->request[(request->subject.node ^
-				  wb_hash_ip(request->subject.destination.ip)) %
+		&health->request[(request->id.node ^ wb_hash_ip(request->id.destination.ip)) %
 				 WB_REQUEST_SLOTS];
 
 	if (WB_READ(box->state) != WB_REQUEST_EMPTY ||
 	    !__sync_bool_compare_and_swap(&box->state, WB_REQUEST_EMPTY, WB_REQUEST_WRITING))
 		return false;
-	box->subject = request->subject;
+	box->id = request->id;
 	box->test = request->test;
 	box->rounds = request->rounds;
 	__atomic_store_n(&box->state, WB_REQUEST_READY, __ATOMIC_RELEASE);

@@ -3,8 +3,8 @@
  *
  * A probe session is kept on each destination that has had traffic lately, and on each placer's
  * loops. One worker, the prober (dataplane/probe), makes sessions, sends their probes and judges
- * their paths. The others only read its verdicts, note the answers that reach them, and ask for new
- * sessions.
+ * their paths. The others only read the path states, note the answers that reach them, and ask for
+ * new sessions.
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 #include "path_rules.h"
 
 #define WB_SESSION_SLOTS 16384u
-#define WB_SESSION_REACH 32
+#define WB_SESSION_MAX_DISPLACEMENT 32
 #define WB_HISTORY 64 /* rounds of probes that a path remembers */
 #define WB_REQUEST_SLOTS 64
 #define WB_MARK_SLOTS 16384
@@ -60,7 +60,7 @@ struct wb_path_health {
 };
 
 /* What a probe session is on. For a placer's loops, `destination` is all zero. */
-struct wb_subject {
+struct wb_session_id {
 	uint64_t node; /* the hash of its name */
 	struct wb_prefix destination;
 };
@@ -77,7 +77,7 @@ struct wb_session {
 	uint8_t far_end;       /* enum wb_reachability, as the last answer had it */
 
 	/* The prober's. */
-	struct wb_subject subject;
+	struct wb_session_id id;
 	uint32_t cursor; /* the next EV of this round */
 	uint32_t test;   /* the number of the request that opened the window */
 	uint64_t due, checked;
@@ -86,7 +86,7 @@ struct wb_session {
 	uint32_t mtu_asked;   /* the round from which every path's MTU is to be checked afresh */
 	uint32_t answered;    /* the latest round that an undrained path has */
 	uint32_t counted;     /* the last round that has been added to the paths' streaks */
-	uint64_t judged;      /* when the last round ended */
+	uint64_t round_ended; /* when the last round ended */
 	uint64_t silence; /* for how long `answered` has stood still, less this process's stalls */
 };
 
@@ -97,7 +97,7 @@ struct wb_probe_request {
 		WB_REQUEST_WRITING,
 		WB_REQUEST_READY,
 	} state;
-	struct wb_subject subject;
+	struct wb_session_id id;
 	uint32_t test, rounds;
 };
 
@@ -136,7 +136,7 @@ static inline bool wb_all_are_probed(const struct wb_path_set *set)
 }
 
 /* One bad path may be alone. Several point to a link or switch that idle paths cross too. */
-static inline bool wb_doubts_idle_paths(const struct wb_session *session)
+static inline bool wb_avoids_unprobed_paths(const struct wb_session *session)
 {
 	return WB_READ(session->bad_paths) > 1;
 }
@@ -151,12 +151,12 @@ static inline bool wb_was_probed_lately(const struct wb_session *session,
 }
 
 /* Sets or clears the flag that sends this target's packets through wb_choose_ev(). */
-static inline void wb_target_set_slow_path(const struct wb_target *target, bool slow_path)
+static inline void wb_target_set_full_choice(const struct wb_target *target, bool full_choice)
 {
 	uint32_t *next = (uint32_t *)target;
 
-	if (slow_path && !(WB_READ(*next) & WB_NEXT_SLOW_PATH))
-		__atomic_fetch_or(next, WB_NEXT_SLOW_PATH, __ATOMIC_RELAXED);
-	else if (!slow_path && WB_READ(*next) & WB_NEXT_SLOW_PATH)
-		__atomic_fetch_and(next, ~WB_NEXT_SLOW_PATH, __ATOMIC_RELAXED);
+	if (full_choice && !(WB_READ(*next) & WB_NEXT_FULL_CHOICE))
+		__atomic_fetch_or(next, WB_NEXT_FULL_CHOICE, __ATOMIC_RELAXED);
+	else if (!full_choice && WB_READ(*next) & WB_NEXT_FULL_CHOICE)
+		__atomic_fetch_and(next, ~WB_NEXT_FULL_CHOICE, __ATOMIC_RELAXED);
 }

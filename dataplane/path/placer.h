@@ -111,9 +111,9 @@ static const uint64_t wb_assumed_by_length[256] = {WB_FLOW_BULK_SEEN};
  * The fast path's choice, for a destination whose paths are all good. False if wb_choose_ev() has
  * to decide. Unless it is `thorough`, it takes any packet but a short one for bulk.
  */
-WB_INLINE bool wb_usual_ev(const struct wb_placer *placer, const struct wb_path_set *set,
-			   const union wb_ip_header *ip, enum wb_family family, unsigned readable,
-			   bool thorough, uint64_t *ev)
+WB_INLINE bool wb_fast_ev(const struct wb_placer *placer, const struct wb_path_set *set,
+			  const union wb_ip_header *ip, enum wb_family family, unsigned readable,
+			  bool thorough, uint64_t *ev)
 {
 	const struct wb_roce *roce = wb_find_roce(ip, family, readable);
 

@@ -15,7 +15,7 @@ static inline struct wb_slot_search wb_slot_find(uint64_t *slots, uint64_t key, 
 {
 	struct wb_slot_search vacant = {0};
 
-	for (unsigned i = 0; i < WB_FLOW_REACH; i++) {
+	for (unsigned i = 0; i < WB_FLOW_MAX_DISPLACEMENT; i++) {
 		uint64_t *slot = &slots[(key + i) % WB_FLOW_SLOTS], entry = WB_READ(*slot);
 
 		if (wb_flow_has_key(entry, key))

@@ -84,10 +84,10 @@ enum wb_reachability wb_classify_destination(struct wb_session *session,
 {
 	if (summary->answered != session->answered)
 		session->silence = 0;
-	else if (now > session->judged)
-		session->silence += RTE_MIN(now - session->judged, LONGEST_ROUND);
+	else if (now > session->round_ended)
+		session->silence += RTE_MIN(now - session->round_ended, LONGEST_ROUND);
 	session->answered = summary->answered;
-	WB_WRITE(session->judged, now);
+	WB_WRITE(session->round_ended, now);
 	return session->silence >= WB_UNREACHABLE_AFTER ? WB_NO_ANSWER : WB_READ(session->far_end);
 }
 
@@ -152,7 +152,7 @@ struct wb_tally wb_recent_tally(const struct wb_session *session, const struct w
 	struct wb_tally tally = {.rtt_min = rtt == UINT64_MAX ? 0 : rtt};
 
 	if (round - WB_READ(path->answered) > WB_SILENT_MISSES &&
-	    (int64_t)(WB_READ(session->judged) - WB_READ(path->answered_at)) >
+	    (int64_t)(WB_READ(session->round_ended) - WB_READ(path->answered_at)) >
 		    (int64_t)WB_UNREACHABLE_AFTER / 2)
 		return (struct wb_tally){
 			.sent = RTE_MIN(round - WB_READ(path->answered), (uint32_t)WB_HISTORY)};

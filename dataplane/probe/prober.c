@@ -42,16 +42,16 @@ static void end_session(struct wb_prober *prober, struct wb_session *session)
 
 /* Finds or makes the session. NULL if there are no such paths, or no room. */
 static struct wb_session *session_for(struct wb_prober *prober, const struct wb_table *table,
-				      const struct wb_subject *subject, uint64_t now)
+				      const struct wb_session_id *id, uint64_t now)
 {
-	struct wb_session_paths probed = wb_session_paths_of(table, subject);
+	struct wb_session_paths probed = wb_session_paths_of(table, id);
 	struct wb_health *health = &prober->health;
 	struct wb_session *session = probed.key ? wb_session_find(health, probed.key) : NULL;
 	uint32_t first;
 
 	if (session || !probed.key)
 		return session;
-	for (unsigned i = WB_SESSION_REACH; i-- > 0;)
+	for (unsigned i = WB_SESSION_MAX_DISPLACEMENT; i-- > 0;)
 		if (!health->sessions[(probed.key + i) % WB_SESSION_SLOTS].key)
 			session = &health->sessions[(probed.key + i) % WB_SESSION_SLOTS];
 	first = session ? take_span(prober, probed.paths.count) : NONE;
@@ -67,23 +67,23 @@ static struct wb_session *session_for(struct wb_prober *prober, const struct wb_
 				       .seen = now,
 				       .born = now,
 				       .round = 1,
-				       .subject = *subject,
+				       .id = *id,
 				       .cursor = probed.paths.count,
 				       .due = now,
 				       .checked = now,
-				       .judged = now};
+				       .round_ended = now};
 	__atomic_store_n(&session->key, probed.key, __ATOMIC_RELEASE);
 	prober->active[prober->count++] = (uint32_t)(session - health->sessions);
 	prober->due = now;
 	/* Queue pairs that came before the session have not said which paths they use. */
 	if (probed.target)
-		wb_target_set_slow_path(probed.target, true);
+		wb_target_set_full_choice(probed.target, true);
 	return session;
 }
 
-void wb_prober_adopt(struct wb_prober *prober, const struct wb_node *node, uint64_t now)
+void wb_prober_set_table(struct wb_prober *prober, const struct wb_node *node, uint64_t now)
 {
-	session_for(prober, node->table, &(struct wb_subject){node->table->name_hash}, now);
+	session_for(prober, node->table, &(struct wb_session_id){node->table->name_hash}, now);
 	prober->due = now;
 }
 
@@ -91,7 +91,7 @@ void wb_prober_note_use(struct wb_prober *prober, const struct wb_table *table,
 			struct wb_prefix destination, uint32_t ev, uint64_t now)
 {
 	struct wb_session *session = session_for(
-		prober, table, &(struct wb_subject){table->name_hash, destination}, now);
+		prober, table, &(struct wb_session_id){table->name_hash, destination}, now);
 
 	if (session && ev < session->paths.count) {
 		WB_WRITE(session->seen, now);
@@ -111,7 +111,7 @@ static void open_window(struct wb_prober *prober, struct wb_session *session,
 	WB_WRITE(session->is_measuring, true);
 	session->mtu_asked = session->round + 1;
 	__atomic_store_n(&session->test, request->test, __ATOMIC_RELEASE);
-	session->due = wb_is_loop(&session->subject) ? now : session->due;
+	session->due = wb_is_loop(&session->id) ? now : session->due;
 }
 
 static void read_requests(struct wb_prober *prober, uint64_t now)
@@ -125,8 +125,8 @@ static void read_requests(struct wb_prober *prober, uint64_t now)
 
 		if (__atomic_load_n(&request->state, __ATOMIC_ACQUIRE) != WB_REQUEST_READY)
 			continue;
-		node = prober->find(prober->context, request->subject.node);
-		session = node ? session_for(prober, node->table, &request->subject, now) : NULL;
+		node = prober->find(prober->context, request->id.node);
+		session = node ? session_for(prober, node->table, &request->id, now) : NULL;
 		if (session && request->rounds)
 			open_window(prober, session, request, now);
 		__atomic_store_n(&request->state, WB_REQUEST_EMPTY, __ATOMIC_RELEASE);
@@ -148,18 +148,18 @@ static void run(struct wb_prober *prober, struct wb_worker *worker)
 								prober->count]];
 		struct wb_round_context ctx = {
 			prober, session,
-			now >= session->due ? prober->find(prober->context, session->subject.node)
+			now >= session->due ? prober->find(prober->context, session->id.node)
 					    : NULL,
 			.now = now};
 
 		if (ctx.node)
-			ctx.probed = wb_session_paths_of(ctx.node->table, &session->subject);
+			ctx.probed = wb_session_paths_of(ctx.node->table, &session->id);
 		if (now < session->due || (ctx.node && wb_run_round(&ctx, worker))) {
 			prober->due = RTE_MIN(prober->due, session->due);
 			continue;
 		}
 		if (ctx.probed.target)
-			wb_target_set_slow_path(ctx.probed.target, true);
+			wb_target_set_full_choice(ctx.probed.target, true);
 		end_session(prober, session);
 	}
 	for (uint32_t i = 0; i < prober->count; i++)

@@ -13,7 +13,7 @@
 struct wb_prober *wb_prober_new(const uint64_t secret[2]);
 
 /* Call it for each node of a new table generation. */
-void wb_prober_adopt(struct wb_prober *prober, const struct wb_node *node, uint64_t now);
+void wb_prober_set_table(struct wb_prober *prober, const struct wb_node *node, uint64_t now);
 /* For traffic that the core does not see: this path to a destination is in use. */
 void wb_prober_note_use(struct wb_prober *prober, const struct wb_table *table,
 			struct wb_prefix destination, uint32_t ev, uint64_t now);

@@ -32,9 +32,8 @@ static void publish_change(const struct wb_round_context *ctx, uint32_t ev, uint
 	struct wb_prober *prober = ctx->prober;
 	struct wb_path_change *change = &prober->changes[prober->change_count % WB_CHANGES];
 
-	*change =
-		(struct wb_path_change){ctx->now, .destination = ctx->session->subject.destination,
-					.ev = ev, .cause = cause};
+	*change = (struct wb_path_change){ctx->now, .destination = ctx->session->id.destination,
+					  .ev = ev, .cause = cause};
 	if (ev != WB_ALL_PATHS)
 		change->address = wb_session_paths_address(&ctx->probed, path_at(ctx, ev));
 	memcpy(change->node, wb_node_name(ctx->node), sizeof(change->node));
@@ -208,12 +207,11 @@ static void send_probes(const struct wb_round_context *ctx, struct wb_burst *bur
 		state.size = wb_mtu_next_probe(&path->mtu, session->round, ctx->full_size);
 	if (state.size) {
 		spend_token(ctx);
-		wb_probe_send(burst, path_at(ctx, ev), ctx->probed.target,
-			      &session->subject.destination, state);
+		wb_probe_send(burst, path_at(ctx, ev), ctx->probed.target, &session->id.destination,
+			      state);
 	}
 	state.size = 0;
-	wb_probe_send(burst, path_at(ctx, ev), ctx->probed.target, &session->subject.destination,
-		      state);
+	wb_probe_send(burst, path_at(ctx, ev), ctx->probed.target, &session->id.destination, state);
 }
 
 /* False if the node's rate does not allow it now. */
@@ -290,7 +288,7 @@ bool wb_run_round(struct wb_round_context *ctx, struct wb_worker *worker)
 	bool under_test = in_window(session, session->round + 1) ||
 			  in_window(session, session->round) || session->is_measuring;
 
-	if (under_test || wb_is_loop(&session->subject))
+	if (under_test || wb_is_loop(&session->id))
 		WB_WRITE(session->seen, now);
 	if (ctx->probed.key != session->key ||
 	    (is_idle(ctx, WB_SESSION_IDLE) && !is_unreachable_in_use(ctx)))
@@ -304,11 +302,11 @@ bool wb_run_round(struct wb_round_context *ctx, struct wb_worker *worker)
 	}
 	/* Like a page's accessed bit: the flag goes up now and then, and traffic lowers it. */
 	if (ctx->probed.target && (session->bad_paths || now - session->checked > WB_SECOND)) {
-		wb_target_set_slow_path(ctx->probed.target, true);
+		wb_target_set_full_choice(ctx->probed.target, true);
 		session->checked = now;
 	}
 	send_round(ctx, worker);
-	if ((wb_is_loop(&session->subject) || is_idle(ctx, WB_SESSION_IDLE)) && !under_test &&
+	if ((wb_is_loop(&session->id) || is_idle(ctx, WB_SESSION_IDLE)) && !under_test &&
 	    session->cursor == session->paths.count)
 		interval = RTE_MAX(interval, WB_LOOP_INTERVAL);
 	/* Aligned to the interval, so that many sessions share one wakeup. */

@@ -46,12 +46,12 @@ struct wb_prober {
 };
 
 /* A loop is a path that leads from the placer to a switch and back to the placer. */
-static inline bool wb_is_loop(const struct wb_subject *subject)
+static inline bool wb_is_loop(const struct wb_session_id *id)
 {
-	return subject->destination.length == 0;
+	return id->destination.length == 0;
 }
 
-/* A subject's paths in one table generation. */
+/* A session's paths in one table generation. */
 struct wb_session_paths {
 	uint64_t key; /* of its session; 0 if the table has no such paths */
 	struct wb_span paths;
@@ -61,7 +61,7 @@ struct wb_session_paths {
 };
 
 struct wb_session_paths wb_session_paths_of(const struct wb_table *table,
-					    const struct wb_subject *subject);
+					    const struct wb_session_id *id);
 
 static inline union wb_ip wb_session_paths_address(const struct wb_session_paths *probed,
 						   const struct wb_path *path)

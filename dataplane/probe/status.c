@@ -41,8 +41,8 @@ bool wb_session_status_of(struct wb_health *health, const struct wb_session *ses
 			  const struct wb_table *table, uint32_t test,
 			  struct wb_session_status *status)
 {
-	struct wb_subject subject = session->subject;
-	struct wb_session_paths probed = wb_session_paths_of(table, &subject);
+	struct wb_session_id id = session->id;
+	struct wb_session_paths probed = wb_session_paths_of(table, &id);
 
 	*status = (struct wb_session_status){
 		.done = __atomic_load_n(&session->test, __ATOMIC_ACQUIRE) == test &&
@@ -53,9 +53,8 @@ bool wb_session_status_of(struct wb_health *health, const struct wb_session *ses
 	if (!probed.key || probed.key != WB_READ(session->key))
 		return false;
 	memcpy(status->node, table->image.header->node, sizeof(status->node));
-	if (!wb_is_loop(&subject))
-		status->destination =
-			wb_ip_text(subject.destination.ip, subject.destination.family);
+	if (!wb_is_loop(&id))
+		status->destination = wb_ip_text(id.destination.ip, id.destination.family);
 	for (uint32_t ev = 0; ev < probed.paths.count; ev++) {
 		const struct wb_path *path = &table->image.paths.at[probed.paths.first + ev];
 		const struct wb_path_health *state = wb_session_path(health, session, ev);

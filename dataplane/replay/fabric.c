@@ -121,10 +121,10 @@ static enum wb_drop find_sender(struct replay *replay, const struct rte_mbuf *m,
 				struct wb_node **sender)
 {
 	struct wb_prefix src, dst;
-	enum wb_drop fault = read_addresses(m, &src, &dst);
+	enum wb_drop reason = read_addresses(m, &src, &dst);
 
-	if (fault)
-		return fault;
+	if (reason)
+		return reason;
 	*sender = node_at(replay, src);
 	/* The report lists links by node, with a packet's two hosts before its switches. */
 	node_at(replay, dst);
@@ -139,14 +139,14 @@ static void forward_all(struct replay *replay, struct wb_worker *worker)
 	struct rte_mbuf *m;
 
 	while ((m = wb_feed_next(&replay->feed, &at.port))) {
-		enum wb_drop fault = find_sender(replay, m, &at.node);
+		enum wb_drop reason = find_sender(replay, m, &at.node);
 
 		if (replay->prober)
 			wb_prober_poll(replay->prober, worker);
 		wb_worker_advance(worker, wb_stamp(m)->time);
 		wb_stamp(m)->flow = wb_flow_stats_count(&replay->flow_stats, m);
-		if (fault) {
-			replay->feed.counts.totals.drops[fault]++;
+		if (reason) {
+			replay->feed.counts.totals.drops[reason]++;
 			rte_pktmbuf_free(m);
 		} else {
 			/* Whomever the captured frame was for, this NIC sends it to its gateway. */

@@ -26,7 +26,7 @@ void wb_encap_on_path(struct wb_packet *p, const struct wb_path *path,
 		containers ? sizeof(struct wb_srh) + containers * sizeof(union wb_ip) : 0;
 	struct rte_ipv6_hdr *outer;
 
-	if (!wb_depart(p, path->port, WB_OUTER_BYTES + srh_bytes))
+	if (!wb_prepare_egress(p, path->port, WB_OUTER_BYTES + srh_bytes))
 		return;
 	if (!wb_frame_insert(m, WB_ETHER_BYTES, WB_OUTER_BYTES + srh_bytes))
 		return wb_drop(p, WB_DROP_NO_BUFFER);

@@ -37,7 +37,7 @@ void wb_pop_srh(struct wb_packet *p)
 {
 	struct rte_ipv6_hdr *ip = &wb_frame_ip(p->m)->v6;
 	const struct wb_srh *srh = bytes_at(p, p->pop_at);
-	uint8_t *link = bytes_at(p, p->pop_link);
+	uint8_t *link = bytes_at(p, p->pop_next_header_at);
 	unsigned bytes = wb_pop_bytes(p);
 
 	if (!bytes)
@@ -142,7 +142,7 @@ static bool walk_chain(struct wb_packet *p, struct chain *chain)
 static void plan_pop(struct wb_packet *p, struct cursor srh)
 {
 	p->pop_at = srh.at;
-	p->pop_link = srh.link;
+	p->pop_next_header_at = srh.link;
 }
 
 /* One decrement serves for all the SIDs of a node, so this holds for each of them or for none. */
@@ -155,7 +155,7 @@ static bool has_a_hop_left(struct wb_packet *p)
 }
 
 /* With its new address, a packet takes the SID's adjacency or another lookup. */
-static bool go_on(struct wb_packet *p, const struct wb_sid *sid, union wb_ip address)
+static bool forward_to_segment(struct wb_packet *p, const struct wb_sid *sid, union wb_ip address)
 {
 	memcpy(&wb_frame_ip(p->m)->v6.dst_addr, &address, sizeof(address));
 	if (!wb_ip_is_routable(address, WB_IPV6))
@@ -194,7 +194,7 @@ static bool next_segment(struct wb_packet *p, const struct wb_sid *sid, struct c
 	p->srh = srh;
 	if (--srh->segments_left == 0 && sid->flavors & WB_PSP)
 		plan_pop(p, at);
-	return go_on(p, sid, wb_ip_load(srh->segments[srh->segments_left], WB_IPV6));
+	return forward_to_segment(p, sid, wb_ip_load(srh->segments[srh->segments_left], WB_IPV6));
 }
 
 static bool takes_inner(const struct wb_sid *sid, uint8_t protocol)
@@ -231,7 +231,7 @@ static enum wb_drop carry_mark(struct wb_packet *p, const union wb_ip_header *ou
 static bool decap(struct wb_packet *p, const struct wb_sid *sid, struct cursor inner)
 {
 	const union wb_ip_header outer = *wb_frame_ip(p->m);
-	enum wb_drop fault;
+	enum wb_drop reason;
 
 	wb_frame_remove(p->m, WB_ETHER_BYTES, inner.at);
 	*p = (struct wb_packet){.burst = p->burst,
@@ -239,13 +239,13 @@ static bool decap(struct wb_packet *p, const struct wb_sid *sid, struct cursor i
 				.family = inner.protocol == IPPROTO_IPV6 ? WB_IPV6 : WB_IPV4,
 				.decapsulated = true};
 	wb_frame(p->m)->ether.ether_type = wb_ether_type(p->family);
-	fault = wb_check_ip(p);
-	if (!fault)
-		fault = wb_check_addresses(p);
-	if (!fault)
-		fault = carry_mark(p, &outer);
-	if (fault)
-		wb_drop(p, fault);
+	reason = wb_check_ip(p);
+	if (!reason)
+		reason = wb_check_addresses(p);
+	if (!reason)
+		reason = carry_mark(p, &outer);
+	if (reason)
+		wb_drop(p, reason);
 	else if (wb_action_has_port(sid->action))
 		wb_send_on(p, sid->port);
 	else
@@ -304,7 +304,8 @@ bool wb_endpoint(struct wb_packet *p, const struct wb_sid *sid)
 
 		if (!wb_ip_is_zero(wb_ip_without(dst, wb_ip_mask(sid->prefix.length))))
 			return has_a_hop_left(p) &&
-			       go_on(p, sid, wb_usid_shift(dst, block_bits, sid->prefix.length));
+			       forward_to_segment(
+				       p, sid, wb_usid_shift(dst, block_bits, sid->prefix.length));
 	}
 	if (!walk_chain(p, &chain))
 		return false;

@@ -57,22 +57,22 @@ static enum wb_drop check_frame(struct wb_packet *p)
 void wb_receive(struct wb_burst *burst, struct rte_mbuf *m)
 {
 	struct wb_packet p = {.burst = burst, .m = m};
-	enum wb_drop fault;
+	enum wb_drop reason;
 
 	*burst->rx_bytes += m->pkt_len;
-	fault = check_frame(&p);
-	if (fault == WB_DROP_NOT_IP &&
+	reason = check_frame(&p);
+	if (reason == WB_DROP_NOT_IP &&
 	    wb_frame(m)->ether.ether_type == RTE_BE16(RTE_ETHER_TYPE_ARP))
 		return wb_take_arp(&p);
 	/* PFC is for the port's own egress queues, and they take it out of its tx batch. */
-	if (fault == WB_DROP_NOT_IP && wb_is_mac_control(m) &&
+	if (reason == WB_DROP_NOT_IP && wb_is_mac_control(m) &&
 	    wb_depth_of(&burst->node, burst->in_port))
 		return wb_burst_send(burst, burst->in_port, m, m->pkt_len);
-	if (!fault && wb_take_link_traffic(&p))
+	if (!reason && wb_take_link_traffic(&p))
 		return;
-	if (!fault)
-		fault = wb_check_addresses(&p);
-	if (fault)
-		return wb_drop(&p, fault);
+	if (!reason)
+		reason = wb_check_addresses(&p);
+	if (reason)
+		return wb_drop(&p, reason);
 	wb_route(&p);
 }

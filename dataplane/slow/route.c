@@ -11,7 +11,7 @@ void wb_transmit(struct wb_packet *p, unsigned port)
 	ether->ether_type = wb_ether_type(p->family);
 }
 
-bool wb_depart(struct wb_packet *p, unsigned port, unsigned added_bytes)
+bool wb_prepare_egress(struct wb_packet *p, unsigned port, unsigned added_bytes)
 {
 	unsigned room = wb_table_of(p)->egress[port].max_frame - WB_ETHER_BYTES - added_bytes +
 			wb_pop_bytes(p);
@@ -36,7 +36,7 @@ void wb_send_on(struct wb_packet *p, unsigned port)
 
 	if (p->decapsulated && table->is_placer && table->image.ports.at[port].role != WB_ROLE_NIC)
 		return wb_drop(p, WB_DROP_NOT_LOCAL);
-	if (wb_depart(p, port, 0))
+	if (wb_prepare_egress(p, port, 0))
 		wb_transmit(p, port);
 }
 

@@ -27,7 +27,7 @@ struct wb_packet {
 	struct wb_srh *srh; /* whose Segments Left has fallen */
 	uint8_t arrived_segments_left;
 	/* The SRH that goes when the packet departs, as offsets from the IP header; 0 if none. */
-	unsigned pop_at, pop_link;
+	unsigned pop_at, pop_next_header_at;
 };
 
 static inline const struct wb_table *wb_table_of(const struct wb_packet *p)
@@ -65,8 +65,8 @@ void wb_send_on(struct wb_packet *p, unsigned port);
 /* Sends what the node made in answer to `cause`: by its routes, or back the way that came. */
 void wb_send_answer(const struct wb_packet *cause, struct rte_mbuf *m, enum wb_family family);
 /* Checks the hop limit and MTU, and counts the hop. If that fails, the packet's fate is settled. */
-bool wb_depart(struct wb_packet *p, unsigned port, unsigned added_bytes);
-/* Queues a packet that has passed wb_depart(), with the port's Ethernet header. */
+bool wb_prepare_egress(struct wb_packet *p, unsigned port, unsigned added_bytes);
+/* Queues a packet that has passed wb_prepare_egress(), with the port's Ethernet header. */
 void wb_transmit(struct wb_packet *p, unsigned port);
 
 /* endpoint.c */

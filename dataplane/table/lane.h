@@ -1,7 +1,7 @@
 /*
  * The fast path's index of the first block. A lane is one kind of treatment for the addresses that
- * start one way, with the block or with the block and the node's uN. Its array has a step for every
- * value of the next uSID, worked out by asking the slow path's lookup.
+ * start one way, with the block or with the block and the node's uN. Its array has an entry for
+ * every value of the next uSID, worked out by asking the slow path's lookup.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ enum wb_lane_kind {
 };
 
 /* All zero for a uSID that is not of this lane. */
-struct wb_step {
+struct wb_lane_entry {
 	union {
 		uint16_t batch;    /* 1 + the port */
 		uint16_t families; /* that may be decapsulated, as a mask */
@@ -28,8 +28,8 @@ struct wb_lane {
 	wb_vector shuffle;     /* shifts out the uSIDs that the node consumes */
 	wb_vector usids;       /* ones where the block is not */
 	uint64_t prefix, mask; /* as the first 8 bytes of an address */
-	size_t usid_at;        /* the offset of the uSID that picks the step */
-	struct wb_step *steps;
+	size_t usid_at;        /* the offset of the uSID that picks the entry */
+	struct wb_lane_entry *entries;
 	enum wb_lane_kind kind;
 	bool counts_un; /* the uN acts first, as a SID of its own */
 	uint32_t un;

@@ -51,7 +51,7 @@ static void find_coverage(struct coverage *coverage, const struct wb_table *tabl
 struct treatment {
 	bool fast;
 	enum wb_lane_kind kind;
-	struct wb_step step;
+	struct wb_lane_entry entry;
 };
 
 static struct treatment treatment_of(const struct wb_table *table, const struct coverage *coverage,
@@ -119,28 +119,28 @@ static void shape_lane(struct wb_lane *lane, const struct wb_prefix *under, unsi
 	}
 }
 
-/* A lane is made when it gets its first step. `un` is the SID that acts first, if any does. */
-static bool add_step(struct wb_table *table, const struct wb_prefix *under, const struct wb_sid *un,
-		     unsigned usid, struct treatment treatment)
+/* A lane is made when it gets its first entry. `un` is the SID that acts first, if any does. */
+static bool add_entry(struct wb_table *table, const struct wb_prefix *under,
+		      const struct wb_sid *un, unsigned usid, struct treatment treatment)
 {
 	struct wb_lane *lane = table->lanes;
 
 	if (!treatment.fast)
 		return true;
-	while (lane->steps && (lane->kind != treatment.kind || lane->usid_at != under->length / 8 ||
-			       lane->counts_un != !!un))
+	while (lane->entries && (lane->kind != treatment.kind ||
+				 lane->usid_at != under->length / 8 || lane->counts_un != !!un))
 		lane++;
-	if (!lane->steps) {
+	if (!lane->entries) {
 		*lane = (struct wb_lane){.usid_at = under->length / 8,
-					 .steps = wb_pages_sparse(USIDS * sizeof(*lane->steps)),
+					 .entries = wb_pages_sparse(USIDS * sizeof(*lane->entries)),
 					 .kind = treatment.kind,
 					 .counts_un = un != NULL,
 					 .un = un ? (uint32_t)(un - table->image.sids.at) : 0};
 		shape_lane(lane, under, table->image.blocks.at[0].length / 8);
 	}
-	if (lane->steps)
-		lane->steps[usid] = treatment.step;
-	return lane->steps != NULL;
+	if (lane->entries)
+		lane->entries[usid] = treatment.entry;
+	return lane->entries != NULL;
 }
 
 bool wb_lanes_build(struct wb_table *table)
@@ -164,12 +164,12 @@ bool wb_lanes_build(struct wb_table *table)
 			continue;
 		}
 		alone = treatment_of(table, &first, usid);
-		built = add_step(table, block, NULL, usid, alone);
+		built = add_entry(table, block, NULL, usid, alone);
 		if (un && has(second.mentioned, usid))
-			built &= add_step(table, &un->prefix, NULL, usid,
-					  treatment_of(table, &second, usid));
+			built &= add_entry(table, &un->prefix, NULL, usid,
+					   treatment_of(table, &second, usid));
 		else if (un)
-			built &= add_step(table, &un->prefix, un, usid, alone);
+			built &= add_entry(table, &un->prefix, un, usid, alone);
 	}
 	return built;
 }

@@ -10,11 +10,11 @@
 #include "lpm.h"
 
 /* The loader's notes in a route's `next`. Only the last of them changes afterwards. */
-#define WB_NEXT_SHADOWED (1u << 29)  /* it covers a block, an own address or a special range */
-#define WB_NEXT_DELIVERS (1u << 28)  /* it leads to a port that may take a decapsulated packet */
-#define WB_NEXT_PLACES (1u << 27)    /* it is a policy, and each of its paths fits one address */
-#define WB_NEXT_UNUSUAL (1u << 26)   /* it sprays, has flowlets or has a denied path */
-#define WB_NEXT_SLOW_PATH (1u << 25) /* the EV comes from wb_choose_ev() */
+#define WB_NEXT_SHADOWED (1u << 29) /* it covers a block, an own address or a special range */
+#define WB_NEXT_DELIVERS (1u << 28) /* it leads to a port that may take a decapsulated packet */
+#define WB_NEXT_PLACES (1u << 27)   /* it is a policy, and each of its paths fits one address */
+#define WB_NEXT_ALWAYS_FULL_CHOICE (1u << 26) /* it sprays, has flowlets or has a denied path */
+#define WB_NEXT_FULL_CHOICE (1u << 25)        /* the EV comes from wb_choose_ev() */
 
 /* In the `own` tables, `next` holds the kind of match above the index. */
 #define WB_OWN_KIND_SHIFT 24
@@ -49,7 +49,7 @@ struct wb_egress {
 } __rte_aligned(16);
 
 struct wb_table {
-	struct wb_lane lanes[WB_MAX_LANES + 1]; /* ending in one with no steps */
+	struct wb_lane lanes[WB_MAX_LANES + 1]; /* ending in one with no entries */
 	struct wb_ingress *ingress;
 	struct wb_egress *egress;
 	struct wb_lpm routes[WB_FAMILIES]; /* and policies */

@@ -115,8 +115,8 @@ static uint32_t notes_for(const struct wb_image_view *image, const struct wb_pat
 		unusual |= image->paths.at[set->paths.first + ev].denied;
 		has_srh |= image->paths.at[set->paths.first + ev].segments.count > 0;
 	}
-	return (has_srh ? 0 : WB_NEXT_PLACES) | (unusual ? WB_NEXT_UNUSUAL : 0) |
-	       (unusual || image->header->probing.interval ? WB_NEXT_SLOW_PATH : 0);
+	return (has_srh ? 0 : WB_NEXT_PLACES) | (unusual ? WB_NEXT_ALWAYS_FULL_CHOICE : 0) |
+	       (unusual || image->header->probing.interval ? WB_NEXT_FULL_CHOICE : 0);
 }
 
 static bool build(struct wb_lpm lpm[WB_FAMILIES], const struct wb_table *table,
@@ -232,8 +232,8 @@ void wb_table_free(struct wb_table *table)
 		wb_lpm_free(&table->routes[family]);
 		wb_lpm_free(&table->own[family]);
 	}
-	for (struct wb_lane *lane = table->lanes; lane->steps; lane++)
-		wb_pages_free(lane->steps);
+	for (struct wb_lane *lane = table->lanes; lane->entries; lane++)
+		wb_pages_free(lane->entries);
 	wb_pages_free(table->ingress);
 	wb_pages_free(table->egress);
 	wb_pages_free(table);

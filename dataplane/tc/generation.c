@@ -40,7 +40,7 @@ static struct wb_tc_cell *cell_for(struct wb_tc_cell *cells, uint32_t last, stru
 {
 	uint32_t home = (uint32_t)wb_tc_mix(key.words[0], key.words[1]);
 
-	for (uint32_t step = 0; step < WB_TC_REACH; step++) {
+	for (uint32_t step = 0; step < WB_TC_MAX_DISPLACEMENT; step++) {
 		struct wb_tc_cell *cell = &cells[(home + step) & last];
 
 		if (cell->kind == WB_TC_VACANT || memcmp(&cell->key, &key, sizeof(key)) == 0)

@@ -15,7 +15,7 @@
 #define WB_TC_PORTS 32u
 #define WB_TC_SIDS 256u  /* that may decapsulate in the kernel; later ones are the loader's */
 #define WB_TC_LEVELS 16u /* prefix lengths in one index */
-#define WB_TC_REACH 16u  /* the longest run of linear probing, in cells */
+#define WB_TC_MAX_DISPLACEMENT 16u /* the longest run of linear probing, in cells */
 #define WB_TC_FLOWS (1u << 17)
 #define WB_TC_EVENT_BYTES (1u << 20)
 #define WB_TC_USES 16384u

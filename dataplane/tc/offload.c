@@ -218,8 +218,8 @@ struct wb_flow_slot wb_tc_offload_flow(const struct wb_tc_offload *offload,
 			      dst = {{record->dst.words[0], record->dst.words[1]}};
 	uint64_t key = wb_tc_pair_key(&src, &dst, record->qp);
 
-	for (unsigned i = 0; record->node == offload->node->table->name_hash && i < WB_FLOW_REACH;
-	     i++) {
+	for (unsigned i = 0;
+	     record->node == offload->node->table->name_hash && i < WB_FLOW_MAX_DISPLACEMENT; i++) {
 		size_t at = (key + i) % WB_TC_FLOWS;
 
 		if (wb_flow_has_key(WB_READ(memory->flows[WB_TC_PAIRS][at]), key))

@@ -26,7 +26,7 @@ static uint16_t path_state_of(const struct wb_table *table, const struct wb_sess
 			      uint64_t now)
 {
 	bool doubted = WB_READ(path->congested_until) > now ||
-		       (!probed->all_in_use && wb_doubts_idle_paths(session) &&
+		       (!probed->all_in_use && wb_avoids_unprobed_paths(session) &&
 			!wb_was_probed_lately(session, path));
 
 	return (uint16_t)(wb_state_for(WB_READ(path->cause)) | (doubted ? WB_TC_DOUBTED : 0) |
@@ -38,15 +38,15 @@ void wb_tc_path_states_publish(struct wb_tc_path_states *states, struct wb_healt
 			       const struct wb_session *session, uint64_t now)
 {
 	const struct wb_table *table = states->table;
-	struct wb_subject subject = session->subject;
+	struct wb_session_id id = session->id;
 	struct wb_session_paths probed;
 	struct wb_tc_cell *cell;
 	uint32_t first = WB_READ(session->paths.first);
 
-	if (subject.node != table->name_hash || wb_is_loop(&subject) ||
+	if (id.node != table->name_hash || wb_is_loop(&id) ||
 	    !(has_bad_or_congested_path(session, now) || states->has_pins))
 		return;
-	probed = wb_session_paths_of(table, &subject);
+	probed = wb_session_paths_of(table, &id);
 	if (!probed.key || probed.key != WB_READ(session->key) ||
 	    !(has_bad_or_congested_path(session, now) ||
 	      wb_paths_of(table, probed.target)->pins.count))
@@ -55,9 +55,9 @@ void wb_tc_path_states_publish(struct wb_tc_path_states *states, struct wb_healt
 		WB_WRITE(states->memory->path_states[(first + ev) % WB_PROBED_PATHS],
 			 path_state_of(table, &probed, session,
 				       wb_session_path(health, session, ev), now));
-	subject.destination.length =
-		wb_table_match(table, subject.destination.ip, subject.destination.family).length;
-	cell = wb_tc_generation_cell(states->generation, subject.destination);
+	id.destination.length =
+		wb_table_match(table, id.destination.ip, id.destination.family).length;
+	cell = wb_tc_generation_cell(states->generation, id.destination);
 	if (!cell->first_state)
 		states->published[states->count++] =
 			(struct wb_tc_published){session, probed.key, cell};

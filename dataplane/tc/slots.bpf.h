@@ -29,7 +29,7 @@ __noinline int find_slot(uint32_t table, uint64_t key, uint32_t tick)
 	struct wb_tc_memory *memory = element(&wb_memory2, 0);
 	int vacant = -1;
 
-	for (uint32_t i = 0; memory && i < WB_FLOW_REACH; i++) {
+	for (uint32_t i = 0; memory && i < WB_FLOW_MAX_DISPLACEMENT; i++) {
 		uint64_t entry = READ(*slot_at(memory, table, key + i));
 
 		if (wb_flow_has_key(entry, key))

@@ -127,7 +127,7 @@ INLINE struct wb_tc_cell *search(const struct table *table, uint32_t index,
 			if (((cell->key.words[0] ^ high) | (cell->key.words[1] ^ low)) == 0)
 				return cell;
 		}
-		if (step == reach && reach < WB_TC_REACH)
+		if (step == reach && reach < WB_TC_MAX_DISPLACEMENT)
 			return NULL;
 	}
 	return NULL;
@@ -136,7 +136,7 @@ INLINE struct wb_tc_cell *search(const struct table *table, uint32_t index,
 static __noinline struct wb_tc_cell *search_all(const struct table *table, uint32_t index,
 						const struct wb_tc_ip *ip)
 {
-	return search(table, index, ip, WB_TC_LEVELS, WB_TC_REACH);
+	return search(table, index, ip, WB_TC_LEVELS, WB_TC_MAX_DISPLACEMENT);
 }
 
 INLINE struct wb_tc_cell *find_cell(const struct table *table, uint32_t index,

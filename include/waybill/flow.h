@@ -19,8 +19,8 @@
 	(UINT64_C(1) << 34) /* for a pause in which to move, until its tick ends \
 			     */
 #define WB_FLOW_TAG (~UINT64_C(0) << 35 | WB_FLOW_USED)
-#define WB_FLOW_REACH 32       /* slots from its own in which an entry may lie */
-#define WB_FLOW_IDLE_TICKS 120 /* after which an entry may be given to another flow */
+#define WB_FLOW_MAX_DISPLACEMENT 32 /* slots from its own in which an entry may lie */
+#define WB_FLOW_IDLE_TICKS 120      /* after which an entry may be given to another flow */
 
 /* Each class is spread over the paths by itself, so that light traffic cannot displace bulk. */
 enum wb_flow_class {

@@ -69,7 +69,7 @@ struct wb_span {
 	uint32_t first, count;
 };
 
-#define WB_CERTAIN 1000000u /* a probability of 1, in parts per million */
+#define WB_PPM 1000000u /* a probability of 1, in parts per million */
 
 /* A port's egress queues. Sizes are bytes, and hold for each priority. */
 struct wb_queueing {

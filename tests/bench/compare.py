@@ -77,7 +77,7 @@ def pressure(stack, args):
              ("place-100k-pairs", "place-10k-pairs"), ("place-13k-hosts", "place"),
              ("place-131k-hosts", "place-13k-hosts"), ("un-2-workers", "un"),
              ("place-2-workers", "place"), ("place-swaps", "place-no-swaps"),
-             ("place-drained", "place")]
+             ("place-drained", "place"), ("ordered-place", "place"), ("ordered-decap", "decap")]
     rows = []
     for case, base in pairs:
         runs = [bench(case, base, "--rounds", "5" if "cold" in case else "21")

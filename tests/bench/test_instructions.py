@@ -24,7 +24,7 @@ def build_kind():
     return (BUILD / "tests/bench/kind").read_text().strip() + (", avx2" if has_avx2 else "")
 
 
-def count(*cases, within="wb_worker_receive"):
+def count(*cases, within="wb_timed_receive"):
     """For each case. Callgrind writes a profile of the timed passes of each, and of each thread."""
     with tempfile.TemporaryDirectory() as scratch:
         done = subprocess.run(
@@ -49,7 +49,7 @@ def needs_the_recorded_build():
 
 
 def test_the_compiler_keeps_the_prefetching_of_large_tables():
-    assert count("place-13k-hosts", within="warm_burst*")["place-13k-hosts"] > 1
+    assert count("place-13k-hosts", within="prefetch_burst*")["place-13k-hosts"] > 1
 
 
 def test_no_case_has_grown_by_over_three_percent():

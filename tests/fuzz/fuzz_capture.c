@@ -8,7 +8,7 @@
 #include "dataplane/port/link_layer.h"
 #include "fuzz.h"
 
-#define MOST_RECORDS 4096 /* a few kilobytes of gzip can hold far more */
+#define MAX_RECORDS 4096 /* a few kilobytes of gzip can hold far more */
 
 /* A record lies in the reader's window, where ASan would miss a read past its end. */
 static void make_frame(struct wb_capture_record record, uint32_t vlan, void *buffer)
@@ -39,7 +39,7 @@ static void read_all(const char *path)
 
 	if (wb_capture_open(&in, path, &err))
 		while ((read = wb_capture_read(&in, &record, &err)) == WB_READ_RECORD &&
-		       in.records < MOST_RECORDS)
+		       in.records < MAX_RECORDS)
 			make_frame(record, in.records % 2 ? 0 : 100, buffer);
 	if ((read == WB_READ_FAILED || read == WB_READ_CUT) && !strstr(err.text, path))
 		fuzz_fail("an error does not name the file");

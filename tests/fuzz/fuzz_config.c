@@ -11,7 +11,7 @@
 #include "fuzz.h"
 
 #define NAME "input.yaml"
-#define MOST_LINKS 512 /* a larger fabric's tables take the fuzzer's time and show nothing new */
+#define MAX_LINKS 512 /* a larger fabric's tables take the fuzzer's time and show nothing new */
 
 static struct wb_image *compile_printed(const struct wb_description *node)
 {
@@ -61,7 +61,7 @@ static void check_fabric(const struct wb_fabric *fabric)
 
 		if (count == 0)
 			continue;
-		node = wb_fabric_describe(fabric, (struct wb_id){tier, plane, count - 1});
+		node = wb_fabric_describe(fabric, (struct wb_node_id){tier, plane, count - 1});
 		check_node(&node);
 		wb_description_free(&node);
 	}
@@ -79,7 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	if (!config.is_fabric)
 		check_node(&config.node);
-	else if (wb_clos_links(&config.fabric.clos) <= MOST_LINKS)
+	else if (wb_clos_links(&config.fabric.clos) <= MAX_LINKS)
 		check_fabric(&config.fabric);
 	wb_config_free(&config);
 	return 0;

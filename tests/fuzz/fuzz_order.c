@@ -9,7 +9,7 @@
 #include "fuzz.h"
 #include "tests/unit/placers.h"
 
-#define MOST_STEPS 64
+#define MAX_STEPS 64
 #define QUEUES "rate: 10G, buffer: 100kB"
 #define UNTIL_FORGOTTEN (1000 * WB_SECOND)
 
@@ -49,7 +49,7 @@ static void start(struct script *script, struct placer *placer)
 	uint8_t bits = next_byte(script);
 
 	placer_start(placer,
-		     (struct process){1 + bits % MOST_WORKERS,
+		     (struct process){1 + bits % MAX_WORKERS,
 				      ((uint64_t)++script->restarts << 25) - 20, bits & 128},
 		     settings_of(next_byte(script) & ~(7 | 32)));
 }
@@ -160,7 +160,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	net_run(net, WB_MILLISECOND);
 	if (net->received != 4 || !net->sent[0][DATA] || !net->sent[1][DATA])
 		fuzz_fail("the sequences have not opened");
-	for (unsigned i = 0; i < MOST_STEPS && script.at < script.end; i++)
+	for (unsigned i = 0; i < MAX_STEPS && script.at < script.end; i++)
 		step(net, &script);
 	script.lost_kinds = 0;
 	net_run(net, UNTIL_FORGOTTEN);

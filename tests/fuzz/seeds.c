@@ -8,8 +8,8 @@
 #include "fuzz.h"
 #include "tests/unit/draw.h"
 
-#define MOST_BYTES 2048 /* of a capture or a frame; short inputs mutate to more effect */
-#define MOST_FRAMES 200
+#define MAX_BYTES 2048 /* of a capture or a frame; short inputs mutate to more effect */
+#define MAX_FRAMES 200
 #define FRAMES_A_NODE 16
 
 /* Named by content, so that a second run adds nothing. */
@@ -29,12 +29,12 @@ static void save_frame(const char *corpus, struct fuzz_burst burst, const void *
 	struct {
 		struct fuzz_burst burst;
 		struct fuzz_frame frame;
-		uint8_t bytes[MOST_BYTES];
-	} input = {burst, {RTE_PKTMBUF_HEADROOM / 2, .captured = WB_MIN(captured, MOST_BYTES)}};
+		uint8_t bytes[MAX_BYTES];
+	} input = {burst, {RTE_PKTMBUF_HEADROOM / 2, .captured = WB_MIN(captured, MAX_BYTES)}};
 
 	input.frame.missing = (uint16_t)(length - input.frame.captured);
 	memcpy(input.bytes, bytes, input.frame.captured);
-	save(corpus, "core", &input, sizeof(input) - MOST_BYTES + input.frame.captured);
+	save(corpus, "core", &input, sizeof(input) - MAX_BYTES + input.frame.captured);
 }
 
 static void from_config(const char *corpus, const char *text, size_t size)
@@ -47,7 +47,7 @@ static void from_config(const char *corpus, const char *text, size_t size)
 	if (!wb_config_parse("seed", text, size, &config, &err))
 		return;
 	image = wb_config_compile(&config, config.is_fabric ? "h0" : NULL, &err);
-	if (image && image->length <= 4 * MOST_BYTES)
+	if (image && image->length <= 4 * MAX_BYTES)
 		save(corpus, "table", image, image->length);
 	free(image);
 	wb_config_free(&config);
@@ -73,7 +73,7 @@ static void from_capture(const char *corpus, const char *path)
 
 	if (!wb_capture_open(&in, path, &err))
 		fuzz_fail(err.text);
-	while (in.records < MOST_FRAMES && wb_capture_read(&in, &record, &err) == WB_READ_RECORD &&
+	while (in.records < MAX_FRAMES && wb_capture_read(&in, &record, &err) == WB_READ_RECORD &&
 	       record.bytes) {
 		if (in.records == 1)
 			save_pcapng(corpus, &record);
@@ -113,7 +113,7 @@ int main(int argc, char **argv)
 		if (strstr(argv[i], ".yaml")) {
 			from_config(argv[1], bytes, size);
 		} else {
-			save(argv[1], "capture", bytes, WB_MIN(size, MOST_BYTES));
+			save(argv[1], "capture", bytes, WB_MIN(size, MAX_BYTES));
 			from_capture(argv[1], argv[i]);
 		}
 		free(bytes);

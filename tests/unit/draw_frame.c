@@ -2,7 +2,7 @@
 
 #include "draw.h"
 
-#define MOST_PAYLOAD_END 1600 /* leaves room in a frame for padding and for a tunnel */
+#define MAX_PAYLOAD_END 1600 /* leaves room in a frame for padding and for a tunnel */
 
 struct pen {
 	uint64_t *seed;
@@ -125,7 +125,7 @@ static void put_payload(struct pen *p)
 		end += DRAW_FROM(p->seed, 0, 40, -40, -64, -80, 24);
 		end += draw_below(p->seed, 3) - 1;
 	}
-	if (end > used && end < MOST_PAYLOAD_END)
+	if (end > used && end < MAX_PAYLOAD_END)
 		put_noise(p, end - used);
 }
 

@@ -394,7 +394,7 @@ static bool admit(struct walk *w, bool to_group)
 }
 
 /* After a SID: true for another lookup, unless it has an adjacency. */
-static bool go_on(struct walk *w, const struct model_entry *sid)
+static bool forward_to_segment(struct walk *w, const struct model_entry *sid)
 {
 	if (!is_routable(DESTINATION(w->ip.at, w->v4), w->v4))
 		return drop(w, WB_DROP_BAD_DESTINATION);
@@ -426,7 +426,7 @@ static bool decap(struct walk *w, const struct model_entry *sid, unsigned at, bo
 		NOTE(w, MARK_CARRIED);
 	}
 	w->fate->events |= 1u << (v4 ? MODEL_DECAPSULATED_4 : MODEL_DECAPSULATED_6);
-	return go_on(w, sid);
+	return forward_to_segment(w, sid);
 }
 
 /* RFC 2473 section 8: an error about a tunnel that starts here goes on to the real sender. */
@@ -533,7 +533,7 @@ static bool next_segment(struct walk *w, const struct model_entry *sid, unsigned
 		mark_srh(w, at, link);
 		NOTE(w, PSP);
 	}
-	return go_on(w, sid);
+	return forward_to_segment(w, sid);
 }
 
 /* RFC 8200 section 4.2, for a node that knows only padding. */
@@ -608,7 +608,7 @@ static bool take(struct walk *w, const struct model_entry *entry)
 	if (w->fate->events & (1u << MODEL_SHIFTED_16 | 1u << MODEL_SHIFTED_32))
 		NOTE(w, SHIFTED_TWICE);
 	w->fate->events |= 1u << (sid - block == 2 ? MODEL_SHIFTED_16 : MODEL_SHIFTED_32);
-	return go_on(w, entry);
+	return forward_to_segment(w, entry);
 }
 
 static bool step(struct walk *w)

@@ -10,10 +10,10 @@
 #define END_MARKER_WAIT (20 * WB_MILLISECOND)
 #define NIC 0
 #define PORTS 3
-#define ROCE_BYTES (8 + 12)          /* UDP and the BTH */
-#define FIRST_SEGMENT 96             /* of a chain */
-#define QUANTA_AT (14 + 4 + 2 * 3)   /* IEEE 802.1Qbb: the time for priority 3 */
-#define MOST_STEPS_AT_ONE_TIME 20000 /* beyond which a timer is spinning */
+#define ROCE_BYTES (8 + 12)         /* UDP and the BTH */
+#define FIRST_SEGMENT 96            /* of a chain */
+#define QUANTA_AT (14 + 4 + 2 * 3)  /* IEEE 802.1Qbb: the time for priority 3 */
+#define MAX_STEPS_AT_ONE_TIME 20000 /* beyond which a timer is spinning */
 
 struct pools {
 	struct rte_mempool *of[PLACERS][2]; /* ample, and few */
@@ -231,7 +231,7 @@ static void note_packet(struct net *net, struct flight *flight)
 
 void net_inject(struct net *net, const struct flight *flight)
 {
-	uint64_t *free_at = &net->path_free_at[flight->from][flight->to][flight->ev % MOST_PATHS];
+	uint64_t *free_at = &net->path_free_at[flight->from][flight->to][flight->ev % MAX_PATHS];
 	struct flight *copy = malloc(sizeof(*copy));
 
 	assert_non_null(copy);
@@ -365,7 +365,7 @@ void placer_apply(struct placer *placer, struct settings settings)
 		wb_node_new(table_of(index_of(placer), settings), (struct wb_tx_port){send_frames});
 
 	if (!placer->counters)
-		placer->counters = wb_alloc(MOST_WORKERS, node->counters_size);
+		placer->counters = wb_alloc(MAX_WORKERS, node->counters_size);
 	node->counters = placer->counters;
 	wb_node_invent_macs(node);
 	wb_stages_begin(placer->stages);
@@ -406,7 +406,7 @@ uint64_t placer_total(const struct placer *placer, size_t offset)
 {
 	uint64_t sum = 0;
 
-	for (unsigned i = 0; i < MOST_WORKERS; i++)
+	for (unsigned i = 0; i < MAX_WORKERS; i++)
 		sum += *(uint64_t *)RTE_PTR_ADD(wb_node_counters(placer->node, i), offset);
 	return sum;
 }
@@ -656,7 +656,7 @@ void net_run(struct net *net, uint64_t duration)
 		if (next > end)
 			break;
 		steps = next > net->now ? 0 : steps;
-		EXPECT(net, steps < MOST_STEPS_AT_ONE_TIME, "a timer spins");
+		EXPECT(net, steps < MAX_STEPS_AT_ONE_TIME, "a timer spins");
 		net->now = RTE_MAX(net->now, next);
 		while (wb_timers_due(&net->flights) <= net->now)
 			land(net, take_flight(net));

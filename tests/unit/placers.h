@@ -14,8 +14,8 @@
 #include "rig.h"
 
 #define PLACERS 3
-#define MOST_WORKERS 3
-#define MOST_PATHS 16
+#define MAX_WORKERS 3
+#define MAX_PATHS 16
 #define ONE_WAY (5 * WB_MICROSECOND) /* that a path takes, unless it is given a delay */
 #define AMPLE_BUFFERS 20479
 #define FEW_BUFFERS 511
@@ -53,7 +53,7 @@ struct placer {
 	struct wb_stages *stages; /* NULL while it is stopped */
 	struct wb_handoff *handoff;
 	struct wb_flows *flows;
-	struct wb_worker *workers[MOST_WORKERS];
+	struct wb_worker *workers[MAX_WORKERS];
 	struct rte_mempool *pool;
 	char *counters;
 
@@ -131,7 +131,7 @@ struct net {
 	uint32_t epoch;
 	uint32_t after[PLACERS][PLACERS][WB_PRIORITIES][WB_FAMILIES]; /* the highest id, plus 1 */
 	uint32_t after_sequenced[PLACERS][PLACERS][WB_PRIORITIES][WB_FAMILIES];
-	uint64_t path_free_at[PLACERS][PLACERS][MOST_PATHS];
+	uint64_t path_free_at[PLACERS][PLACERS][MAX_PATHS];
 	struct wb_timers flights;
 };
 

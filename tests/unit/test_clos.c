@@ -27,7 +27,7 @@ static void every_cable_has_two_ends_that_agree(void **state)
 {
 	for (uint64_t seed = 0, shape = 0; shape < SHAPES; shape++) {
 		struct wb_fabric fabric = random_fabric(&seed);
-		struct wb_id id = {.tier = rig_between(&seed, WB_LEAF, WB_SPINE)}, peer_id;
+		struct wb_node_id id = {.tier = rig_between(&seed, WB_LEAF, WB_SPINE)}, peer_id;
 		struct wb_description node;
 		struct wb_error err;
 

@@ -44,7 +44,7 @@ static struct wb_session_status loops_of(struct fabric *fabric, uint32_t host)
 {
 	const struct wb_table *table = fabric->nodes.at[host].node->table;
 	struct wb_health *health = &fabric->prober->health;
-	uint64_t key = wb_session_paths_of(table, &(struct wb_subject){table->name_hash}).key;
+	uint64_t key = wb_session_paths_of(table, &(struct wb_session_id){table->name_hash}).key;
 	struct wb_session_status status;
 
 	assert_true(wb_session_status_of(health, wb_session_find(health, key), table, 1, &status));
@@ -64,7 +64,7 @@ static struct wb_link_faults test_loops(struct fabric *fabric)
 
 	for (uint32_t host = 0; host < hosts; host++) {
 		struct wb_probe_request request = {
-			.subject = {fabric->nodes.at[host].node->table->name_hash}, 1, ROUNDS};
+			.id = {fabric->nodes.at[host].node->table->name_hash}, 1, ROUNDS};
 
 		assert_true(wb_health_request(&fabric->prober->health, &request));
 		fabric_run(fabric, 0);

@@ -7,13 +7,13 @@
 #include "rig.h"
 
 #define CASES 3000
-#define MOST_HOSTS 16
+#define MAX_HOSTS 16
 
 static struct wb_drain random_drain(const struct wb_clos *clos, uint64_t *seed)
 {
 	uint32_t top = clos->super_spines ? WB_SUPER : WB_SPINE, kind = rig_between(seed, 0, 9);
-	struct wb_id id = {kind < 7 ? rig_between(seed, WB_HOST, top - 1)
-				    : rig_between(seed, WB_LEAF, top)};
+	struct wb_node_id id = {kind < 7 ? rig_between(seed, WB_HOST, top - 1)
+					 : rig_between(seed, WB_LEAF, top)};
 
 	id.plane = id.tier == WB_HOST ? 0 : rig_between(seed, 0, clos->planes - 1);
 	id.index = rig_between(seed, 0, wb_clos_count(clos, id.tier) - 1);
@@ -26,7 +26,7 @@ static struct wb_drain random_drain(const struct wb_clos *clos, uint64_t *seed)
 		wb_clos_uplink(clos, id, rig_between(seed, 0, wb_clos_uplinks(clos, id.tier) - 1))};
 }
 
-static bool blocks(const struct wb_drain *drain, struct wb_id from, struct wb_id to)
+static bool blocks(const struct wb_drain *drain, struct wb_node_id from, struct wb_node_id to)
 {
 	if (drain->kind == WB_DRAIN_PLANE)
 		return to.tier != WB_HOST && to.plane == drain->plane;
@@ -79,7 +79,7 @@ static void unplug(struct wb_fabric *fabric, struct gaps *unplugged, uint64_t *s
 {
 	struct wb_drain gap = random_drain(&fabric->clos, seed);
 	struct wb_device_rule rule = {.port = "*", .values.device = WB_NO_DEVICE};
-	struct wb_id end = gap.node;
+	struct wb_node_id end = gap.node;
 
 	if (gap.kind == WB_DRAIN_LINK) {
 		end = rig_between(seed, 0, 1) ? gap.link.upper : gap.link.lower;
@@ -99,12 +99,12 @@ static struct wb_fabric random_fabric(uint64_t *seed)
 	uint32_t pods = rig_between(seed, 1, 2);
 	struct wb_fabric fabric = {
 		.clos = {.pods = pods, .spines = 2, .leaves = 2, .super_spines = pods > 1 ? 2 : 0},
-		.tenant_of = wb_alloc(MOST_HOSTS, sizeof(uint32_t))};
+		.tenant_of = wb_alloc(MAX_HOSTS, sizeof(uint32_t))};
 
 	fabric.clos.planes = rig_between(seed, 1, 3);
 	fabric.clos.hosts_per_leaf = rig_between(seed, 1, 4);
 	fabric.clos.rails = rig_between(seed, 1, 2);
-	for (uint32_t host = 0, most = rig_between(seed, 0, 3); host < MOST_HOSTS; host++)
+	for (uint32_t host = 0, most = rig_between(seed, 0, 3); host < MAX_HOSTS; host++)
 		fabric.tenant_of[host] = rig_between(seed, 0, most);
 	return fabric;
 }

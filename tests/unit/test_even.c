@@ -2,16 +2,16 @@
 #include "control/balance/even.h"
 #include "rig.h"
 
-#define MOST_PATHS 24
-#define MOST_FLOWS 60
-#define MOST_DESTINATIONS 12
-#define MOST_PORTS 4
+#define MAX_PATHS 24
+#define MAX_FLOWS 60
+#define MAX_DESTINATIONS 12
+#define MAX_PORTS 4
 
 struct random_placer {
-	struct wb_path paths[MOST_PATHS];
-	bool down[MOST_PORTS];
-	struct wb_even_flow flows[MOST_DESTINATIONS][MOST_FLOWS];
-	struct wb_even_destination destinations[MOST_DESTINATIONS];
+	struct wb_path paths[MAX_PATHS];
+	bool down[MAX_PORTS];
+	struct wb_even_flow flows[MAX_DESTINATIONS][MAX_FLOWS];
+	struct wb_even_destination destinations[MAX_DESTINATIONS];
 	struct wb_even_placer placer;
 	uint32_t path_count;
 };
@@ -19,10 +19,10 @@ struct random_placer {
 /* As a fabric's: EVs count planes fastest. The flows crowd on the first few. */
 static void generate(uint64_t *seed, struct random_placer *d, uint32_t destinations, bool mixed)
 {
-	uint32_t ports = rig_between(seed, 1, MOST_PORTS), most = rig_between(seed, 1, MOST_FLOWS);
+	uint32_t ports = rig_between(seed, 1, MAX_PORTS), most = rig_between(seed, 1, MAX_FLOWS);
 
 	*d = (struct random_placer){.path_count =
-					    ports * rig_between(seed, 1, MOST_PATHS / MOST_PORTS)};
+					    ports * rig_between(seed, 1, MAX_PATHS / MAX_PORTS)};
 	d->placer = (struct wb_even_placer){{d->destinations, destinations}, d->down, ports};
 	for (uint32_t ev = 0; ev < d->path_count; ev++)
 		d->paths[ev].port = (uint16_t)(ev % ports);
@@ -60,14 +60,14 @@ static void assert_within_one(const uint32_t *counts, uint32_t count)
 static void each_destination_and_the_ports_come_out_even_and_stay_so(void **state)
 {
 	for (uint64_t number = 0; number < 2000; number++) {
-		uint32_t on_port[MOST_PORTS] = {0};
+		uint32_t on_port[MAX_PORTS] = {0};
 		uint64_t seed = number;
 		struct random_placer d;
 
-		generate(&seed, &d, rig_between(&seed, 1, MOST_DESTINATIONS), number % 2);
+		generate(&seed, &d, rig_between(&seed, 1, MAX_DESTINATIONS), number % 2);
 		even_out(&d);
 		WB_EACH(destination, d.placer.destinations) {
-			uint32_t on_path[WB_TRAFFIC_KINDS][MOST_PATHS] = {0};
+			uint32_t on_path[WB_TRAFFIC_KINDS][MAX_PATHS] = {0};
 
 			for (struct wb_even_flow *flow = destination->flows;
 			     flow < destination->flows + destination->flow_count; flow++) {
@@ -89,7 +89,7 @@ static void each_destination_and_the_ports_come_out_even_and_stay_so(void **stat
 static void no_more_move_than_must(void **state)
 {
 	for (uint64_t number = 0; number < 2000; number++) {
-		uint32_t on_path[MOST_PATHS] = {0}, kept = 0, share, remainder;
+		uint32_t on_path[MAX_PATHS] = {0}, kept = 0, share, remainder;
 		uint64_t seed = number;
 		struct random_placer d;
 
@@ -112,7 +112,7 @@ static void no_more_move_than_must(void **state)
 static void pins_stay_and_nothing_goes_to_a_bad_path(void **state)
 {
 	for (uint64_t number = 0; number < 2000; number++) {
-		bool failing[MOST_PATHS] = {0};
+		bool failing[MAX_PATHS] = {0};
 		uint64_t seed = number;
 		struct random_placer d;
 
@@ -123,7 +123,7 @@ static void pins_stay_and_nothing_goes_to_a_bad_path(void **state)
 			failing[ev] = rig_between(&seed, 0, 4) == 0;
 		}
 		d.down[1] = number % 3 == 0;
-		for (size_t n = 0; n < MOST_FLOWS; n++)
+		for (size_t n = 0; n < MAX_FLOWS; n++)
 			d.flows[0][n].pinned = true;
 		even_out(&d);
 		for (size_t n = 0; n < d.destinations[0].flow_count; n++)

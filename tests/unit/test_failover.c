@@ -5,8 +5,8 @@
 #include "virtual.h"
 
 #define FLOWS 24 /* of one pair of hosts: a multiple of each number of paths below */
-#define MOST_PATHS 80
-#define MOST_HOSTS 8
+#define MAX_PATHS 80
+#define MAX_HOSTS 8
 #define STEP (INTERVAL / 4)
 #define PAIRS 20 /* of failures, for each shape and placement */
 #define PROOF 16 /* rounds */
@@ -22,7 +22,7 @@ static const struct flow across = {0, 1};
 struct bundle {
 	struct flow flow;
 	uint32_t paths, sound_paths;
-	bool sound[MOST_PATHS];
+	bool sound[MAX_PATHS];
 	uint32_t before[FLOWS], after[FLOWS];
 };
 
@@ -97,7 +97,7 @@ static void assert_others_stayed(const struct bundle *bundle)
 
 static void assert_taken_in_turn(const struct bundle *bundle, bool sprayed)
 {
-	uint32_t counts[MOST_PATHS] = {0}, moved = 0;
+	uint32_t counts[MAX_PATHS] = {0}, moved = 0;
 
 	for (unsigned i = 0; i < FLOWS; i++) {
 		counts[bundle->after[i]] += sprayed || !bundle->sound[bundle->before[i]];
@@ -126,7 +126,7 @@ static uint64_t fail_over(struct fabric *fabric, const char *placement, uint32_t
 	uint32_t hosts = wb_clos_count(fabric->clos, WB_HOST), count = 0;
 	bool sprayed = strcmp(placement, "spray") == 0;
 	bool rotates = strcmp(placement, "hash") != 0 && strcmp(placement, "entropy") != 0;
-	struct bundle bundles[2 * MOST_HOSTS];
+	struct bundle bundles[2 * MAX_HOSTS];
 	uint64_t time;
 
 	for (uint32_t src = 0; src < hosts; src++) {

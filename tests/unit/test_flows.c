@@ -89,7 +89,7 @@ static void a_flow_without_a_slot_keeps_its_path_when_it_gets_one(void **state)
 {
 	int hashed[PATHS];
 
-	for (int n = 0; n < WB_FLOW_REACH; n++)
+	for (int n = 0; n < WB_FLOW_MAX_DISPLACEMENT; n++)
 		assert_true(place(*state, crowded(n), 0, 0) >= 0);
 	for (int n = 0; n < PATHS; n++) {
 		hashed[n] = place(*state, crowded(100 + n), 0, WB_FLOW_IDLE_TICKS);

@@ -8,8 +8,8 @@
 #define NODES 512
 #define BURSTS_A_NODE 32
 #define MILLISECOND 1000000u
-#define MOST_GROWTH 128 /* of a frame, by a tunnel and a tag */
-#define OFTEN 20        /* for a fate to count as reached */
+#define MAX_GROWTH 128 /* of a frame, by a tunnel and a tag */
+#define OFTEN 20       /* for a fate to count as reached */
 
 struct run {
 	uint64_t first_seed, nodes;
@@ -90,8 +90,8 @@ static void check_burst(struct run *run, uint64_t *seed, uint64_t number)
 		if (drawn[i] == &run->frames[i])
 			draw_frame(seed, &run->node, in_port, &run->frames[i]);
 		frames[i] = (struct trial_frame){drawn[i]->at, drawn[i]->captured, drawn[i]->length,
-						 cramped ? 2 * draw_below(seed, 32) : MOST_GROWTH,
-						 cramped ? MOST_GROWTH : 0};
+						 cramped ? 2 * draw_below(seed, 32) : MAX_GROWTH,
+						 cramped ? MAX_GROWTH : 0};
 	}
 	/* The nodes allow 1000 errors a millisecond, so none is withheld. */
 	fault = trial_burst(run->trial, in_port, number * MILLISECOND, frames, count);

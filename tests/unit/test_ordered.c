@@ -142,7 +142,7 @@ static uint32_t doom_next(struct test *t, uint32_t losses)
 /* Of the packets from `first` on. */
 struct tally {
 	uint32_t missing, resent, marked, plain;
-	uint32_t on_path[MOST_PATHS];
+	uint32_t on_path[MAX_PATHS];
 };
 
 static struct tally tally(const struct test *t, uint32_t first)

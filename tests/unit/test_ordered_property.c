@@ -19,7 +19,7 @@ struct weather {
 	uint32_t longest_delay;
 	struct {
 		uint32_t loss, delay;
-	} paths[2][MOST_PATHS];
+	} paths[2][MAX_PATHS];
 	bool is_bounded; /* so every packet must arrive */
 	uint32_t wraps;
 };
@@ -82,7 +82,7 @@ static void change_weather(struct run *run)
 	for (unsigned from = 0; from < 2; from++) {
 		bool is_cut_off = !weather->is_bounded && happens(seed, 150);
 
-		for (unsigned ev = 0; ev < MOST_PATHS; ev++) {
+		for (unsigned ev = 0; ev < MAX_PATHS; ev++) {
 			bool may_die = !weather->is_bounded || ev == 2;
 
 			weather->paths[from][ev].loss =
@@ -98,7 +98,7 @@ static struct settings draw_settings(struct run *run)
 {
 	uint64_t *seed = &run->seed;
 
-	return (struct settings){rig_between(seed, 1, MOST_PATHS),
+	return (struct settings){rig_between(seed, 1, MAX_PATHS),
 				 happens(seed, 300) ? (uint32_t)rig_random(seed) & ~3u : 0,
 				 .nic_queues = happens(seed, 400) ? QUEUES : NULL,
 				 .uplink_queues = happens(seed, 400) ? QUEUES : NULL,
@@ -116,7 +116,7 @@ static void start(struct run *run, struct placer *placer)
 		*has_wrapped = true;
 	}
 	placer_start(placer,
-		     (struct process){rig_between(seed, 1, MOST_WORKERS), secret,
+		     (struct process){rig_between(seed, 1, MAX_WORKERS), secret,
 				      !run->weather.is_bounded && happens(seed, 200)},
 		     draw_settings(run));
 }

@@ -26,8 +26,7 @@ static struct wb_session_status status_of(struct fabric *fabric, bool loops)
 	for (uint32_t i = 0; i < fabric->prober->count; i++) {
 		const struct wb_session *session = &health->sessions[fabric->prober->active[i]];
 
-		if (session->subject.node == table->name_hash &&
-		    wb_is_loop(&session->subject) == loops) {
+		if (session->id.node == table->name_hash && wb_is_loop(&session->id) == loops) {
 			assert_true(wb_session_status_of(health, session, table, 0, &status));
 			break;
 		}

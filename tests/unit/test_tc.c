@@ -167,14 +167,14 @@ static void draw_traffic(uint64_t *seed, uint32_t src, uint32_t dst, struct kern
 /* Gives a destination's paths new states, in the core's health and in the kernel's copy. */
 static void draw_path_states(uint64_t *seed, struct pair *pair, uint32_t dst, enum wb_family family)
 {
-	const struct wb_subject subject = {pair->table->name_hash,
-					   wb_host_prefix(host_address(dst, family), family)};
-	struct wb_session_paths probed = wb_session_paths_of(pair->table, &subject);
+	const struct wb_session_id id = {pair->table->name_hash,
+					 wb_host_prefix(host_address(dst, family), family)};
+	struct wb_session_paths probed = wb_session_paths_of(pair->table, &id);
 	unsigned bad_in_8 = DRAW_FROM(seed, 0, 1, 4, 8),
 		 congested_in_8 = DRAW_FROM(seed, 0, 0, 3, 8);
 	struct wb_session *session;
 
-	wb_prober_note_use(pair->prober, pair->table, subject.destination, 0, wb_now());
+	wb_prober_note_use(pair->prober, pair->table, id.destination, 0, wb_now());
 	session = wb_session_find(&pair->prober->health, probed.key);
 	session->bad_paths = 0;
 	session->congested_until = congested_in_8 ? UINT64_MAX : 0;
@@ -187,7 +187,7 @@ static void draw_path_states(uint64_t *seed, struct pair *pair, uint32_t dst, en
 		path->congested_until = draw_below(seed, 8) < congested_in_8 ? UINT64_MAX : 0;
 		session->bad_paths += path->cause != WB_ANSWERS;
 	}
-	wb_target_set_slow_path(probed.target, true);
+	wb_target_set_full_choice(probed.target, true);
 	wb_tc_path_states_withdraw(&pair->kernel->path_states, wb_now());
 	wb_tc_path_states_publish(&pair->kernel->path_states, &pair->prober->health, session,
 				  wb_now());

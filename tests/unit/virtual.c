@@ -109,7 +109,7 @@ static struct wb_node *find_node(void *context, uint64_t name)
 	return NULL;
 }
 
-static void add_node(struct fabric *fabric, struct wb_id id)
+static void add_node(struct fabric *fabric, struct wb_node_id id)
 {
 	struct wb_error err;
 	struct wb_image *image = wb_config_compile(
@@ -151,7 +151,7 @@ static void build(struct fabric *fabric)
 	for (uint32_t tier = WB_HOST; tier < WB_TIERS; tier++)
 		for (uint32_t plane = 0; plane < (tier ? fabric->clos->planes : 1); plane++)
 			for (uint32_t i = 0; i < wb_clos_count(fabric->clos, tier); i++)
-				add_node(fabric, (struct wb_id){tier, plane, i});
+				add_node(fabric, (struct wb_node_id){tier, plane, i});
 	WB_EACH(lower, fabric->nodes)
 		WB_EACH(upper, fabric->nodes)
 			if (upper->id.tier == lower->id.tier + 1)
@@ -181,7 +181,7 @@ struct fabric *fabric_new(void **state, const char *keys, uint64_t seed)
 	fabric->worker->context = fabric;
 	wb_prober_start(fabric->prober, fabric->worker, find_node, fabric);
 	WB_EACH(node, fabric->nodes)
-		wb_prober_adopt(fabric->prober, node->node, fabric->now);
+		wb_prober_set_table(fabric->prober, node->node, fabric->now);
 	return fabric;
 }
 
@@ -312,7 +312,7 @@ void fabric_break(struct fabric *fabric, uint32_t part, struct fault fault)
 	}
 }
 
-struct wire *fabric_wire(const struct fabric *fabric, struct wb_id a, struct wb_id b)
+struct wire *fabric_wire(const struct fabric *fabric, struct wb_node_id a, struct wb_node_id b)
 {
 	WB_EACH(wire, fabric->wires)
 		if (wb_id_equal(wire->lower, a.tier < b.tier ? a : b) &&

@@ -27,13 +27,13 @@ struct fault {
 #define CUT ((struct fault){.loss = 1000})
 
 struct wire {
-	struct wb_id lower, upper;
+	struct wb_node_id lower, upper;
 	struct wb_tx_port *ends[2];
 	struct fault fault;
 };
 
 struct node {
-	struct wb_id id;
+	struct wb_node_id id;
 	struct wb_node *node;
 	uint64_t stalled_until; /* what arrives before then waits */
 	uint64_t probes;        /* that it has sent */
@@ -86,7 +86,7 @@ const struct node *fabric_switch(const struct fabric *fabric, uint32_t part);
 /* A switch's fault is that of all its wires. */
 void fabric_break(struct fabric *fabric, uint32_t part, struct fault fault);
 /* NULL if the two are not neighbours. */
-struct wire *fabric_wire(const struct fabric *fabric, struct wb_id a, struct wb_id b);
+struct wire *fabric_wire(const struct fabric *fabric, struct wb_node_id a, struct wb_node_id b);
 /* The part that is a path's wire number `hop`. */
 uint32_t fabric_hop(const struct fabric *fabric, struct flow flow, uint32_t ev, unsigned hop);
 uint32_t fabric_paths(const struct fabric *fabric, struct flow flow);
