@@ -25,8 +25,8 @@ static void report_given_up(wb_findings *findings, const struct wb_fabric *fabri
 		name_of(fabric, peer).s, (double)peer->given_up_ago_ns.value / WB_SECOND);
 }
 
-static void report_paths_left(wb_findings *findings, const struct wb_fabric *fabric,
-			      const struct wb_peer *peer)
+static void report_paths_avoided(wb_findings *findings, const struct wb_fabric *fabric,
+				 const struct wb_peer *peer)
 {
 	const struct wb_clos *clos = &fabric->clos;
 	struct wb_finding *finding = wb_finding_of_node(
@@ -37,7 +37,7 @@ static void report_paths_left(wb_findings *findings, const struct wb_fabric *fab
 	uint32_t src, dst;
 
 	wb_finding_explain(finding, "it avoids %u of its %u paths, and has repaired %s packet%s",
-			   peer->paths_left, peer->paths, wb_count_text(peer->repaired).s,
+			   peer->paths_avoided, peer->paths, wb_count_text(peer->repaired).s,
 			   wb_plural(peer->repaired));
 	if (!wb_find_host(fabric, peer->node.s, &src, &ignored) ||
 	    !wb_fabric_owner(fabric, &peer->address, &dst) || src == dst)
@@ -57,7 +57,7 @@ static bool had_left_paths(const struct wb_snapshot *before, const struct wb_pee
 
 	WB_EACH(was, earlier)
 		if (wb_prefix_compare(&was->address, &peer->address) == 0)
-			return was->paths_left > 0;
+			return was->paths_avoided > 0;
 	return false;
 }
 
@@ -71,7 +71,7 @@ static bool probes_explain(const struct wb_snapshot *snapshot, const struct wb_p
 		    strcmp(session->destination.s, address.s) == 0)
 			WB_EACH(path, session->paths)
 				bad += path->failing;
-	return bad >= peer->paths_left;
+	return bad >= peer->paths_avoided;
 }
 
 void wb_check_peers(wb_findings *findings, const struct wb_fabric *fabric,
@@ -84,7 +84,7 @@ void wb_check_peers(wb_findings *findings, const struct wb_fabric *fabric,
 		    peer->given_up_ago_ns.value <= WB_LOSS_WINDOW)
 			report_given_up(findings, fabric, peer);
 	WB_EACH(peer, after->peers.peers)
-		if (findings->count < most && peer->paths_left && had_left_paths(before, peer) &&
+		if (findings->count < most && peer->paths_avoided && had_left_paths(before, peer) &&
 		    !probes_explain(after, peer))
-			report_paths_left(findings, fabric, peer);
+			report_paths_avoided(findings, fabric, peer);
 }

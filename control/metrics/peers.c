@@ -23,8 +23,8 @@ static void add_peer(struct wb_scrape *scrape, const struct wb_peer *peer, const
 		  peer->repaired);
 	WB_SAMPLE(scrape, "peer_given_up_packets_total",
 		  "Packets to or from the peer that could not be repaired", labels, peer->given_up);
-	WB_SAMPLE(scrape, "peer_paths_left", "Paths to the peer that are avoided after a loss",
-		  labels, peer->paths_left);
+	WB_SAMPLE(scrape, "peer_paths_avoided", "Paths to the peer that are avoided after a loss",
+		  labels, peer->paths_avoided);
 	if (peer->rtt_ns.present && strcmp(address, WB_SUMMED) != 0)
 		WB_SAMPLE(scrape, "peer_rtt_seconds", "Round-trip time of the peer's sequences",
 			  labels, (double)peer->rtt_ns.value / WB_SECOND);

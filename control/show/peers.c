@@ -55,7 +55,7 @@ static struct peer_row row_of(const struct wb_peer *peer, const struct wb_fabric
 	}
 	if (peer->paths)
 		snprintf(row.paths.s, sizeof(row.paths.s), "%u of %u",
-			 peer->paths - peer->paths_left, peer->paths);
+			 peer->paths - peer->paths_avoided, peer->paths);
 	return row;
 }
 

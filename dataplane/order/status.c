@@ -64,8 +64,8 @@ static void add_sequencer(struct listing *listing, const struct wb_sequencer *se
 	if (mode != WB_PEER_ORDERED)
 		return;
 	peer->paths = RTE_MAX(peer->paths, WB_READ(sequencer->spray.count));
-	peer->paths_left =
-		RTE_MAX(peer->paths_left, wb_spray_left(&sequencer->spray, listing->now));
+	peer->paths_avoided =
+		RTE_MAX(peer->paths_avoided, wb_spray_left(&sequencer->spray, listing->now));
 	peer->rtt_ns.value = RTE_MAX(peer->rtt_ns.value, WB_READ(sequencer->rtt));
 	peer->rtt_ns.present = true;
 }

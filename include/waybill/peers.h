@@ -24,7 +24,7 @@ struct wb_peer {
 	uint32_t unacked, most_unacked; /* kept for repair */
 	uint32_t waiting;               /* for the window */
 	uint64_t repaired;              /* sent again */
-	uint32_t paths, paths_left;     /* those that it sprays over; of those, left after a loss */
+	uint32_t paths, paths_avoided;  /* those that it sprays over; of those, left after a loss */
 	WB_OPTIONAL(uint64_t) rtt_ns;
 
 	/* From the peer. */

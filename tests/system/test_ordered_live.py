@@ -202,7 +202,7 @@ def test_a_queue_pair_crosses_two_processes(bench, device, workers):
     file.write_text(file.read_text().replace("200:b", "999:b"))
     waybill("apply", file)
     for pair in pairs:
-        pair.pump_until(lambda: peer("left", pair.address)["paths_left"])
+        pair.pump_until(lambda: peer("left", pair.address)["paths_avoided"])
         assert peer("left", pair.address)["repaired"] > 0
     nothing_is_lost("unknown_usid", "no_listener")  # the second is of the ICMP errors
 

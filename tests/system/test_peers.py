@@ -75,7 +75,7 @@ def test_a_duplicate_is_no_fault(bench):
     waybill("lab", "cut", "p0-leaf0:p0-spine0", "--delay", "20ms")
     until(lambda: stream.expect(stream.send(40)) or peers("h1")[A6]["duplicates"])
     waybill("lab", "mend")
-    until(lambda: peers("h0")[B6]["paths_left"] == 0)
+    until(lambda: peers("h0")[B6]["paths_avoided"] == 0)
     assert drops()["duplicate"] and faults(0) == set()
 
 

@@ -500,7 +500,7 @@ struct wb_peer placer_peers(const struct placer *placer)
 		sum.unacked += peer->unacked;
 		sum.waiting += peer->waiting;
 		sum.repaired += peer->repaired;
-		sum.paths_left += peer->paths_left;
+		sum.paths_avoided += peer->paths_avoided;
 		sum.held += peer->held;
 		sum.most_held += peer->most_held;
 		sum.given_up += peer->given_up;

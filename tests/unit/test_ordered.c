@@ -268,7 +268,7 @@ static void a_stall_of_either_placer_repairs_nothing(void **state)
 	t->sender->stalled_until = t->net->now + 20 * MS;
 	net_run(t->net, 30 * MS);
 	assert_int_equal(tally(t, 0).missing + tally(t, 0).resent, 0);
-	assert_int_equal(placer_peers(t->sender).paths_left, 0);
+	assert_int_equal(placer_peers(t->sender).paths_avoided, 0);
 }
 
 /* From 10 us at least, eight doublings pass the 2 ms by which the path is late. */
@@ -295,7 +295,7 @@ static void a_path_is_left_at_its_first_loss_and_for_twice_as_long_at_its_second
 		uint32_t first;
 
 		t->trouble.dead = 1 << 3;
-		while (!placer_peers(t->sender).paths_left)
+		while (!placer_peers(t->sender).paths_avoided)
 			pace(t, 1, 10 * US);
 		t->trouble.dead = 0;
 		first = pace(t, 10 * time - 1, 100 * US);
@@ -315,7 +315,7 @@ static void losses_on_most_paths_leave_none(void **state)
 	net_offer(t->net, forth, 2 * PATHS, LENGTH);
 	t->trouble.dead = 0;
 	net_run(t->net, MS);
-	assert_int_equal(placer_peers(t->sender).paths_left, 0);
+	assert_int_equal(placer_peers(t->sender).paths_avoided, 0);
 	first = pace(t, 2 * PATHS, US);
 	net_run(t->net, MS);
 	for (unsigned ev = 0; ev < PATHS; ev++)
