@@ -40,12 +40,13 @@ struct wb_feedback {
 		WB_ACKNOWLEDGEMENT
 	} kind;
 	uint8_t mark_words, bitmap_words; /* of 8 bytes each */
-	uint8_t unused;
+	uint8_t duplicates;               /* so far */
 	union {
 		rte_be64_t uptime; /* of the process that accepts, in nanoseconds */
 		struct {
-			rte_be32_t serial;     /* of this acknowledgement */
-			rte_be32_t duplicates; /* so far */
+			rte_be32_t serial; /* of this acknowledgement */
+			rte_be32_t heard;  /* wb_ev_bit() of each path that has delivered since the
+					      last */
 		};
 	};
 	/*

@@ -226,7 +226,8 @@ bool wb_recovery_take_ack(struct wb_sequencer *sequencer, struct wb_ordering *or
 	if (advance)
 		set_window(sequencer, burst->node.table);
 	note_marks(sequencer, ack);
-	note_duplicates(sequencer, burst, rte_be_to_cpu_32(ack->duplicates));
+	sequencer->spray.heard |= rte_be_to_cpu_32(ack->heard);
+	note_duplicates(sequencer, burst, ack->duplicates);
 	detect_losses(sequencer, burst);
 	if (sequencer->frontier >= sequencer->round_start)
 		end_round(sequencer, burst);

@@ -5,6 +5,7 @@
 #define UNUSED_IDLE (2 * WB_SECOND)  /* of a channel that has carried nothing */
 #define IDLE (2 * WB_SEQUENCER_IDLE) /* so that the sender forgets first */
 #define MARK_HISTORY 32              /* packets, of which over half are "most" */
+#define STEERING_TIME (100 * WB_MICROSECOND)
 #define MAX_CREDIT 32
 #define NIC_QUEUE_BYTES 32768u /* up to which a backlog is added to it */
 
@@ -148,6 +149,16 @@ static void release_held(struct wb_resequencer *resequencer, struct wb_ordering 
 		wb_sequence_wake(&resequencer->sequence, burst, burst->now + delay);
 }
 
+/* For each mark. Steering gets some time first, since one mark halves a NIC's rate for long. */
+static bool is_congested(struct wb_resequencer *resequencer, uint64_t now)
+{
+	unsigned marks = __builtin_popcountll(resequencer->marked << (64 - MARK_HISTORY));
+
+	if (marks <= MARK_HISTORY / 4)
+		resequencer->seldom_marked_at = now;
+	return marks > MARK_HISTORY / 2 && now - resequencer->seldom_marked_at >= STEERING_TIME;
+}
+
 /*
  * A mark from mid-fabric goes back to the sender, which steers by it. Against RFC 6040 it is then
  * taken off, unless most packets are marked, so that no steering would help.
@@ -163,7 +174,7 @@ static void note_mark(struct wb_resequencer *resequencer, const struct wb_burst 
 		return;
 	resequencer->marked |= 1;
 	if (resequencer->has_one_path || !burst->node.table->image.header->mark_skip ||
-	    __builtin_popcountll(resequencer->marked << (64 - MARK_HISTORY)) > MARK_HISTORY / 2)
+	    is_congested(resequencer, burst->now))
 		outer->v6.vtc_flow |=
 			RTE_BE32(WB_LABEL_LAST_HOP); /* so that decap reports nothing */
 	else
@@ -255,6 +266,7 @@ WB_INLINE void take(struct wb_resequencer *resequencer, struct wb_ordering *orde
 	enum wb_drop reason;
 
 	resequencer->used_at = burst->now;
+	resequencer->heard |= wb_ev_bit(wb_outer_ev(wb_frame_ip(m)));
 	if (unlikely(word & WB_SEQUENCE_ACK_NOW))
 		owe_ack(resequencer, ordering, m);
 	if (unlikely(is_empty || class >> 2 == WB_TRIMMED_DSCP) &&
@@ -326,8 +338,9 @@ void wb_resequencer_acknowledge(struct wb_resequencer *resequencer, struct wb_bu
 		.bitmap_words = resequencer->highest == resequencer->complete
 					? 0
 					: (resequencer->highest - base + 63) / 64,
+		.duplicates = resequencer->duplicates,
 		.serial = rte_cpu_to_be_32(++resequencer->ack_serial),
-		.duplicates = rte_cpu_to_be_32(resequencer->duplicates)};
+		.heard = rte_cpu_to_be_32(resequencer->heard)};
 	at = ack->lists;
 	for (unsigned i = 0; i < 4u * ack->mark_words; i++, at += sizeof(rte_be16_t))
 		memcpy(at,
@@ -340,7 +353,7 @@ void wb_resequencer_acknowledge(struct wb_resequencer *resequencer, struct wb_bu
 
 		memcpy(at, &(rte_le64_t){rte_cpu_to_le_64(bits)}, sizeof(rte_le64_t));
 	}
-	resequencer->mark_count = 0;
+	resequencer->heard = resequencer->mark_count = 0;
 	wb_feedback_send(burst, m, &resequencer->source, resequencer->ev);
 }
 

@@ -20,13 +20,15 @@ struct wb_resequencer {
 	uint32_t credit; /* packets that it may release, however long the NIC's queue is */
 	uint64_t used_at;
 	uint64_t marked; /* a bit for each of the latest packets */
+	uint64_t seldom_marked_at;
 
 	/* For the next acknowledgement. */
 	bool owes_ack;
 	uint8_t mark_count;
 	uint16_t ev; /* of the latest packet that asked for it */
 	uint16_t marks[WB_MAX_MARKS];
-	uint32_t ack_serial, duplicates;
+	uint8_t duplicates;
+	uint32_t ack_serial, heard;
 	struct wb_echo echo;
 
 	uint32_t accepted_word;

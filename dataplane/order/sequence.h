@@ -106,6 +106,12 @@ WB_INLINE uint64_t wb_hold_limit(const struct wb_table *table)
 	return WB_LEAST_HOLD_LIMIT + 2 * table->queueing_time;
 }
 
+/* A path, in a set of them that may take one for another. */
+WB_INLINE uint32_t wb_ev_bit(uint32_t ev)
+{
+	return 1u << ev % 32;
+}
+
 /* Whether it is a sequenced packet, and not one from the NIC or a message. */
 WB_INLINE bool wb_is_diverted_data(const struct wb_diverted *diverted)
 {

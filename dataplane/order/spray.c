@@ -59,7 +59,8 @@ static enum rank rank_of(struct wb_spray *spray, const struct wb_burst *burst,
 
 /* Two rounds' worth of turns hold one whole round. */
 uint32_t wb_spray_search(struct wb_spray *spray, const struct wb_burst *burst,
-			 const struct wb_path *paths, struct wb_turn *turn, uint32_t other_than)
+			 const struct wb_path *paths, struct wb_turn *turn, uint32_t other_than,
+			 bool heeds_marks)
 {
 	uint32_t ev = turn->ev, best = ev;
 	enum rank best_rank = OUT_OF_SERVICE;
@@ -70,7 +71,7 @@ uint32_t wb_spray_search(struct wb_spray *spray, const struct wb_burst *burst,
 
 		if (ev == other_than)
 			rank = RTE_MAX(rank, LEFT);
-		if (rank == GOOD && path->skips) {
+		if (rank == GOOD && path->skips && heeds_marks) {
 			path->skips--;
 			spray->skips--;
 			rank = MARKED;
@@ -132,6 +133,7 @@ bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32
 		return false;
 	if (2 * (wb_spray_left(spray, now) + 1) > spray->count) {
 		spray->all_lossy_until = now + ALL_LOSSY_TIMEOUTS * timeout;
+		spray->heard = UINT32_MAX;
 		wb_spray_undo(spray, burst, 0);
 		return false;
 	}
@@ -139,15 +141,17 @@ bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32
 		path->failures = 0;
 	path->failures += path->failures <= MAX_FAILURES;
 	path->left_until = now + time_to_leave(burst, path);
+	spray->heard &= ~wb_ev_bit(ev);
 	spray->left_until = RTE_MAX(spray->left_until, path->left_until);
 	return true;
 }
 
 void wb_spray_undo(struct wb_spray *spray, const struct wb_burst *burst, uint64_t since)
 {
-	for (struct wb_sprayed_path *path = spray->paths; path < spray->paths + spray->count;
-	     path++) {
-		if (path->left_until > burst->now &&
+	for (uint32_t ev = spray->first; is_in_use(spray, ev); ev++) {
+		struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
+
+		if (path->left_until > burst->now && spray->heard & wb_ev_bit(ev) &&
 		    path->left_until >= since + time_to_leave(burst, path)) {
 			path->left_until = burst->now;
 			path->failures--;

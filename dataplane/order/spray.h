@@ -27,6 +27,7 @@ struct wb_spray {
 	bool is_calm;        /* as of wb_spray_review(): no path is marked, left or bad */
 	uint32_t skips;      /* of all paths */
 	uint64_t left_until; /* the latest of all paths */
+	uint32_t heard;      /* wb_ev_bit() of the paths that have delivered since they were left */
 	uint64_t random;
 	uint64_t all_lossy_until; /* no path is left before then */
 
@@ -68,15 +69,19 @@ WB_INLINE uint32_t wb_spray_turn(struct wb_spray *spray, struct wb_turn *turn)
 
 /* Goes on from `ev`, the path whose turn it is, to the best one that is not `other_than`. */
 uint32_t wb_spray_search(struct wb_spray *spray, const struct wb_burst *burst,
-			 const struct wb_path *paths, struct wb_turn *turn, uint32_t other_than);
+			 const struct wb_path *paths, struct wb_turn *turn, uint32_t other_than,
+			 bool heeds_marks);
 
-/* `paths` are the destination's. */
+/*
+ * For what a sequence sends of its own accord. That ignores marks: they show that a path delivers,
+ * and a dead one has none. `paths` are the destination's.
+ */
 static inline uint32_t wb_spray_next(struct wb_spray *spray, const struct wb_burst *burst,
 				     const struct wb_path *paths, bool is_short,
 				     uint32_t other_than)
 {
 	wb_spray_turn(spray, &spray->turns[is_short]);
-	return wb_spray_search(spray, burst, paths, &spray->turns[is_short], other_than);
+	return wb_spray_search(spray, burst, paths, &spray->turns[is_short], other_than, false);
 }
 
 void wb_spray_note_mark(struct wb_spray *spray, uint32_t ev);
@@ -86,7 +91,7 @@ void wb_spray_note_mark(struct wb_spray *spray, uint32_t ev);
  */
 bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32_t ev,
 		    uint64_t timeout);
-/* Takes back the paths that were left since then, for a packet that was only late. */
+/* For a packet that was only late: takes back the paths left since then, unless they are silent. */
 void wb_spray_undo(struct wb_spray *spray, const struct wb_burst *burst, uint64_t since);
 /* How many paths are left now. Any thread may ask. */
 uint32_t wb_spray_left(const struct wb_spray *spray, uint64_t now);

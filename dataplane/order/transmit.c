@@ -128,7 +128,8 @@ uint32_t wb_transmit_find_path(const struct wb_sending *sending, struct wb_turn 
 {
 	struct wb_sequencer *sequencer = sending->sequencer;
 	struct wb_burst *burst = sending->burst;
-	uint32_t ev = wb_spray_search(&sequencer->spray, burst, sequencer->paths, turn, WB_ANY_EV);
+	uint32_t ev =
+		wb_spray_search(&sequencer->spray, burst, sequencer->paths, turn, WB_ANY_EV, true);
 	const struct wb_path *path = &sequencer->paths[ev];
 	struct wb_packet p = {burst, m, sequencer->destination.family,
 			      .arrived_for = sequencer->destination.ip};
@@ -217,8 +218,8 @@ void wb_transmit_again(const struct wb_sending *sending, struct wb_unacked *unac
 void wb_transmit_poll(const struct wb_sending *sending)
 {
 	const struct wb_path *paths = paths_of(sending);
-	uint32_t ev =
-		wb_spray_next(&sending->sequencer->spray, sending->burst, paths, true, WB_ANY_EV);
+	uint32_t ev = wb_spray_next(&sending->sequencer->spray, sending->burst, paths, true,
+				    sending->sequencer->oldest->ev);
 
 	transmit_empty(sending, &paths[ev], ev, sending->sequencer->acked,
 		       (struct wb_empty_payload){sending->burst->now});

@@ -18,6 +18,7 @@
 bool wb_window_admits(const struct wb_sending *sending, const struct rte_mbuf *m);
 /* Sends a packet that is due, on another path than the last time. */
 void wb_transmit_again(const struct wb_sending *sending, struct wb_unacked *unacked);
+/* Some packet must be unacknowledged. The poll keeps off the path of the oldest. */
 void wb_transmit_poll(const struct wb_sending *sending);
 void wb_transmit_hello(const struct wb_sending *sending);
 /* Sends a packet as `qp` would. `sending->sequencer` may be NULL. */

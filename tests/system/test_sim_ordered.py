@@ -160,3 +160,22 @@ def test_only_ordered_reports_its_placers():
 ])
 def test_bad_conditions_are_refused(flags, cause):
     assert cause in refusal("sim", HOSTS_64, "--collective", "ring", "--size", 1, *flags)
+
+
+def test_a_dead_path_stays_left_while_the_others_are_marked_and_late(tmp_path):
+    """It has no marks, so it would draw the data and the polls if a needless repair revived it."""
+    result = ask("sim", write_fabric(tmp_path / "fabric.yaml", {**TWO_PLANES, "leaves": 8}),
+                 "--collective", "permutation", "--size", "4MiB", "--cut", f"{LINK}@100us",
+                 *ORDERED)
+    assert result["marks"] > 0 and result["placers"]["duplicates"] > 0
+    assert result["efficiency"] >= 0.8 and seen_by_nics(result) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("queues", [{"pfc": []}, {"trim": True}], ids=["drops", "trims"])
+def test_an_incast_that_overflows_its_queue_is_slowed_and_repaired(tmp_path, queues):
+    fabric = write_fabric(tmp_path / "fabric.yaml", TWO_TIERS, queues={**queues, "buffer": "200kB"})
+    (tmp_path / "pairs").write_text("".join(f"h{host} h0\n" for host in range(8, 24)))
+    ordered, qp = (ask("sim", fabric, "--pairs", tmp_path / "pairs", "--size", "1MiB", *placement)
+                   for placement in (ORDERED, QP))
+    assert ordered["drops"]["queue_full"] > 0 and ordered["placers"]["given_up"] == 0
+    assert seen_by_nics(ordered) == (0, 0, 0) and ordered["efficiency"] >= qp["efficiency"]

@@ -344,7 +344,8 @@ static void marks_on_most_packets_reach_the_nic(void **state)
 
 	t->trouble.marking = UINT32_MAX;
 	first = pace(t, 100, 10 * US);
-	assert_int_equal(tally(t, first).marked, 100 - 32 / 2);
+	/* The 8th makes a quarter of 32, and the 18th comes 100 us later. */
+	assert_int_equal(tally(t, first).marked, 100 - 17);
 }
 
 static void expect_every_mark_at_the_nic(struct test *t)
