@@ -162,7 +162,7 @@ def test_completion_offers_choices_files_and_hosts(installed):
         "waybill bench --variant ": "avx2 sse4 portable general",
         "waybill run --placer ": "dpdk tc",
         "waybill lab up --placer ": "dpdk tc",
-        "waybill replay --placement ": "qp entropy hash spray flowlet",
+        "waybill replay --placement ": "qp entropy hash spray flowlet ordered",
         "waybill sim --placement=a": "--placement=adaptive",
         "waybill plan --collective ": "ring all-to-all tree permutation",
         "waybill check conf/tw": "conf/two-plane.yaml",

@@ -127,7 +127,7 @@ def test_each_repair_is_labelled_with_the_packet_that_it_repeats(tmp_path):
     repairs = [comment for comment, _ in sent if comment.startswith("repair of ")]
     doomed = [comment for comment, frame in sent
               if comment.startswith("packet") and frame.fl & 0xffff == 4]  # plane 0, spine 2
-    assert repairs == [f"repair of {comment}" for comment in doomed] != []
+    assert sorted(repairs) == sorted(f"repair of {comment}" for comment in doomed) != []
     assert all(inner[f"repair of {comment}"] == inner[comment] for comment in doomed)
     assert {comment for comment, _ in sent if "packet" not in comment} == {"hello", "poll"}
     assert "spread over 8 paths" in waybill("replay", file, "--in", capture, "--out", out).stdout

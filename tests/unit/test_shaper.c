@@ -654,6 +654,7 @@ static struct rte_mbuf *probe(struct router *r)
 	struct rte_mbuf *m = victims(r, DATA, 14 + 40 + sizeof(struct wb_probe));
 
 	memset(bytes_of(m) + 14 + 40, 0, sizeof(struct wb_probe));
+	memcpy(bytes_of(m) + 14 + 40, (const uint8_t[]){"WBP1"}, 4);
 	bytes_of(m)[14 + 6] = 253;
 	bytes_of(m)[HOST_BYTE] = 0;
 	return m;
