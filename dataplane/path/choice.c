@@ -51,13 +51,18 @@ static bool has_preferences(const struct choice *choice)
 				   WB_READ(choice->session->congested_until) > choice->burst->now);
 }
 
+static bool is_probed(const struct wb_node_view *node)
+{
+	return node->health && node->table->image.header->probing.interval;
+}
+
 /* Without probes there is no more proof to be had than that the path is usable. */
 static bool is_proven(const void *context, uint32_t ev)
 {
 	const struct choice *choice = context;
 	const struct wb_node_view *node = &choice->burst->node;
 
-	if (!node->health || !node->table->image.header->probing.interval)
+	if (!is_probed(node))
 		return true;
 	return choice->session &&
 	       wb_path_is_proven(choice->session,
@@ -191,19 +196,22 @@ static __rte_noinline uint32_t choose_by_placement(struct choice *choice,
 	return place_stateless(choice, roce, ip, family, readable);
 }
 
-/* Tells the prober that the destination is in use. True if its next packet must come here too. */
-WB_INLINE bool report_use(const struct choice *choice, uint32_t ev, struct wb_prefix destination)
+/*
+ * These two tell the prober that a destination is in use, without a session and with one. They are
+ * true if its next packet must come here too.
+ */
+static bool request_session(const struct wb_node_view *node, struct wb_prefix destination)
 {
-	const struct wb_node_view *node = &choice->burst->node;
+	return !wb_health_request(
+		       node->health,
+		       &(struct wb_probe_request){.id = {node->table->name_hash, destination}}) ||
+	       !WB_READ(node->health->is_full);
+}
+
+WB_INLINE bool report_use(const struct choice *choice, uint32_t ev)
+{
 	uint64_t now = choice->burst->now;
 
-	if (!node->health || !node->table->image.header->probing.interval)
-		return false;
-	if (!choice->session)
-		return !wb_health_request(node->health,
-					  &(struct wb_probe_request){
-						  .id = {node->table->name_hash, destination}}) ||
-		       !WB_READ(node->health->is_full);
 	if (now - WB_READ(choice->session->seen) > WB_SECOND / 8)
 		WB_WRITE(choice->session->seen, now);
 	note_use(choice, ev);
@@ -219,6 +227,7 @@ uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
 	const struct wb_table *table = burst->node.table;
 	const struct wb_placer placer = wb_placer_of(burst);
 	struct choice choice = {burst, wb_paths_of(table, target)};
+	bool must_return = false;
 	uint64_t ev;
 
 	if (burst->node.health)
@@ -228,10 +237,14 @@ uint32_t wb_choose_ev(struct wb_burst *burst, const struct wb_target *target,
 	    !wb_fast_ev(&placer, choice.set, ip, family, readable, true, &ev) ||
 	    !is_usable(&choice, (uint32_t)ev))
 		ev = choose_by_placement(&choice, target, ip, family, readable);
-	wb_target_set_full_choice(
-		target, report_use(&choice, (uint32_t)ev,
-				   wb_host_prefix(wb_ip_destination(ip, family), family)) ||
-				target->next & WB_NEXT_ALWAYS_FULL_CHOICE);
+	if (is_probed(&burst->node))
+		must_return =
+			choice.session
+				? report_use(&choice, (uint32_t)ev)
+				: request_session(
+					  &burst->node,
+					  wb_host_prefix(wb_ip_destination(ip, family), family));
+	wb_target_set_full_choice(target, must_return || target->next & WB_NEXT_ALWAYS_FULL_CHOICE);
 	return (uint32_t)ev;
 }
 
@@ -243,6 +256,9 @@ struct wb_session *wb_note_destination(struct wb_burst *burst, const struct wb_t
 		burst, wb_paths_of(table, target),
 		wb_session_find(burst->node.health, wb_session_key(table, target))};
 
-	report_use(&choice, 0, *destination);
+	if (choice.session)
+		report_use(&choice, 0);
+	else if (is_probed(&burst->node))
+		request_session(&burst->node, *destination);
 	return choice.session;
 }
