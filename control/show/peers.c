@@ -54,8 +54,8 @@ static struct peer_row row_of(const struct wb_peer *peer, const struct wb_fabric
 		snprintf(row.name.s, sizeof(row.name.s), "%.12s %.45s", row.host.s, address.s);
 	}
 	if (peer->paths)
-		snprintf(row.paths.s, sizeof(row.paths.s), "%u of %u",
-			 peer->paths - peer->paths_avoided, peer->paths);
+		snprintf(row.paths.s, sizeof(row.paths.s), "%u of %u", peer->paths_in_use,
+			 peer->paths);
 	return row;
 }
 

@@ -126,8 +126,7 @@ static void receive(struct wb_tunnel *tunnel, struct end *end, unsigned port,
 	wb_worker_advance(end->worker, end->worker->burst->now);
 }
 
-/* As a device would, copies a packet and frees it; and as switches would, shifts to the last SID.
- */
+/* Copies a packet and frees it, as a device would, and shifts to the last SID, as switches do. */
 static struct rte_mbuf *cross(struct wb_tunnel *tunnel, struct rte_mbuf *m, const struct end *to)
 {
 	struct rte_mbuf *copy = rte_pktmbuf_copy(m, tunnel->pool, 0, UINT32_MAX);

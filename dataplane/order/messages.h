@@ -77,8 +77,7 @@ void wb_hello_send(struct wb_burst *burst, const struct wb_target *target,
 /* Also of its echo. False if it is corrupt. */
 bool wb_hello_read(const struct wb_probe *probe, struct wb_hello *hello);
 
-/* An mbuf whose payload the caller fills as a wb_feedback, but for its first two fields; or NULL.
- */
+/* An mbuf for the caller to put a wb_feedback in, less its magic and CRC; or NULL. */
 struct rte_mbuf *wb_feedback_new(struct wb_burst *burst);
 /* Sends it to the placer of that address, on the reverse of the path with this EV if it can. */
 void wb_feedback_send(struct wb_burst *burst, struct rte_mbuf *m, const struct wb_prefix *to,

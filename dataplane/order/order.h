@@ -14,8 +14,7 @@
 
 #include "sequence.h"
 
-/* One worker's. `fire` is its timers', and calls one of the last two. NULL if there is no memory.
- */
+/* One worker's; NULL if there is no memory. Its timers call `fire`, to expire or evict. */
 struct wb_ordering *wb_ordering_new(struct wb_holding *holding, wb_timer_fn *fire);
 /* What it holds is left to go with its pool. */
 void wb_ordering_free(struct wb_ordering *ordering);

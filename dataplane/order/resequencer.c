@@ -45,8 +45,7 @@ static void skip_hole(struct wb_resequencer *resequencer, struct wb_counters *co
 	}
 }
 
-/* Searches from the nearer end: a fast path's packets go near the last, and a repair near the
- * first. */
+/* Searches from the nearer end: most packets go near the last, and a repair near the first. */
 WB_INLINE void insert(struct wb_resequencer *resequencer, struct rte_mbuf *m, uint32_t number)
 {
 	struct rte_mbuf *before = resequencer->last, *after = NULL;

@@ -242,8 +242,7 @@ static uint64_t backed_off(uint64_t first, unsigned times, uint64_t longest)
 	return RTE_MAX(first, RTE_MIN(first << RTE_MIN(times, 16u), longest));
 }
 
-/* When the last packet is overdue, as in RFC 8985's tail loss probe; or the acknowledgements are.
- */
+/* When the last packet is overdue, as for RFC 8985's tail loss probe, or when acks are. */
 static uint64_t poll_due(const struct wb_sequencer *sequencer)
 {
 	if (sequencer->polls)

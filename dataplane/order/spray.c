@@ -33,14 +33,6 @@ void wb_spray_reset(struct wb_spray *spray, uint32_t paths, uint64_t seed, uint3
 		spray->paths[i] = (struct wb_sprayed_path){.acked = next - WB_WINDOW};
 }
 
-void wb_spray_find_session(struct wb_spray *spray, struct wb_burst *burst,
-			   const struct wb_target *target, const struct wb_prefix *destination)
-{
-	spray->session = wb_note_destination(burst, target, destination);
-	spray->session_key = spray->session ? WB_READ(spray->session->key) : 0;
-	spray->session_due = burst->now + (spray->session ? WB_SECOND / 8 : WB_MILLISECOND);
-}
-
 static enum rank rank_of(struct wb_spray *spray, const struct wb_burst *burst,
 			 const struct wb_path *paths, uint32_t ev)
 {
@@ -55,6 +47,23 @@ static enum rank rank_of(struct wb_spray *spray, const struct wb_burst *burst,
 	if (state != WB_GOOD)
 		return state == WB_SKIPPED ? PROBED_SKIPPED : PROBED_BAD;
 	return wb_sprayed_path(spray, ev)->left_until > burst->now ? LEFT : GOOD;
+}
+
+void wb_spray_refresh(struct wb_spray *spray, struct wb_burst *burst,
+		      const struct wb_target *target, const struct wb_prefix *destination)
+{
+	const struct wb_table *table = burst->node.table;
+	const struct wb_path *paths =
+		&table->image.paths.at[wb_paths_of(table, target)->paths.first];
+	bool awaits_session;
+
+	spray->session = wb_note_destination(burst, target, destination);
+	spray->session_key = spray->session ? WB_READ(spray->session->key) : 0;
+	awaits_session = !spray->session && table->image.header->probing.interval;
+	spray->refresh_due = burst->now + (awaits_session ? WB_MILLISECOND : WB_SECOND / 8);
+	for (uint32_t ev = spray->first; ev < spray->first + spray->count; ev++)
+		WB_WRITE(wb_sprayed_path(spray, ev)->was_bad,
+			 rank_of(spray, burst, paths, ev) > LEFT);
 }
 
 /* Two rounds' worth of turns hold one whole round. */
@@ -101,13 +110,23 @@ void wb_spray_note_mark(struct wb_spray *spray, uint32_t ev)
 	}
 }
 
-uint32_t wb_spray_left(const struct wb_spray *spray, uint64_t now)
+uint32_t wb_spray_avoided(const struct wb_spray *spray, uint64_t now)
 {
 	uint32_t left = 0;
 
 	for (uint32_t i = 0; i < RTE_MIN(WB_READ(spray->count), WB_SPRAYED_PATHS); i++)
 		left += WB_READ(spray->paths[i].left_until) > now;
 	return left;
+}
+
+uint32_t wb_spray_in_use(const struct wb_spray *spray, uint64_t now)
+{
+	uint32_t in_use = 0;
+
+	for (uint32_t i = 0; i < RTE_MIN(WB_READ(spray->count), WB_SPRAYED_PATHS); i++)
+		in_use += WB_READ(spray->paths[i].left_until) <= now &&
+			  !WB_READ(spray->paths[i].was_bad);
+	return in_use;
 }
 
 static uint64_t time_to_leave(const struct wb_burst *burst, const struct wb_sprayed_path *path)
@@ -131,7 +150,7 @@ bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32
 		return true;
 	if (spray->all_lossy_until > now)
 		return false;
-	if (2 * (wb_spray_left(spray, now) + 1) > spray->count) {
+	if (2 * (wb_spray_avoided(spray, now) + 1) > spray->count) {
 		spray->all_lossy_until = now + ALL_LOSSY_TIMEOUTS * timeout;
 		spray->heard = UINT32_MAX;
 		wb_spray_undo(spray, burst, 0);

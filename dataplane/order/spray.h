@@ -15,6 +15,7 @@ struct wb_sprayed_path {
 	uint32_t acked;      /* the latest number that is known to have arrived by it */
 	uint8_t failures;    /* lately */
 	uint8_t skips;       /* turns that it is to miss, for its marks */
+	bool was_bad;        /* at the last refresh: by its probes, drained, or without carrier */
 };
 
 struct wb_spray {
@@ -32,7 +33,7 @@ struct wb_spray {
 	uint64_t all_lossy_until; /* no path is left before then */
 
 	struct wb_session *session; /* of probes; NULL if there is none */
-	uint64_t session_key, session_due;
+	uint64_t session_key, refresh_due;
 
 	struct wb_sprayed_path paths[WB_SPRAYED_PATHS]; /* use wb_sprayed_path() */
 };
@@ -44,9 +45,9 @@ WB_INLINE struct wb_sprayed_path *wb_sprayed_path(struct wb_spray *spray, uint32
 
 /* Starts afresh on so many paths. No number from `next` on has been sent. */
 void wb_spray_reset(struct wb_spray *spray, uint32_t paths, uint64_t seed, uint32_t next);
-/* Keeps the destination's probe session alive, and finds it. */
-void wb_spray_find_session(struct wb_spray *spray, struct wb_burst *burst,
-			   const struct wb_target *target, const struct wb_prefix *destination);
+/* Keeps the destination's probe session alive, finds it, and notes which paths are bad. */
+void wb_spray_refresh(struct wb_spray *spray, struct wb_burst *burst,
+		      const struct wb_target *target, const struct wb_prefix *destination);
 
 WB_INLINE void wb_spray_review(struct wb_spray *spray, uint64_t now)
 {
@@ -93,5 +94,6 @@ bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32
 		    uint64_t timeout);
 /* For a packet that was only late: takes back the paths left since then, unless they are silent. */
 void wb_spray_undo(struct wb_spray *spray, const struct wb_burst *burst, uint64_t since);
-/* How many paths are left now. Any thread may ask. */
-uint32_t wb_spray_left(const struct wb_spray *spray, uint64_t now);
+/* How many paths are avoided after a loss, and how many are neither that nor bad. Any thread. */
+uint32_t wb_spray_avoided(const struct wb_spray *spray, uint64_t now);
+uint32_t wb_spray_in_use(const struct wb_spray *spray, uint64_t now);

@@ -65,7 +65,9 @@ static void add_sequencer(struct listing *listing, const struct wb_sequencer *se
 		return;
 	peer->paths = RTE_MAX(peer->paths, WB_READ(sequencer->spray.count));
 	peer->paths_avoided =
-		RTE_MAX(peer->paths_avoided, wb_spray_left(&sequencer->spray, listing->now));
+		RTE_MAX(peer->paths_avoided, wb_spray_avoided(&sequencer->spray, listing->now));
+	peer->paths_in_use =
+		RTE_MAX(peer->paths_in_use, wb_spray_in_use(&sequencer->spray, listing->now));
 	peer->rtt_ns.value = RTE_MAX(peer->rtt_ns.value, WB_READ(sequencer->rtt));
 	peer->rtt_ns.present = true;
 }

@@ -16,9 +16,9 @@ WB_INLINE const struct wb_path *paths_of(const struct wb_sending *sending)
 	if (unlikely(paths.count != sequencer->spray.total))
 		wb_spray_reset(&sequencer->spray, paths.count,
 			       wb_hash_pair(sequencer->sequence.key, 0), sequencer->next);
-	if (unlikely(sending->burst->now >= sequencer->spray.session_due))
-		wb_spray_find_session(&sequencer->spray, sending->burst, sending->target,
-				      &sequencer->destination);
+	if (unlikely(sending->burst->now >= sequencer->spray.refresh_due))
+		wb_spray_refresh(&sequencer->spray, sending->burst, sending->target,
+				 &sequencer->destination);
 	return &table->image.paths.at[paths.first];
 }
 

@@ -25,6 +25,7 @@ struct wb_peer {
 	uint32_t waiting;               /* for the window */
 	uint64_t repaired;              /* sent again */
 	uint32_t paths, paths_avoided;  /* those that it sprays over; of those, left after a loss */
+	uint32_t paths_in_use;          /* neither left, nor bad or drained when it last sent */
 	WB_OPTIONAL(uint64_t) rtt_ns;
 
 	/* From the peer. */

@@ -35,6 +35,17 @@ def test_show_counts_what_each_end_of_a_sequence_has_done(bench):
     assert "`waybill show peers`" in waybill("show", "flows").stdout
 
 
+def test_a_path_that_probes_hold_dead_is_not_shown_in_use(bench):
+    stream = ordered_stream(bench)
+    waybill("lab", "cut", "p0-leaf0:p0-spine0")
+
+    def paths():
+        stream.pump()
+        return [peers("h0")[B6][key] for key in ("paths", "paths_avoided", "paths_in_use")]
+    until(lambda: paths() == [4, 0, 3])
+    assert " 3 of 4 " in waybill("show", "peers").stdout
+
+
 def faults(status):
     return {(row["fault"], row["node"]) for row in ask("doctor", status=status)["findings"]}
 
