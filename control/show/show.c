@@ -206,8 +206,8 @@ void wb_show_print_json(const struct wb_show *show)
 		WB_PROPERTY(struct wb_show, given_up, .omit_empty = true),
 		WB_PROPERTY(struct wb_show, totals, .schema = &wb_totals_schema, .flatten = true),
 		topic ? (struct wb_property){topic->key, offsetof(struct wb_show, rows),
-					     topic->schema->size, .kind = WB_KIND_OTHER, .is_list = true,
-					     .schema = topic->schema}
+					     topic->schema->size, .kind = WB_KIND_OTHER,
+					     .is_list = true, .schema = topic->schema}
 		      : fallbacks,
 		topic && topic->needs_peers ? fallbacks : (struct wb_property){0},
 		{0},
