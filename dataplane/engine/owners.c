@@ -77,7 +77,7 @@ static void hand_to_sequences(struct wb_worker *worker, unsigned owner, const ui
 void wb_hand_over_diverted(struct wb_worker *worker)
 {
 	struct wb_burst *burst = worker->burst;
-	uint8_t owners[WB_BURST];
+	uint8_t owners[WB_BURST] = {0};
 	uint32_t others = 0;
 	unsigned kept = 0;
 

@@ -141,7 +141,7 @@ bool wb_frame_trim_roce(struct rte_mbuf *m)
 
 bool wb_frame_is_trimmed(const struct rte_mbuf *m)
 {
-	struct layer inner = within(m, outermost(m));
+	struct layer outer = outermost(m), inner = outer.ip ? within(m, outer) : outer;
 	const struct wb_roce *roce =
 		inner.ip ? wb_find_roce(inner.ip, inner.family, m->data_len - inner.at) : NULL;
 
