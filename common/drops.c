@@ -1,7 +1,5 @@
 #include <waybill/drops.h>
 
-#include <string.h>
-
 static const struct {
 	const char *name, *help;
 } reasons[WB_DROP_END] = {[WB_DROP_NONE] = {"none", "the packet was not dropped"},
@@ -18,12 +16,4 @@ const char *wb_drop_name(enum wb_drop reason)
 const char *wb_drop_help(enum wb_drop reason)
 {
 	return reasons[reason].help;
-}
-
-enum wb_drop wb_drop_named(const char *name)
-{
-	for (enum wb_drop reason = WB_DROP_NONE; reason < WB_DROP_END; reason++)
-		if (strcmp(reasons[reason].name, name) == 0)
-			return reason;
-	return WB_DROP_NONE;
 }

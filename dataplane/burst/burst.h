@@ -145,14 +145,20 @@ static inline bool wb_is_mac_control(const struct rte_mbuf *m)
 	       wb_frame(m)->ether.ether_type == RTE_BE16(WB_ETHER_TYPE_MAC_CONTROL);
 }
 
-static inline void wb_burst_send(struct wb_burst *burst, unsigned port, struct rte_mbuf *m,
-				 uint32_t bytes)
+/* The port's batch, which is opened at its first use in a burst. */
+WB_INLINE struct wb_tx_batch *wb_tx_batch_use(struct wb_burst *burst, unsigned port)
 {
 	struct wb_tx_batch *batch = wb_tx_batch_of(burst, port);
 
 	if (!batch->egress.max_frame)
 		wb_tx_batch_open(burst, batch);
-	wb_tx_batch_add(batch, m, bytes);
+	return batch;
+}
+
+static inline void wb_burst_send(struct wb_burst *burst, unsigned port, struct rte_mbuf *m,
+				 uint32_t bytes)
+{
+	wb_tx_batch_add(wb_tx_batch_use(burst, port), m, bytes);
 }
 
 /* Notes a neighbour's address, for the rest of this burst as well. */

@@ -1,5 +1,4 @@
-/* How a packet reaches the worker that owns its stage or sequence, and how that worker goes on with
- * it. */
+/* Handoff to the worker that owns a packet's stage or sequence, and what that worker then does. */
 #include "dataplane/burst/vlan.h"
 #include "dataplane/hold/shaper.h"
 #include "dataplane/slow/probe.h"

@@ -65,8 +65,7 @@ static const struct wb_path *way_back(const struct wb_table *table, struct wb_sp
 	do {
 		*ev = (*ev + !!tries) % paths.count;
 		path = &table->image.paths.at[paths.first + *ev];
-	} while ((path->denied || WB_READ(table->ingress[path->port].down)) &&
-		 ++tries < paths.count);
+	} while (!wb_path_is_in_service(table, path) && ++tries < paths.count);
 	return path;
 }
 

@@ -39,7 +39,7 @@ static enum rank rank_of(struct wb_spray *spray, const struct wb_burst *burst,
 	const struct wb_node_view *node = &burst->node;
 	enum wb_path_state state = WB_GOOD;
 
-	if (paths[ev].denied || WB_READ(node->table->ingress[paths[ev].port].down))
+	if (!wb_path_is_in_service(node->table, &paths[ev]))
 		return OUT_OF_SERVICE;
 	if (spray->session && WB_READ(spray->session->key) == spray->session_key)
 		state = wb_state_for(
@@ -95,7 +95,7 @@ uint32_t wb_spray_search(struct wb_spray *spray, const struct wb_burst *burst,
 	}
 }
 
-static bool is_in_use(const struct wb_spray *spray, uint32_t ev)
+static bool is_sprayed(const struct wb_spray *spray, uint32_t ev)
 {
 	return ev - spray->first < spray->count;
 }
@@ -104,7 +104,7 @@ void wb_spray_note_mark(struct wb_spray *spray, uint32_t ev)
 {
 	struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
 
-	if (is_in_use(spray, ev) && path->skips < MAX_SKIPS) {
+	if (is_sprayed(spray, ev) && path->skips < MAX_SKIPS) {
 		path->skips += SKIPS_PER_MARK;
 		spray->skips += SKIPS_PER_MARK;
 	}
@@ -146,7 +146,7 @@ bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32
 	struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
 	uint64_t now = burst->now;
 
-	if (!is_in_use(spray, ev) || path->left_until > now)
+	if (!is_sprayed(spray, ev) || path->left_until > now)
 		return true;
 	if (spray->all_lossy_until > now)
 		return false;
@@ -167,7 +167,7 @@ bool wb_spray_leave(struct wb_spray *spray, const struct wb_burst *burst, uint32
 
 void wb_spray_undo(struct wb_spray *spray, const struct wb_burst *burst, uint64_t since)
 {
-	for (uint32_t ev = spray->first; is_in_use(spray, ev); ev++) {
+	for (uint32_t ev = spray->first; is_sprayed(spray, ev); ev++) {
 		struct wb_sprayed_path *path = wb_sprayed_path(spray, ev);
 
 		if (path->left_until > burst->now && spray->heard & wb_ev_bit(ev) &&

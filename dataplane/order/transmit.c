@@ -28,16 +28,10 @@ WB_INLINE bool fits(const struct wb_burst *burst, const struct wb_path *path,
 	return m->pkt_len + WB_ADDED_BYTES <= burst->node.table->egress[path->port].max_frame;
 }
 
-static void open_tx_batch(struct wb_burst *burst, const struct wb_path *path)
-{
-	if (!wb_tx_batch_of(burst, path->port)->egress.max_frame)
-		wb_tx_batch_open(burst, wb_tx_batch_of(burst, path->port));
-}
-
 static void encap(const struct wb_sending *sending, struct rte_mbuf *m, const struct wb_path *path,
 		  uint32_t ev, uint8_t class, uint8_t protocol, uint32_t number)
 {
-	open_tx_batch(sending->burst, path);
+	wb_tx_batch_use(sending->burst, path->port);
 	wb_encap_sequenced(sending, m, path, ev, class, protocol,
 			   (number & WB_NUMBER_MASK) | WB_SEQUENCE_ACK_NOW);
 }
@@ -141,7 +135,7 @@ uint32_t wb_transmit_find_path(const struct wb_sending *sending, struct wb_turn 
 	} else {
 		/* That was only to make the room. */
 		wb_frame_grow(m, -(int)WB_ADDED_BYTES);
-		open_tx_batch(burst, path);
+		wb_tx_batch_use(burst, path->port);
 		return ev;
 	}
 	return WB_ANY_EV;

@@ -20,7 +20,7 @@ static bool is_usable(const void *context, uint32_t ev)
 
 	if (choice->worst_accepted == WB_DENIED)
 		return true;
-	if (path->denied || WB_READ(node->table->ingress[path->port].down))
+	if (!wb_path_is_in_service(node->table, path))
 		return false;
 	if (choice->session)
 		state = wb_state_for(

@@ -105,6 +105,12 @@ static inline const struct wb_path_set *wb_paths_of(const struct wb_table *table
 	return &table->image.sets.at[target->next & WB_NEXT_INDEX];
 }
 
+/* Not denied, and on a port that has carrier. Probes may still find it bad. */
+WB_INLINE bool wb_path_is_in_service(const struct wb_table *table, const struct wb_path *path)
+{
+	return !path->denied && !WB_READ(table->ingress[path->port].down);
+}
+
 WB_INLINE bool wb_source_holds(const struct wb_source_prefix *source, const union wb_ip_header *ip,
 			       enum wb_family family)
 {

@@ -53,5 +53,3 @@ enum wb_drop {
 
 const char *wb_drop_name(enum wb_drop reason);
 const char *wb_drop_help(enum wb_drop reason);
-/* WB_DROP_NONE if no reason has this name. */
-enum wb_drop wb_drop_named(const char *name);
